@@ -1,0 +1,27 @@
+"""A folder in which a file appears whole or not at all, and never changes."""
+
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage
+
+
+class WriteOnceFolder(FileSystemStorage):
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        # Names are content hashes, so a name that is taken already holds these bytes.
+        return name
+
+    def _save(self, name: str, content: File) -> str:
+        path = Path(self.path(name))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".part-") as draft:
+            for chunk in content.chunks():
+                draft.write(chunk)
+            draft.flush()
+            os.fsync(draft.fileno())
+            with suppress(FileExistsError):
+                os.link(draft.name, path)
+        return name

@@ -1,0 +1,45 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_torch_thread():
+    import torch
+
+    torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    """The folder of public models, test sets and published answers."""
+    folder = Path(os.environ.get("COUNTERPROOF_REFERENCE_DATA") or ROOT.parent / "shared" / "data")
+    if not folder.is_dir():
+        pytest.skip("no reference data: set COUNTERPROOF_REFERENCE_DATA to its folder")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """A real Chromium. Its event loop must end with the module, or Django refuses later database calls."""
+    from playwright.sync_api import sync_playwright
+
+    names = [os.environ.get("COUNTERPROOF_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        pytest.skip("no Chromium on PATH: install it, or set COUNTERPROOF_CHROMIUM")
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        chromium = playwright.chromium.launch(executable_path=program, args=quiet)
+        yield chromium
+        chromium.close()
