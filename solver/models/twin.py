@@ -1,0 +1,75 @@
+"""The differentiable twin of an ONNX graph."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from solver.models.errors import UnsupportedOperator, first_line
+from solver.models.graph import Graph, Node
+from solver.models.layout import feeding_axes
+from solver.models.operators import BUILDERS, Operation
+
+_CHECK_COUNT = 4
+_CHECK_TOLERANCE = 1e-3  # relative to the largest score: far above rounding, far below a wrong operator
+
+
+class Twin:
+    """Maps [N, C, H, W] to [N, K] in float32.
+
+    The graph is run for one example under `torch.vmap`, so reshapes that fix the batch size do no harm.
+    """
+
+    def __init__(self, graph: Graph, input_shape: tuple[int, ...]) -> None:
+        self._graph = graph
+        self._input_shape = input_shape
+        self._steps = [(node, _build(graph, node)) for node in graph.nodes]
+        used = {name for node in graph.nodes for name in node.inputs} | {graph.output}
+        self._constants = {name: _tensor(value) for name, value in graph.constants.items() if name in used}
+
+    def __call__(self, images: torch.Tensor) -> torch.Tensor:
+        axes = feeding_axes(tuple(images.shape[1:]), self._input_shape)
+        fed = images.float().permute(0, *(axis + 1 for axis in axes))
+        if not len(images):
+            return self(images.new_zeros((1, *images.shape[1:])))[:0]
+        return torch.vmap(self._run_one)(fed.reshape(len(images), *self._graph.shapes[self._graph.input]))
+
+    def _run_one(self, example: torch.Tensor) -> torch.Tensor:
+        values = self._constants | {self._graph.input: example}
+        for node, operation in self._steps:
+            result = operation(*(values[name] if name else None for name in node.inputs))
+            values.update(zip(node.outputs, result if isinstance(result, tuple) else [result], strict=False))
+        return values[self._graph.output].reshape(-1)
+
+
+def checked_twin(
+    graph: Graph, input_shape: tuple[int, ...], deployed: Callable[[np.ndarray], np.ndarray]
+) -> Twin:
+    """A twin that agrees with the `deployed` model on random inputs."""
+    with torch.inference_mode(False):  # weights made in inference mode would be refused by autograd
+        twin = Twin(graph, input_shape)
+    samples = np.random.default_rng(0).random((_CHECK_COUNT, *input_shape), dtype=np.float32)
+    expected = deployed(samples)
+    try:
+        actual = twin(torch.from_numpy(samples)).numpy()
+    except (RuntimeError, KeyError, IndexError, TypeError, ValueError) as error:
+        raise UnsupportedOperator(f"The model cannot be run in torch: {first_line(error)}.") from error
+    tolerance = _CHECK_TOLERANCE * np.abs(expected[np.isfinite(expected)]).max(initial=1e-3)
+    if actual.shape != expected.shape or not np.allclose(actual, expected, 0, tolerance, equal_nan=True):
+        raise UnsupportedOperator("The model's torch twin disagrees with onnxruntime, so it has no gradients.")
+    return twin
+
+
+def _build(graph: Graph, node: Node) -> Operation:
+    if node.operator not in BUILDERS:
+        raise UnsupportedOperator(f"Gradients are not available through the operator {node.operator}.")
+    try:
+        return BUILDERS[node.operator](graph, node)
+    except NotImplementedError as error:
+        raise UnsupportedOperator(
+            f"Gradients are not available through this use of the operator {node.operator}: {error}."
+        ) from error
+
+
+def _tensor(value: np.ndarray) -> torch.Tensor:
+    return torch.tensor(value.astype(np.float32) if value.dtype.kind == "f" else value)
