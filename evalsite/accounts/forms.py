@@ -1,0 +1,45 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth import forms as auth_forms
+from django.contrib.auth.models import User
+
+PASSWORD_HELP = "At least 8 characters, and not a common password."
+
+
+class SignInForm(auth_forms.AuthenticationForm):
+    error_messages = {
+        **auth_forms.AuthenticationForm.error_messages,
+        "invalid_login": "That username and password do not match. Both are case-sensitive.",
+    }
+
+
+class InviteForm(forms.Form):
+    note = forms.CharField(
+        label="Who is it for?",
+        max_length=200,
+        required=False,
+        help_text="Optional. A reminder for administrators; the person invited does not see it.",
+    )
+    admin = forms.BooleanField(label="Make them an administrator", required=False)
+
+
+class JoinForm(auth_forms.UserCreationForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["username"].help_text = "Letters, digits and @ . + - _ with no spaces."
+        _describe_password(self.fields["password1"], self.fields["password2"])
+
+
+def password_form(user: User, data: Any = None) -> auth_forms.SetPasswordForm:
+    """Asks for the current password only if there is one."""
+    kind = auth_forms.PasswordChangeForm if user.has_usable_password() else auth_forms.SetPasswordForm
+    form = kind(user, data)
+    _describe_password(form.fields["new_password1"], form.fields["new_password2"])
+    return form
+
+
+def _describe_password(password: forms.Field, repeated: forms.Field) -> None:
+    password.help_text = PASSWORD_HELP
+    repeated.label = "Repeat it"
+    repeated.help_text = ""
