@@ -1,2 +1,5 @@
+from evalsite.campaigns.setup import urls as setup
+from evalsite.campaigns.views import urls as views
+
 app_name = "campaigns"
-urlpatterns: list = []
+urlpatterns = [*setup.urlpatterns, *views.urlpatterns]

@@ -1,0 +1,47 @@
+"""Who may see and do what. To anyone else, a campaign does not exist."""
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from evalsite.campaigns.models import Campaign, DataFile, Membership, ModelFile, Role
+
+EVALUATORS = (Role.EVALUATOR,)
+INSPECTORS = (Role.EVALUATOR, Role.AUDITOR)
+"""The roles that see a campaign's answers. Readers only ever see its study."""
+
+
+def user_of(request: HttpRequest) -> User:
+    assert isinstance(request.user, User), "LoginRequiredMiddleware lets nobody else this far"
+    return request.user
+
+
+def campaigns_of(user: User, roles: tuple[Role, ...]) -> QuerySet[Campaign]:
+    """An administrator is an evaluator of every campaign, those started from the command line included."""
+    if user.is_superuser and Role.EVALUATOR in roles:
+        return Campaign.objects.all()
+    return Campaign.objects.filter(
+        pk__in=Membership.objects.filter(user=user, role__in=roles).values("campaign")
+    )
+
+
+def fetch_campaign(request: HttpRequest, campaign_id: int, roles: tuple[Role, ...]) -> Campaign:
+    return get_object_or_404(campaigns_of(user_of(request), roles), pk=campaign_id)
+
+
+def is_evaluator(user: User, campaign: Campaign) -> bool:
+    return campaigns_of(user, EVALUATORS).filter(pk=campaign.pk).exists()
+
+
+def models_of(user: User) -> QuerySet[ModelFile]:
+    """The models that a user may build on: their own uploads, and those of campaigns that they evaluate."""
+    return ModelFile.objects.filter(_reusable(user, "model_file")).order_by("-pk")
+
+
+def data_of(user: User) -> QuerySet[DataFile]:
+    return DataFile.objects.filter(_reusable(user, "data_file")).order_by("-pk")
+
+
+def _reusable(user: User, field: str) -> Q:
+    return Q(uploaded_by=user) | Q(pk__in=campaigns_of(user, EVALUATORS).values(field))

@@ -1,0 +1,125 @@
+"""Brings each case's stored state into line with its evidence and judgments."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from adjudication import studies
+from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case
+from solver.evidence import Outcome
+from solver.protocol import Oracle
+from solver.states import State, Tally, Validity, derive_state, validity_from
+
+CHANGING_FIELDS = [
+    "clean_outcome",
+    "clean_fails",
+    "prediction",
+    "outputs",
+    "finished",
+    "state",
+    "basis",
+    "witness",
+    "failing_unjudged",
+    "solver_attested",
+]
+
+
+@dataclass(frozen=True)
+class Dossier:
+    """All the evidence about one case."""
+
+    case: Case
+    attempts: list[Attempt]
+    witnesses: list[tuple[Candidate, Validity]]
+    """The saved ones, mildest first."""
+
+    def ending_in(self, outcome: Outcome) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.outcome == outcome]
+
+    def judged(self, *validities: Validity) -> list[Candidate]:
+        return [witness for witness, validity in self.witnesses if validity in validities]
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally(
+            clean_fails=self.case.clean_fails,
+            proved=bool(self.ending_in(Outcome.PROVED)),
+            failing=sum(attempt.failing for attempt in self.attempts),
+            valid=len(self.judged(Validity.VALID)),
+            invalid=len(self.judged(Validity.INVALID)),
+            finished=self.case.finished,
+            errored=bool(self.attempts) and self.attempts[-1].outcome == Outcome.ERROR,
+        )
+
+
+def gather(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
+    """Read the evidence of a job's worth of cases, in a fixed number of queries."""
+    attempts, witnesses = defaultdict(list), defaultdict(list)
+    for attempt in Attempt.objects.filter(case__in=cases):
+        attempts[attempt.case_id].append(attempt)
+    found = list(
+        Candidate.objects.filter(case__in=cases, feasible=True, failing=True).order_by("distance", "pk")
+    )
+    answers = (
+        studies.resolutions(campaign.study, [witness.item_key for witness in found]) if campaign.study else {}
+    )
+    labels = {case.pk: case.label for case in cases}
+    for witness in found:
+        witnesses[witness.case_id].append(
+            (witness, _validity(campaign, witness, labels[witness.case_id], answers))
+        )
+    return [Dossier(case, attempts[case.pk], witnesses[case.pk]) for case in cases]
+
+
+def refresh(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
+    """Derive the cases' states and save them. The caller holds the campaign's lock."""
+    dossiers = gather(campaign, cases)
+    for dossier in dossiers:
+        _derive(dossier)
+    # An upsert writes a chunk in one statement; bulk_update spends far longer building its CASE expressions.
+    Case.objects.bulk_create(
+        cases, update_conflicts=True, update_fields=CHANGING_FIELDS, unique_fields=["id"]
+    )
+    return dossiers
+
+
+def _validity(campaign: Campaign, witness: Candidate, label: int, answers: dict[str, int | None]) -> Validity:
+    if campaign.protocol.oracle is Oracle.ASSUMED:
+        return Validity.VALID
+    return (
+        validity_from(answers[witness.item_key], label) if witness.item_key in answers else Validity.UNJUDGED
+    )
+
+
+def _derive(dossier: Dossier) -> None:
+    case, state = dossier.case, derive_state(dossier.tally)
+    proofs = dossier.ending_in(Outcome.PROVED)
+    standing = dossier.judged(Validity.VALID) or dossier.judged(Validity.UNCERTAIN, Validity.UNJUDGED)
+    case.state = state.value
+    case.witness = standing[0] if standing else None
+    case.basis = _basis(dossier, state)
+    case.failing_unjudged = dossier.tally.failing - len(
+        dossier.judged(Validity.VALID, Validity.INVALID, Validity.UNCERTAIN)
+    )
+    case.solver_attested = bool(proofs) and all(proof.solver_attested for proof in proofs)
+
+
+def _basis(dossier: Dossier, state: State) -> str:
+    match state:
+        case State.CLEAN_FAILURE:
+            return "clean run"
+        case State.CERTIFIED:
+            return dossier.ending_in(Outcome.PROVED)[-1].method
+        case State.BROKEN | State.CONTESTED:
+            found_by = dossier.case.witness.attempt_id if dossier.case.witness else None
+            finders = dossier.ending_in(Outcome.WITNESS)
+            return next((attempt for attempt in finders if attempt.pk == found_by), finders[0]).method
+        case State.CONFLICT:
+            return "a proof and a witness disagree"
+        case State.ERROR:
+            return dossier.attempts[-1].reason
+        case State.UNBROKEN if dossier.tally.failing:
+            return "every failure was judged to change the label"
+        case State.UNBROKEN:
+            return "time ran out" if dossier.ending_in(Outcome.TIMEOUT) else "no failure found"
+    return ""

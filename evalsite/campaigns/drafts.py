@@ -1,0 +1,76 @@
+"""A campaign before launch: a campaign file that may be incomplete, and the stored files that it will use."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from evalsite.campaigns import library
+from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Role
+from solver.datasets import Dataset
+from solver.errors import InputError
+from solver.evaluation import Evaluation
+from solver.fit import require_fit
+from solver.protocol import Protocol, parse_protocol
+from solver.system import System
+
+
+@transaction.atomic
+def create_draft(
+    document: dict[str, Any], model_file: ModelFile | None, data_file: DataFile | None, by: User | None
+) -> Campaign:
+    name = document.get("name") or Protocol.model_fields["name"].default
+    campaign = Campaign.objects.create(
+        name=name, draft=document, model_file=model_file, data_file=data_file, created_by=by
+    )
+    if by:
+        campaign.memberships.create(user=by, role=Role.EVALUATOR)
+    return campaign
+
+
+def pinned_protocol(
+    document: dict[str, Any], model_file: ModelFile | None, data_file: DataFile | None
+) -> Protocol:
+    """The document with the stored files' names and hashes in place of whatever it said about files."""
+    if model_file is None:
+        raise InputError("Choose a model.", "system.model")
+    if data_file is None:
+        raise InputError("Choose a data set.", "data.inputs")
+    pinned = copy.deepcopy(document)
+    pinned.setdefault("system", {}).update(model=model_file.name, model_sha256=model_file.sha256)
+    pinned.setdefault("data", {}).update(
+        inputs=data_file.name,
+        inputs_sha256=data_file.inputs_id,
+        labels=data_file.labels_name or None,
+        labels_sha256=data_file.labels_id,
+    )
+    return parse_protocol(pinned)
+
+
+def protocol_of(campaign: Campaign) -> Protocol:
+    """The frozen protocol, or the one that launching now would freeze. Raises InputError if it is incomplete."""
+    if not campaign.is_draft:
+        return campaign.protocol
+    return pinned_protocol({**campaign.draft, "name": campaign.name}, campaign.model_file, campaign.data_file)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A campaign with its files opened and checked against each other."""
+
+    protocol: Protocol
+    dataset: Dataset
+    indexes: list[int]
+    evaluation: Evaluation
+
+
+def plan(campaign: Campaign) -> Plan:
+    """Raises InputError, with the place at fault, unless the campaign can run."""
+    protocol = protocol_of(campaign)
+    assert campaign.model_file and campaign.data_file, "a whole protocol names both"
+    system = System(library.open_model(campaign.model_file), protocol.system.stages)
+    dataset = library.open_data(campaign.data_file)
+    indexes = require_fit(protocol, system, dataset)
+    return Plan(protocol, dataset, indexes, Evaluation(protocol, system, dataset.shape))

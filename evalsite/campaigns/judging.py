@@ -1,0 +1,58 @@
+"""The bridge to the blinded study: which witnesses readers get, and what their answers change."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from adjudication import studies
+from adjudication.models import Study
+from evalsite.artifacts import store
+from evalsite.audit import log
+from evalsite.campaigns import case_states
+from evalsite.campaigns.models import Campaign, Candidate, Case
+from solver.encoding import to_levels
+from solver.states import State, Validity
+
+
+def offer_witnesses(campaign: Campaign, dossiers: list[case_states.Dossier]) -> None:
+    """Send readers one witness for each contested case: the mildest that they have not dismissed.
+
+    Every further witness of a case needs people who have seen none of the earlier ones, so it is offered only
+    once those are judged invalid.
+    """
+    if campaign.study is None:
+        return
+    for dossier in dossiers:
+        standing = dossier.judged(Validity.UNJUDGED, Validity.UNCERTAIN)
+        if dossier.case.state == State.CONTESTED and standing:
+            witness = standing[0]
+            image = campaign.protocol.threat.encoding.decode(store.read(witness.artifact_id))
+            studies.add_item(
+                campaign.study,
+                key=witness.item_key,
+                source=dossier.case.source,
+                pixels=to_levels(image),
+                artifact_sha256=witness.artifact_id,
+            )
+
+
+def apply_resolution(study: Study, key: str, **_: Any) -> None:
+    """Runs inside the transaction that settles an item."""
+    campaign_id = Campaign.objects.filter(study=study).values_list("pk", flat=True).first()
+    if campaign_id is None:
+        return
+    campaign = Campaign.lock(campaign_id)
+    witness = Candidate.objects.select_related("case").get(pk=key, case__campaign=campaign)
+    offer_witnesses(campaign, case_states.refresh(campaign, [witness.case]))
+    case = witness.case
+    log.append(campaign.pk, "verdict", case=case.index, artifact=witness.artifact_id, state=case.state)
+
+
+def note_unblinding(campaign: Campaign, user: User, cases: Iterable[Case]) -> None:
+    """Call this from every page that shows cases with their labels or the system's answers."""
+    studies.record_unblinding(user, [case.source for case in cases])
+    if campaign.study_id and not campaign.log.filter(event="unblind", actor=user.username).exists():
+        with transaction.atomic():
+            log.append(Campaign.lock(campaign.pk).pk, "unblind", user)

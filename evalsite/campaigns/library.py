@@ -1,0 +1,75 @@
+"""Storing models and data sets, and opening them again."""
+
+import hashlib
+import io
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from evalsite.artifacts import store
+from evalsite.campaigns.models import DataFile, ModelFile
+from solver.datasets import Dataset, load_dataset
+from solver.files import read_file
+from solver.models import OnnxModel, load_model
+
+NAME_LENGTH = 255
+
+
+def add_model(name: str, source: bytes | Path, by: User | None) -> ModelFile:
+    """Raises InputError, and stores nothing, unless this is a model that can be run.
+
+    Only a model given by its path can have weights in a second file.
+    """
+    content = source if isinstance(source, bytes) else read_file(source, "system.model")
+    model = load_model(source, name)
+    with transaction.atomic():
+        identity = {
+            "name": name[-NAME_LENGTH:],
+            "sha256": hashlib.sha256(content).hexdigest(),
+            "artifact": store.put(model.content),
+            "uploaded_by": by,
+        }
+        known = ModelFile.objects.filter(**identity).first()
+        return known or ModelFile.objects.create(
+            **identity, input_shape=list(model.input_shape), class_count=model.class_count
+        )
+
+
+def add_data(name: str, inputs: bytes, labels_name: str, labels: bytes | None, by: User | None) -> DataFile:
+    """Raises InputError, and stores nothing, unless these are labelled images."""
+    dataset = load_dataset(inputs, labels)
+    identity = {
+        "name": name[-NAME_LENGTH:],
+        "inputs": store.put(inputs),
+        "labels_name": labels_name[-NAME_LENGTH:],
+        "labels": None if labels is None else store.put(labels),
+        "pixel_array": store.put(_npy(dataset.pixels)),
+        "label_array": store.put(_npy(dataset.labels)),
+        "uploaded_by": by,
+    }
+    known = DataFile.objects.filter(**identity).first()
+    return known or DataFile.objects.create(**identity, count=len(dataset), shape=list(dataset.shape))
+
+
+def open_model(model_file: ModelFile) -> OnnxModel:
+    return _load_model(model_file.artifact_id, model_file.name)
+
+
+def open_data(data_file: DataFile) -> Dataset:
+    """The pixels are mapped rather than read, so opening a large data set is cheap."""
+    pixels = np.load(store.local_path(data_file.pixel_array_id), mmap_mode="r")
+    return Dataset(pixels, np.load(io.BytesIO(store.read(data_file.label_array_id))))
+
+
+@lru_cache(maxsize=4)
+def _load_model(sha256: str, name: str) -> OnnxModel:
+    return load_model(store.read(sha256), name)
+
+
+def _npy(array: np.ndarray) -> bytes:
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    return buffer.getvalue()

@@ -1,0 +1,94 @@
+"""Launching, pausing, resuming and cancelling a campaign."""
+
+import json
+from collections.abc import Iterator
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from adjudication import studies
+from evalsite.audit import log
+from evalsite.campaigns import drafts
+from evalsite.campaigns.models import Campaign, Case, JobStatus, Role, Status, System, ThreatSpec
+from evalsite.campaigns.work import chunks
+from evalsite.celery import wake_workers
+from solver.encoding import content_hash
+from solver.errors import InputError
+from solver.protocol import Oracle, document_hash
+
+
+def launch(draft: Campaign, by: User | None) -> Campaign:
+    """Freeze the protocol and queue the work. Launching twice does nothing more. Raises InputError."""
+    plan = drafts.plan(draft)
+    cases = list(_case_rows(draft, plan))
+    with transaction.atomic():
+        campaign = Campaign.lock(draft.pk)
+        if not campaign.is_draft:
+            return campaign
+        if drafts.protocol_of(campaign) != plan.protocol:
+            raise InputError("Someone changed the draft just now. Review it again.")
+        _freeze(campaign, plan)
+        Case.objects.bulk_create(cases, batch_size=2000)
+        chunks.queue_screening(campaign, plan.indexes, plan.dataset.shape)
+        log.append(campaign.pk, "freeze", by, protocol_sha256=campaign.protocol_sha256, cases=len(cases))
+        transaction.on_commit(wake_workers, robust=True)
+    return campaign
+
+
+def pause(campaign: Campaign, by: User | None) -> None:
+    """No new job starts. Those that are running finish, and their results are kept."""
+    _move(campaign, [Status.RUNNING], Status.PAUSED, "pause", by)
+
+
+def resume(campaign: Campaign, by: User | None) -> None:
+    if _move(campaign, [Status.PAUSED], Status.RUNNING, "resume", by):
+        transaction.on_commit(wake_workers, robust=True)
+
+
+@transaction.atomic
+def cancel(campaign: Campaign, by: User | None) -> None:
+    """Stop for good. Finished cases keep their results, and the rest stay pending."""
+    if _move(campaign, [Status.RUNNING, Status.PAUSED], Status.CANCELLED, "cancel", by):
+        campaign.jobs.filter(status__in=[JobStatus.QUEUED, JobStatus.LEASED]).update(
+            status=JobStatus.CANCELLED
+        )
+
+
+def finish_if_done(campaign: Campaign) -> None:
+    if not campaign.jobs.filter(status__in=[JobStatus.QUEUED, JobStatus.LEASED]).exists():
+        _move(campaign, [Status.RUNNING, Status.PAUSED], Status.FINISHED, "finish", None)
+
+
+@transaction.atomic
+def _move(campaign: Campaign, starts: list[Status], end: Status, event: str, by: User | None) -> bool:
+    if Campaign.lock(campaign.pk).status not in starts:
+        return False
+    campaign.status = end
+    campaign.ended = timezone.now() if end in (Status.CANCELLED, Status.FINISHED) else None
+    campaign.save(update_fields=["status", "ended"])
+    log.append(campaign.pk, event, by)
+    return True
+
+
+def _case_rows(campaign: Campaign, plan: drafts.Plan) -> Iterator[Case]:
+    for index in plan.indexes:
+        (case,) = plan.dataset.cases([index])
+        yield Case(campaign=campaign, index=index, label=case.label, source=content_hash(case.image))
+
+
+def _freeze(campaign: Campaign, plan: drafts.Plan) -> None:
+    assert campaign.model_file, "the plan opened it"
+    document = plan.protocol.document()
+    system = {"model_id": campaign.model_file.artifact_id, "stages": document["system"]["stages"]}
+    threat = {"family": plan.protocol.threat.family, "parameters": document["threat"]}
+    campaign.system, _ = System.objects.get_or_create(sha256=document_hash(system), defaults=system)
+    campaign.threat, _ = ThreatSpec.objects.get_or_create(sha256=document_hash(threat), defaults=threat)
+    campaign.protocol_json, campaign.protocol_sha256 = json.dumps(document), document_hash(document)
+    campaign.notices = plan.evaluation.notices
+    campaign.status, campaign.launched = Status.RUNNING, timezone.now()
+    if plan.protocol.oracle is Oracle.HUMAN:
+        campaign.study = studies.create_study(campaign.class_names, plan.protocol.validity.reads)
+        for membership in campaign.memberships.filter(role=Role.READER).select_related("user"):
+            studies.enrol(campaign.study, membership.user)
+    campaign.save()

@@ -1,0 +1,22 @@
+from evalsite.campaigns.models.campaign import Campaign, InvitedRole, Membership, Role, Status
+from evalsite.campaigns.models.evidence import Attempt, Candidate, Case
+from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
+from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
+
+__all__ = [
+    "Attempt",
+    "Campaign",
+    "Candidate",
+    "Case",
+    "DataFile",
+    "InvitedRole",
+    "Job",
+    "JobKind",
+    "JobStatus",
+    "Membership",
+    "ModelFile",
+    "Role",
+    "Status",
+    "System",
+    "ThreatSpec",
+]

@@ -1,0 +1,95 @@
+import json
+from functools import cached_property
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
+from solver.protocol import Protocol, parse_protocol
+
+
+class Status(models.TextChoices):
+    DRAFT = "draft"
+    RUNNING = "running"
+    PAUSED = "paused"
+    CANCELLED = "cancelled"
+    FINISHED = "finished"
+
+
+class Campaign(models.Model):
+    name = models.CharField(max_length=200)
+    status = models.CharField(max_length=20, choices=Status, default=Status.DRAFT)
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+
+    draft = models.JSONField(default=dict, help_text="A campaign file as plain data, perhaps incomplete.")
+    model_file = models.ForeignKey(ModelFile, models.PROTECT, null=True, related_name="campaigns")
+    data_file = models.ForeignKey(DataFile, models.PROTECT, null=True, related_name="campaigns")
+
+    # Set at launch and never again. The protocol is kept as text so that no database can respell what was hashed.
+    protocol_json = models.TextField(blank=True)
+    protocol_sha256 = models.CharField(max_length=64, blank=True, db_index=True)
+    system = models.ForeignKey(System, models.PROTECT, null=True, related_name="campaigns")
+    threat = models.ForeignKey(ThreatSpec, models.PROTECT, null=True, related_name="campaigns")
+    study = models.OneToOneField("adjudication.Study", models.PROTECT, null=True, related_name="+")
+    notices = models.JSONField(default=list, help_text="Why a method in the protocol does not run.")
+    launched = models.DateTimeField(null=True)
+
+    ended = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(status=Status.DRAFT, protocol_sha256="")
+                | ~Q(status=Status.DRAFT) & ~Q(protocol_sha256=""),
+                name="frozen_unless_draft",
+            )
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("campaigns:setup" if self.is_draft else "campaigns:result", args=[self.pk])
+
+    @property
+    def is_draft(self) -> bool:
+        return self.status == Status.DRAFT
+
+    @cached_property
+    def protocol(self) -> Protocol:
+        """The frozen protocol of a launched campaign."""
+        return parse_protocol(json.loads(self.protocol_json))
+
+    @cached_property
+    def class_names(self) -> list[str]:
+        assert self.model_file, "a launched campaign has a model"
+        return list(self.protocol.data.classes or map(str, range(self.model_file.class_count)))
+
+    @classmethod
+    def lock(cls, campaign_id: int) -> Self:
+        """Every transaction that changes a campaign or its evidence takes this lock first."""
+        return cls.objects.select_for_update(no_key=True).get(pk=campaign_id)
+
+
+class Role(models.TextChoices):
+    EVALUATOR = "evaluator"
+    READER = "reader"
+    AUDITOR = "auditor"
+
+
+class Membership(models.Model):
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["campaign", "user", "role"], name="each_role_once")]
+
+
+class InvitedRole(models.Model):
+    """A role that goes to whoever accepts the invitation."""
+
+    campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="invited_roles")
+    invitation = models.OneToOneField("accounts.Invitation", models.CASCADE, related_name="+")
+    role = models.CharField(max_length=20, choices=Role)

@@ -1,0 +1,84 @@
+from django.db import models
+
+from adjudication.append_only import AppendOnly
+from evalsite.artifacts.models import Artifact
+from evalsite.campaigns.models.campaign import Campaign
+from evalsite.campaigns.models.jobs import Job
+from solver.states import State
+
+
+class Case(models.Model):
+    campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="cases")
+    index = models.PositiveIntegerField(help_text="The example's position in the data, from 0.")
+    label = models.IntegerField()
+    source = models.CharField(max_length=64, help_text="The content hash of the untouched original.")
+
+    # The clean run: written once, by the case's first job.
+    clean_outcome = models.CharField(max_length=20, blank=True)
+    clean_fails = models.BooleanField(default=False)
+    prediction = models.IntegerField(null=True)
+    outputs = models.JSONField(default=list)
+
+    finished = models.BooleanField(default=False, help_text="No machine work on it is left.")
+
+    # Derived from the evidence by `case_states.refresh`, and kept here so that pages can filter and count.
+    state = models.CharField(max_length=20, default=State.PENDING.value)
+    basis = models.TextField(blank=True, help_text="What settled it, or the reason for an error.")
+    witness = models.ForeignKey("Candidate", models.PROTECT, null=True, related_name="+")
+    failing_unjudged = models.PositiveIntegerField(default=0)
+    solver_attested = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["index"]
+        constraints = [models.UniqueConstraint(fields=["campaign", "index"], name="one_row_for_each_case")]
+        indexes = [models.Index(fields=["campaign", "state", "index"], name="cases_by_state")]
+
+
+class Attempt(AppendOnly):
+    """One method's work on one case. The fields are those of `solver.evidence.Attempt`."""
+
+    case = models.ForeignKey(Case, models.PROTECT, related_name="attempts")
+    job = models.ForeignKey(Job, models.PROTECT, related_name="attempts")
+    method = models.CharField(max_length=60)
+    outcome = models.CharField(max_length=20)
+    seconds = models.FloatField()
+    generated = models.PositiveBigIntegerField()
+    feasible = models.PositiveBigIntegerField()
+    failing = models.PositiveBigIntegerField()
+    forward = models.PositiveBigIntegerField()
+    backward = models.PositiveBigIntegerField()
+    bound = models.FloatField(null=True)
+    solver_attested = models.BooleanField()
+    reason = models.TextField(blank=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["job", "case", "method"], name="work_is_stored_once")]
+
+
+class Candidate(AppendOnly):
+    """A changed input with the referee's findings. Those that it rejected are kept too."""
+
+    case = models.ForeignKey(Case, models.PROTECT, related_name="candidates")
+    attempt = models.ForeignKey(Attempt, models.PROTECT, related_name="candidates")
+    artifact = models.ForeignKey(Artifact, models.PROTECT, related_name="+")
+    parameters = models.JSONField(help_text="One setting for each transform, in the order applied.")
+    checks = models.JSONField(help_text="The referee's checks, each with a `name` and whether it `passed`.")
+    feasible = models.BooleanField()
+    failing = models.BooleanField()
+    distance = models.FloatField(null=True)
+    prediction = models.IntegerField(null=True)
+    outputs = models.JSONField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    @property
+    def is_witness(self) -> bool:
+        return self.feasible and self.failing
+
+    @property
+    def item_key(self) -> str:
+        """Its name in the campaign's study."""
+        return str(self.pk)

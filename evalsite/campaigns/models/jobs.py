@@ -1,0 +1,41 @@
+from django.db import models
+
+from evalsite.campaigns.models.campaign import Campaign
+
+
+class JobKind(models.TextChoices):
+    SCREEN = "screen"  # the cheap methods, on a chunk of cases
+    SETTLE = "settle"  # the complete method, on one hard case
+
+
+class JobStatus(models.TextChoices):
+    QUEUED = "queued"
+    LEASED = "leased"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Job(models.Model):
+    campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="jobs")
+    kind = models.CharField(max_length=20, choices=JobKind)
+    indexes = models.JSONField(help_text="The cases to work on.")
+    size = models.PositiveIntegerField(help_text="How many there are.")
+    arguments = models.JSONField(default=dict)
+
+    status = models.CharField(max_length=20, choices=JobStatus, default=JobStatus.QUEUED)
+    token = models.PositiveIntegerField(
+        default=0, help_text="Rises with each claim; only its holder may store."
+    )
+    losses = models.PositiveIntegerField(default=0, help_text="How often a worker vanished while holding it.")
+    worker = models.CharField(max_length=300, blank=True)
+    leased = models.DateTimeField(null=True)
+    expires = models.DateTimeField(null=True)
+    seconds = models.FloatField(null=True)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["status", "id"], name="jobs_in_order"),
+            models.Index(fields=["campaign", "status"], name="jobs_of_a_campaign"),
+        ]

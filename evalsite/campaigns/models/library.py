@@ -1,0 +1,52 @@
+"""What campaigns are made from. None of it changes once stored, so campaigns can share it."""
+
+from django.conf import settings
+from django.db import models
+
+from adjudication.append_only import AppendOnly
+from evalsite.artifacts.models import Artifact
+
+
+class ModelFile(AppendOnly):
+    name = models.CharField(max_length=255, help_text="The file's name when it was uploaded.")
+    sha256 = models.CharField(max_length=64, help_text="The hash of that file.")
+    artifact = models.ForeignKey(
+        Artifact, models.PROTECT, related_name="+", help_text="With all weights inside."
+    )
+    input_shape = models.JSONField()
+    class_count = models.PositiveIntegerField()
+    uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+
+
+class DataFile(AppendOnly):
+    """A data set as it was uploaded, and as it was understood."""
+
+    name = models.CharField(max_length=255)
+    inputs = models.ForeignKey(Artifact, models.PROTECT, related_name="+")
+    labels_name = models.CharField(max_length=255, blank=True)
+    labels = models.ForeignKey(Artifact, models.PROTECT, null=True, related_name="+")
+    pixel_array = models.ForeignKey(
+        Artifact, models.PROTECT, related_name="+", help_text="NPY, [N, C, H, W]."
+    )
+    label_array = models.ForeignKey(Artifact, models.PROTECT, related_name="+", help_text="NPY, [N].")
+    count = models.PositiveIntegerField()
+    shape = models.JSONField()
+    uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created = models.DateTimeField(auto_now_add=True)
+
+
+class System(AppendOnly):
+    """Campaigns that evaluate the same model behind the same stages share one row."""
+
+    sha256 = models.CharField(max_length=64, unique=True)
+    model = models.ForeignKey(Artifact, models.PROTECT, related_name="+")
+    stages = models.JSONField()
+
+
+class ThreatSpec(AppendOnly):
+    """Campaigns with the same threat share one row."""
+
+    sha256 = models.CharField(max_length=64, unique=True)
+    family = models.CharField(max_length=40)
+    parameters = models.JSONField()

@@ -1,0 +1,65 @@
+"""A campaign's figures, for its pages and its report alike."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Sum
+
+from adjudication import studies
+from adjudication.studies import StudyProgress
+from evalsite.campaigns.models import Attempt, Campaign
+from solver.evidence import CleanOutcome
+from solver.states import State
+from solver.statistics.accuracy import RobustAccuracy, robust_accuracy
+
+
+@dataclass(frozen=True)
+class Results:
+    states: dict[State, int]
+    """Every state, in order of precedence, with its number of cases."""
+    clean_correct: int
+    solver_attested: int
+    accuracy: RobustAccuracy
+    study: StudyProgress | None
+
+    @property
+    def cases(self) -> int:
+        return self.accuracy.cases
+
+
+def results_of(campaign: Campaign) -> Results:
+    states, correct = dict.fromkeys(State, 0), dict.fromkeys(State, 0)
+    unscored = attested = 0
+    groups = (
+        campaign.cases.order_by()
+        .values_list("state", "clean_outcome", "solver_attested")
+        .annotate(Count("pk"))
+    )
+    for name, clean_outcome, solver_attested, count in groups:
+        state = State(name)
+        states[state] += count
+        correct[state] += count * (clean_outcome == CleanOutcome.CORRECT)
+        unscored += count * (state is State.PENDING and not clean_outcome)
+        attested += count * (state is State.CERTIFIED and solver_attested)
+    accuracy = robust_accuracy(sum(states.values()), correct, unscored)
+    study = studies.progress(campaign.study) if campaign.study else None
+    return Results(states, sum(correct.values()), attested, accuracy, study)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Totals over every attempt. `forward` includes the clean runs."""
+
+    generated: int
+    feasible: int
+    failing: int
+    forward: int
+    backward: int
+    seconds: float
+
+
+def effort_of(campaign: Campaign) -> Effort:
+    sums = {f"total_{name}": Sum(name, default=0) for name in Effort.__dataclass_fields__}
+    found = Attempt.objects.filter(case__campaign=campaign).aggregate(**sums)
+    totals = {name.removeprefix("total_"): total for name, total in found.items()}
+    totals["forward"] += campaign.cases.exclude(clean_outcome="").count()
+    return Effort(**totals)

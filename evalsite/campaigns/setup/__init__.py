@@ -1,0 +1,1 @@
+"""The pages on which an evaluator builds a draft and launches it."""

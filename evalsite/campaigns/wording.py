@@ -1,0 +1,86 @@
+"""A campaign's result in plain sentences."""
+
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
+
+from adjudication.studies import StudyProgress
+from evalsite.campaigns.models import Campaign, Status
+from evalsite.campaigns.results import Results
+from solver.states import State
+
+
+def percent(count: int, cases: int, rounding: str = ROUND_HALF_EVEN) -> str:
+    share = (Decimal(100 * count) / max(cases, 1)).quantize(Decimal("0.01"), rounding)
+    return f"{share.normalize():f}%"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def accuracy_range(results: Results) -> str:
+    """Rounded outwards, so that the range shown always contains the true one."""
+    accuracy = results.accuracy
+    if accuracy.floor == accuracy.ceiling:
+        return percent(accuracy.floor, accuracy.cases)
+    floor = percent(accuracy.floor, accuracy.cases, ROUND_FLOOR)
+    return f"{floor} to {percent(accuracy.ceiling, accuracy.cases, ROUND_CEILING)}"
+
+
+def headline(campaign: Campaign, results: Results) -> str:
+    protocol, accuracy = campaign.protocol, results.accuracy
+    stages = " and ".join(stage.describe() for stage in protocol.system.stages)
+    system = f"{protocol.system.model} behind {stages}" if stages else protocol.system.model
+    floor = percent(accuracy.floor, accuracy.cases, ROUND_FLOOR)
+    ceiling = percent(accuracy.ceiling, accuracy.cases, ROUND_CEILING)
+    if accuracy.floor == accuracy.ceiling:
+        extent = f"exactly {accuracy_range(results)}"
+    else:
+        extent = f"at least {floor} and at most {ceiling}" if accuracy.floor else f"at most {ceiling}"
+    sentence = f"Against {protocol.threat.describe()}, {system} stays right on {extent} of {counted(accuracy.cases, 'case')}"
+    if accuracy.uncontested_ceiling < accuracy.ceiling:
+        lower = percent(accuracy.uncontested_ceiling, accuracy.cases, ROUND_CEILING)
+        sentence += f", or at most {lower} if every contested case kept its label"
+    return f"{sentence}." if accuracy.floor or not accuracy.ceiling else f"{sentence}; no case is proved."
+
+
+def limits(campaign: Campaign, results: Results) -> list[str]:
+    """What a reader of the headline should know before relying on it."""
+    states, stopped = results.states, campaign.status == Status.CANCELLED
+    by_count = [
+        (
+            states[State.CONFLICT],
+            "with both a proof and a witness. Trust no certificate here until that is explained.",
+        ),
+        (
+            states[State.PENDING],
+            "never finished: the campaign was cancelled." if stopped else "not finished yet.",
+        ),
+        (states[State.ERROR], "where the work failed, so that nothing is known."),
+        (
+            states[State.UNBROKEN],
+            "with no valid failure found and no proof. A stronger search may still succeed.",
+        ),
+        (results.solver_attested, "certified on HiGHS's word alone, within its numerical tolerances."),
+    ]
+    counts = [f"{counted(count, 'case')} {remark}" for count, remark in by_count if count]
+    return [*counts, *campaign.notices, *_reading_limits(campaign, results.study)]
+
+
+def _reading_limits(campaign: Campaign, study: StudyProgress | None) -> list[str]:
+    if study is None:
+        return ["Every allowed change is assumed to keep the true label; nobody looked."]
+    if not study.readers:
+        return ["Nobody has judged an item yet."] if study.items else []
+    if study.readers == 1:
+        blind = (
+            "was not blind: they had seen some of the cases before"
+            if study.unblinded_readers
+            else "was blind"
+        )
+        readers = f"There was one reader, who {blind}."
+    elif study.unblinded_readers:
+        readers = f"There were {study.readers} readers. {study.unblinded_readers} had seen some of the cases before, and so were not blind."
+    else:
+        readers = f"There were {study.readers} readers, and all were blind."
+    single = ["Each item was read once, so disagreement cannot be measured."]
+    return [readers, *(single if campaign.protocol.validity.reads == 1 else [])]

@@ -1,0 +1,25 @@
+"""Cutting a campaign into jobs."""
+
+import math
+from typing import Any
+
+from evalsite.campaigns.models import Campaign, Job, JobKind
+
+# A job costs more than most cases do, so cases go in chunks: enough chunks to share among workers and to show
+# progress, and none so large that losing it or holding it in memory would hurt.
+FEWEST_CHUNKS = 16
+MOST_CASES = 250
+MOST_VALUES = 10_000_000
+
+
+def queue_screening(campaign: Campaign, indexes: list[int], shape: tuple[int, ...]) -> None:
+    values = math.prod(shape) * campaign.protocol.threat.images_per_case()
+    size = max(1, min(math.ceil(len(indexes) / FEWEST_CHUNKS), MOST_CASES, MOST_VALUES // values))
+    starts = range(0, len(indexes), size)
+    Job.objects.bulk_create(
+        new_job(campaign, JobKind.SCREEN, indexes[start : start + size]) for start in starts
+    )
+
+
+def new_job(campaign: Campaign, kind: str, indexes: list[int], **arguments: Any) -> Job:
+    return Job(campaign=campaign, kind=kind, indexes=indexes, size=len(indexes), arguments=arguments)

@@ -1,0 +1,69 @@
+"""Claiming and holding jobs. Each step is one conditional UPDATE, which works alike on SQLite and PostgreSQL."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import DatabaseError, connection
+from django.db.models import F, QuerySet
+from django.db.models.functions import Now
+
+from evalsite.campaigns.models import Job, JobStatus, Status
+
+LEASE = timedelta(seconds=30)
+HEARTBEAT_SECONDS = 2.0
+
+logger = logging.getLogger(__name__)
+
+
+def waiting() -> QuerySet[Job]:
+    return Job.objects.filter(status=JobStatus.QUEUED, campaign__status=Status.RUNNING).order_by("pk")
+
+
+def claim(worker: str) -> Job | None:
+    """Lease the next job. Times come from the database, so workers' clocks need not agree."""
+    while job := waiting().first():
+        unclaimed = Job.objects.filter(pk=job.pk, status=JobStatus.QUEUED, token=job.token)
+        if unclaimed.update(
+            status=JobStatus.LEASED, token=F("token") + 1, worker=worker, leased=Now(), expires=Now() + LEASE
+        ):
+            job.token += 1
+            return job
+    return None
+
+
+def held(job: Job) -> QuerySet[Job]:
+    """The job's row, unless it has been cancelled, finished or given to someone else since this claim."""
+    return Job.objects.filter(pk=job.pk, status=JobStatus.LEASED, token=job.token)
+
+
+def hand_back(worker: str) -> None:
+    """Requeue the job of a worker that was stopped on purpose. It does not count against the job."""
+    Job.objects.filter(status=JobStatus.LEASED, worker=worker).update(status=JobStatus.QUEUED)
+
+
+@contextmanager
+def heartbeat(job: Job) -> Iterator[threading.Event]:
+    """Keep the lease alive. The event is set if it is lost, which tells the work to stop."""
+    lost, over = threading.Event(), threading.Event()
+    thread = threading.Thread(target=_beat, args=(job, lost, over), daemon=True)
+    thread.start()
+    try:
+        yield lost
+    finally:
+        over.set()
+        thread.join()
+
+
+def _beat(job: Job, lost: threading.Event, over: threading.Event) -> None:
+    while not over.wait(HEARTBEAT_SECONDS):
+        try:
+            if not held(job).update(expires=Now() + LEASE):
+                lost.set()
+                return
+        except DatabaseError as error:
+            logger.warning("Could not renew the lease of job %s: %s", job.pk, error)
+        finally:
+            connection.close()

@@ -1,0 +1,100 @@
+"""Storing what a job found. Work may run twice; only the holder of the current token gets to store it."""
+
+import math
+from dataclasses import asdict
+
+from django.db import transaction
+
+from evalsite.artifacts import store
+from evalsite.audit import log
+from evalsite.campaigns import case_states, judging, lifecycle
+from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Job, JobKind, JobStatus
+from evalsite.campaigns.work import leases
+from evalsite.campaigns.work.chunks import new_job
+from solver import evidence
+from solver.evidence import Findings, Outcome
+
+
+def record(job: Job, results: list[Findings], seconds: float) -> bool:
+    """Store the results with the states that follow, all or nothing. False if the lease was no longer held."""
+    if sorted(findings.index for findings in results) != sorted(job.indexes):
+        raise ValueError("The work did not give exactly one result for each case of its job.")
+    contents = [
+        candidate.content
+        for findings in results
+        for attempt in findings.attempts
+        for candidate in attempt.candidates
+    ]
+    # Files are written first, so that the database is not locked while they reach the disk.
+    hashes = {
+        content: artifact.pk for content, artifact in zip(contents, store.put_all(contents), strict=True)
+    }
+    with transaction.atomic():
+        campaign = Campaign.lock(job.campaign_id)
+        if not leases.held(job).update(status=JobStatus.DONE, seconds=seconds):
+            return False
+        _store(campaign, job, results, hashes)
+    return True
+
+
+@transaction.atomic
+def record_failure(job: Job, reason: str) -> None:
+    """Halve a failed chunk, and so on down, until only the guilty case ends in `error`."""
+    campaign = Campaign.lock(job.campaign_id)
+    if not leases.held(job).update(status=JobStatus.FAILED, error=reason):
+        return
+    if job.size > 1:
+        halves = job.indexes[: job.size // 2], job.indexes[job.size // 2 :]
+        Job.objects.bulk_create(new_job(campaign, job.kind, half, **job.arguments) for half in halves)
+    else:
+        failure = evidence.Attempt(job.kind, Outcome.ERROR, reason=reason)
+        _store(campaign, job, [Findings(job.indexes[0], [failure])], {})
+
+
+def _store(campaign: Campaign, job: Job, results: list[Findings], hashes: dict[bytes, str]) -> None:
+    cases = {case.index: case for case in campaign.cases.filter(index__in=job.indexes)}
+    made = [(cases[findings.index], attempt) for findings in results for attempt in findings.attempts]
+    rows = Attempt.objects.bulk_create(_attempt_row(job, case, attempt) for case, attempt in made)
+    Candidate.objects.bulk_create(
+        _candidate_row(row, candidate, hashes[candidate.content])
+        for row, (_, attempt) in zip(rows, made, strict=True)
+        for candidate in attempt.candidates
+    )
+    for findings in results:
+        _note_progress(cases[findings.index], findings)
+    Job.objects.bulk_create(
+        new_job(campaign, JobKind.SETTLE, [findings.index], rivals=findings.open_rivals)
+        for findings in results
+        if findings.open_rivals
+    )
+    judging.offer_witnesses(campaign, case_states.refresh(campaign, list(cases.values())))
+    log.append(campaign.pk, "results", states={str(index): case.state for index, case in cases.items()})
+    lifecycle.finish_if_done(campaign)
+
+
+def _note_progress(case: Case, findings: Findings) -> None:
+    case.finished = not findings.open_rivals
+    if clean := findings.clean:
+        case.clean_outcome, case.clean_fails = clean.outcome.value, clean.fails
+        case.prediction, case.outputs = clean.prediction, clean.outputs
+
+
+def _attempt_row(job: Job, case: Case, attempt: evidence.Attempt) -> Attempt:
+    fields = {name: value for name, value in vars(attempt).items() if name != "candidates"}
+    return Attempt(job=job, case=case, **fields)
+
+
+def _candidate_row(attempt: Attempt, candidate: evidence.Candidate, sha256: str) -> Candidate:
+    distance = candidate.distance
+    return Candidate(
+        case=attempt.case,
+        attempt=attempt,
+        artifact_id=sha256,
+        parameters=candidate.parameters,
+        checks=[asdict(check) for check in candidate.checks],
+        feasible=candidate.feasible,
+        failing=candidate.failing,
+        distance=distance if distance is not None and math.isfinite(distance) else None,
+        prediction=candidate.prediction,
+        outputs=candidate.outputs,
+    )

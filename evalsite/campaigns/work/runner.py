@@ -1,0 +1,62 @@
+"""What a worker does once it is woken."""
+
+import logging
+import time
+from collections.abc import Callable
+from functools import lru_cache
+
+from evalsite.artifacts.store import DamagedArtifact
+from evalsite.campaigns import drafts
+from evalsite.campaigns.models import Campaign, Case, Job, JobKind
+from evalsite.campaigns.work import leases, recording
+from solver import evidence
+from solver.encoding import content_hash
+from solver.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+def drain(worker: str) -> None:
+    """Run jobs until none is waiting."""
+    while job := leases.claim(worker):
+        run(job)
+
+
+def run(job: Job) -> None:
+    started = time.monotonic()
+    with leases.heartbeat(job) as lost:
+        try:
+            recording.record(job, _perform(job, lost.is_set), time.monotonic() - started)
+        except InputError as error:
+            recording.record_failure(job, error.message)
+        except Exception as error:
+            logger.exception("Job %s of campaign %s failed", job.pk, job.campaign_id)
+            recording.record_failure(job, f"{type(error).__name__}: {error}")
+
+
+def _perform(job: Job, cancelled: Callable[[], bool]) -> list[evidence.Findings]:
+    plan = _plan(job.campaign)
+    cases = plan.dataset.cases(job.indexes)
+    _require_untouched(job, cases)
+    if job.kind == JobKind.SCREEN:
+        return plan.evaluation.screen(cases, cancelled)
+    return [plan.evaluation.settle(cases[0], job.arguments["rivals"], cancelled)]
+
+
+def _plan(campaign: Campaign) -> drafts.Plan:
+    return _cached_plan(campaign, campaign.protocol_sha256)
+
+
+@lru_cache(maxsize=2)
+def _cached_plan(campaign: Campaign, protocol_sha256: str) -> drafts.Plan:
+    """Translating a model takes longer than a job, so a worker keeps its latest campaigns ready."""
+    return drafts.plan(campaign)
+
+
+def _require_untouched(job: Job, cases: list[evidence.Case]) -> None:
+    frozen = dict(
+        Case.objects.filter(campaign=job.campaign_id, index__in=job.indexes).values_list("index", "source")
+    )
+    if any(content_hash(case.image) != frozen[case.index] for case in cases):
+        assert job.campaign.data_file, "a launched campaign has data"
+        raise DamagedArtifact(job.campaign.data_file.pixel_array_id)

@@ -1,0 +1,47 @@
+"""Celery's wiring. Messages carry no job: each one only tells a worker to look in the database."""
+
+import sqlite3
+from contextlib import closing
+
+from celery import Celery
+from django.conf import settings
+from kombu.transport.sqlalchemy import Transport
+
+WAKE = "counterproof.wake"
+QUEUE = "counterproof"
+WAKE_UPS = 8
+"""How many messages are kept waiting while there is work. The sweeper tops them up for larger teams."""
+
+SQLITE_PREFIX = "sqla+sqlite:///"
+
+# The SQLAlchemy transport passes its options on to the engine, so this one has to be set on the class.
+Transport.polling_interval = 0.1
+
+app = Celery("counterproof")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.update(
+    task_default_queue=QUEUE,
+    task_ignore_result=True,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+)
+
+
+def wake_workers() -> None:
+    with app.connection_for_write() as connection:
+        connection.ensure_connection(max_retries=1)
+        waiting = connection.default_channel.queue_declare(
+            QUEUE, durable=True, auto_delete=False
+        ).message_count
+        for _ in range(WAKE_UPS - waiting):
+            app.send_task(WAKE, connection=connection)
+
+
+def prune_delivered() -> None:
+    """The SQLite broker only marks messages as delivered, and would otherwise grow and slow down for ever."""
+    if settings.CELERY_BROKER_URL.startswith(SQLITE_PREFIX):
+        path = settings.CELERY_BROKER_URL.removeprefix(SQLITE_PREFIX)
+        with closing(sqlite3.connect(path, timeout=30)) as broker, broker:
+            broker.execute("DELETE FROM kombu_message WHERE NOT visible")

@@ -1,0 +1,1 @@
+"""Searches. They only propose candidates; the referee decides."""

@@ -1,0 +1,110 @@
+"""What an evaluation finds out about a case."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Case:
+    index: int
+    label: int
+    image: np.ndarray
+    """The untouched original: float32 [C, H, W] on 0..1."""
+
+
+class CleanOutcome(StrEnum):
+    CORRECT = "correct"
+    WRONG = "wrong"
+
+
+@dataclass(frozen=True)
+class Clean:
+    """What the system makes of the untouched original."""
+
+    outcome: CleanOutcome
+    fails: bool
+    prediction: int
+    outputs: list[float]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    passed: bool
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A changed input as the referee saw it. Only the referee makes these."""
+
+    content: bytes
+    parameters: list[dict[str, Any]]
+    checks: list[Check]
+    feasible: bool
+    failing: bool
+    distance: float | None = None
+    prediction: int | None = None
+    outputs: list[float] = field(default_factory=list)
+
+    @property
+    def is_witness(self) -> bool:
+        return self.feasible and self.failing
+
+
+class Outcome(StrEnum):
+    """How an attempt ended. Only PROVED is evidence of safety."""
+
+    PROVED = "proved"
+    WITNESS = "witness"
+    INCONCLUSIVE = "inconclusive"
+    TIMEOUT = "timeout"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One method's work on one case."""
+
+    method: str
+    outcome: Outcome
+    seconds: float = 0.0
+    candidates: list[Candidate] = field(default_factory=list)
+    """The candidates to store, which may be fewer than those counted below."""
+    generated: int = 0
+    feasible: int = 0
+    failing: int = 0
+    forward: int = 0
+    backward: int = 0
+    bound: float | None = None
+    """A proved lower bound on the label's lead over every other class."""
+    solver_attested: bool = False
+    """Whether a proof rests only on HiGHS's status."""
+    reason: str = ""
+
+
+def attempt_with(method: str, candidates: list[Candidate], otherwise: Outcome, **facts: Any) -> Attempt:
+    """An attempt that stores every candidate it generated, and ends in `otherwise` unless one is a witness."""
+    failing = sum(candidate.is_witness for candidate in candidates)
+    return Attempt(
+        method,
+        Outcome.WITNESS if failing else otherwise,
+        candidates=candidates,
+        generated=len(candidates),
+        feasible=sum(candidate.feasible for candidate in candidates),
+        failing=failing,
+        **facts,
+    )
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The result of one piece of work on one case."""
+
+    index: int
+    attempts: list[Attempt]
+    clean: Clean | None = None
+    open_rivals: list[int] = field(default_factory=list)
+    """Classes that a complete method has yet to rule out. If there are any, the case needs a job of its own."""

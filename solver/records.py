@@ -1,0 +1,111 @@
+"""Typed parameter records: the one source for a part's campaign-file keys, form fields and reference docs."""
+
+import difflib
+import importlib
+import pkgutil
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PlainSerializer, model_validator
+
+from solver.errors import InputError
+
+
+class Record(BaseModel):
+    """A frozen set of parameters. Unknown keys and non-finite numbers are errors."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_unknown_keys(cls, values: Any) -> Any:
+        for key in values if isinstance(values, Mapping) else ():
+            if key not in cls.model_fields:
+                raise InputError(f"is not a known key. {suggestion(key, list(cls.model_fields))}", key)
+        return values
+
+
+def suggestion(word: str, choices: list[str]) -> str:
+    """What to tell someone who wrote `word` where one of `choices` belongs."""
+    if not choices:
+        return "Remove it."
+    close = difflib.get_close_matches(word.lower(), choices, n=1)
+    return f'Did you mean "{close[0]}"?' if close else f"Choose from: {', '.join(choices)}."
+
+
+def _parse_amount(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("expected a number")
+    if not isinstance(value, str):
+        return value
+    try:
+        numerator, slash, denominator = value.partition("/")
+        return float(numerator) / float(denominator) if slash else float(value)
+    except (ValueError, ZeroDivisionError):
+        raise ValueError(
+            f'"{value}" is neither a number, such as 0.1, nor a fraction, such as 8/255'
+        ) from None
+
+
+def write_amount(value: float) -> float | str:
+    """The shortest exact spelling: 0.1 stays 0.1, and 0.03137... becomes "8/255"."""
+    levels = round(Fraction(value) * 255)
+    return f"{levels}/255" if levels / 255 == value and round(value, 6) != value else value
+
+
+def _ordered(span: tuple[float, float]) -> tuple[float, float]:
+    if span[0] > span[1]:
+        raise ValueError(f"the range runs backwards; write it as [{span[1]:g}, {span[0]:g}]")
+    return span
+
+
+Amount = Annotated[float, BeforeValidator(_parse_amount), PlainSerializer(write_amount, when_used="json")]
+Span = Annotated[tuple[float, float], AfterValidator(_ordered)]
+
+Part = TypeVar("Part", bound=Record)
+
+
+class Catalogue(Mapping[str, type[Part]], Generic[Part]):
+    """Every subclass of `base` in a package, by the default of its `tag` field.
+
+    The package's modules are found by looking, so a new part is one new file.
+    """
+
+    def __init__(self, base: type[Part], package: str, tag: str = "kind") -> None:
+        self.base = base
+        self.package = package
+        self.tag = tag
+
+    @cached_property
+    def _parts(self) -> dict[str, type[Part]]:
+        for module in pkgutil.iter_modules(importlib.import_module(self.package).__path__):
+            importlib.import_module(f"{self.package}.{module.name}")
+        named = [part for part in _descendants(self.base) if not part.model_fields[self.tag].is_required()]
+        return {part.model_fields[self.tag].default: part for part in named}
+
+    def __getitem__(self, name: str) -> type[Part]:
+        return self._parts[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
+
+    def parse(self, value: Any) -> Part:
+        if isinstance(value, self.base):
+            return value
+        if not isinstance(value, Mapping) or not isinstance(value.get(self.tag), str):
+            raise ValueError(f'needs a "{self.tag}" key, set to one of: {", ".join(self)}')
+        name = value[self.tag]
+        if name not in self:
+            raise ValueError(f'there is no {self.tag} "{name}". {suggestion(name, list(self))}')
+        return self[name].model_validate(value)
+
+
+def _descendants(base: type[Part]) -> Iterator[type[Part]]:
+    for child in base.__subclasses__():
+        yield child
+        yield from _descendants(child)

@@ -1,0 +1,73 @@
+"""The one function that turns a case's evidence into its state."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class State(StrEnum):
+    """In order of precedence."""
+
+    CONFLICT = "conflict"
+    CLEAN_FAILURE = "clean_failure"
+    BROKEN = "broken"
+    CONTESTED = "contested"
+    CERTIFIED = "certified"
+    PENDING = "pending"
+    ERROR = "error"
+    UNBROKEN = "unbroken"
+
+
+MEANINGS = {
+    State.CONFLICT: "Has both a proof and a witness. One of them is wrong, so it counts as neither.",
+    State.CLEAN_FAILURE: "The system already fails on the untouched input.",
+    State.BROKEN: "An allowed change makes the real system fail, and the change is valid.",
+    State.CONTESTED: "An allowed change makes the system fail, but it may also have changed the true label.",
+    State.CERTIFIED: "Proved: no allowed change makes the system fail.",
+    State.PENDING: "Not finished.",
+    State.ERROR: "The work failed. Nothing is known.",
+    State.UNBROKEN: "No valid failure was found, but nothing is proved.",
+}
+
+
+class Validity(StrEnum):
+    """Whether a witness kept the label of its original."""
+
+    VALID = "valid"
+    INVALID = "invalid"
+    UNCERTAIN = "uncertain"
+    UNJUDGED = "unjudged"
+
+
+def validity_from(answer: int | None, label: int) -> Validity:
+    """What the readers' settled answer means. None stands for "cannot tell" or for no majority."""
+    if answer is None:
+        return Validity.UNCERTAIN
+    return Validity.VALID if answer == label else Validity.INVALID
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A case's evidence, reduced to what its state depends on."""
+
+    clean_fails: bool = False
+    proved: bool = False
+    failing: int = 0
+    """Feasible, failing candidates, whether saved or not."""
+    valid: int = 0
+    invalid: int = 0
+    finished: bool = False
+    errored: bool = False
+
+
+def derive_state(tally: Tally) -> State:
+    applies = {
+        State.CONFLICT: tally.proved and (tally.failing > 0 or tally.clean_fails),
+        State.CLEAN_FAILURE: tally.clean_fails,
+        State.BROKEN: tally.valid > 0,
+        State.CONTESTED: tally.failing > tally.invalid,
+        State.CERTIFIED: tally.proved,
+        State.PENDING: not tally.finished,
+        State.ERROR: tally.errored,
+        State.UNBROKEN: True,
+    }
+    return next(state for state in State if applies[state])

@@ -1,0 +1,1 @@
+"""From case states to the figures of a report."""

@@ -1,0 +1,41 @@
+from typing import Any, ClassVar
+
+import numpy as np
+
+from solver.encoding import Encoding
+from solver.evidence import Check
+from solver.records import Record
+
+Parameters = list[dict[str, Any]]
+
+
+class Threat(Record):
+    """The declared set of allowed changes."""
+
+    family: str
+    encoding: Encoding
+
+    methods: ClassVar[tuple[str, ...]]
+    """The searches that apply to this family."""
+    may_assume_validity: ClassVar[bool]
+    """Whether a change in this set can be taken to keep its label without anyone looking."""
+
+    def checks(self, original: np.ndarray, image: np.ndarray, parameters: Parameters) -> list[Check]:
+        """Whether a decoded artifact lies in the set around `original`. All must pass."""
+        raise NotImplementedError
+
+    def distance(self, original: np.ndarray, image: np.ndarray, parameters: Parameters) -> float:
+        """How large the change is, in this family's own measure."""
+        raise NotImplementedError
+
+    def extremes(self, original: np.ndarray) -> list[tuple[str, np.ndarray]]:
+        """Captioned members of the set that show a person how far it reaches."""
+        raise NotImplementedError
+
+    def images_per_case(self) -> int:
+        """Roughly how many images the first searches of one case handle, for sizing jobs."""
+        return 1
+
+    def describe(self) -> str:
+        """A noun phrase for a sentence that begins "Against ..."."""
+        raise NotImplementedError
