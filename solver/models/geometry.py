@@ -1,4 +1,7 @@
-"""Where convolution, pooling, padding and slicing read from. Unsupported variants raise NotImplementedError."""
+"""Where convolution, pooling, padding and slicing read from.
+
+An unsupported variant raises NotImplementedError with the reason.
+"""
 
 from dataclasses import dataclass
 

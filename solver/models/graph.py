@@ -69,7 +69,9 @@ def read_graph(content: bytes, signature: Signature) -> Graph:
         dtypes={name: value.dtype for name, value in values.items()},
         input=signature.input_name,
         output=signature.output_name,
-        opset=max((entry.version for entry in proto.opset_import if entry.domain in _STANDARD_DOMAINS), default=0),
+        opset=max(
+            (entry.version for entry in proto.opset_import if entry.domain in _STANDARD_DOMAINS), default=0
+        ),
     )
 
 

@@ -51,7 +51,9 @@ class OnnxModel:
         fed = np.ascontiguousarray(images.transpose(0, *(axis + 1 for axis in axes)), signature.dtype)
         scores = np.empty((len(images), self.class_count), signature.dtype)
         for row, example in enumerate(fed.reshape(len(images), *signature.feed_shape)):
-            scores[row] = self._session.run([signature.output_name], {signature.input_name: example})[0].ravel()
+            scores[row] = self._session.run([signature.output_name], {signature.input_name: example})[
+                0
+            ].ravel()
         return scores
 
     def twin(self) -> Callable[[torch.Tensor], torch.Tensor]:

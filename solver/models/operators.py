@@ -1,7 +1,7 @@
 """The ONNX operators that have a torch counterpart.
 
-A builder reads a node's settings once and returns a function of the node's inputs, for one example. An omitted
-input arrives as None. An unsupported variant raises NotImplementedError.
+A builder reads a node's settings once and returns a function of the node's inputs, for one example.
+An omitted input arrives as None. An unsupported variant raises NotImplementedError.
 """
 
 import functools
@@ -80,7 +80,9 @@ def _gemm(graph: Graph, node: Node) -> Operation:
     alpha, beta = settings.get("alpha", 1.0), settings.get("beta", 1.0)
 
     def gemm(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
-        product = (left.T if settings.get("transA") else left) @ (right.T if settings.get("transB") else right)
+        product = (left.T if settings.get("transA") else left) @ (
+            right.T if settings.get("transB") else right
+        )
         product = product if alpha == 1 else alpha * product
         return product if bias is None else product + beta * bias
 

@@ -9,7 +9,7 @@ from solver.errors import InputError
 from solver.models.errors import PLACE, first_line
 from solver.models.layout import describe
 
-_FLOAT_TYPES = {"tensor(float)": np.dtype(np.float32), "tensor(double)": np.dtype(np.float64)}
+_FLOAT_TYPES: dict[str, type[np.floating]] = {"tensor(float)": np.float32, "tensor(double)": np.float64}
 
 
 @dataclass(frozen=True)

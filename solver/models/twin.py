@@ -56,7 +56,9 @@ def checked_twin(
         raise UnsupportedOperator(f"The model cannot be run in torch: {first_line(error)}.") from error
     tolerance = _CHECK_TOLERANCE * np.abs(expected[np.isfinite(expected)]).max(initial=1e-3)
     if actual.shape != expected.shape or not np.allclose(actual, expected, 0, tolerance, equal_nan=True):
-        raise UnsupportedOperator("The model's torch twin disagrees with onnxruntime, so it has no gradients.")
+        raise UnsupportedOperator(
+            "The model's torch twin disagrees with onnxruntime, so it has no gradients."
+        )
     return twin
 
 

@@ -1,0 +1,10 @@
+"""Proofs that a classifier keeps its answer over a set of inputs. See docs/verification.md."""
+
+from solver.verify.box import Box
+from solver.verify.decision import Decision, Verdict, decide
+from solver.verify.errors import Unverifiable
+from solver.verify.margins import bound_margins
+from solver.verify.network import Network
+from solver.verify.translation import translate
+
+__all__ = ["Box", "Decision", "Network", "Unverifiable", "Verdict", "bound_margins", "decide", "translate"]

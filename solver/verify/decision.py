@@ -1,0 +1,205 @@
+"""The complete method for one case: ever dearer steps, each on the rivals that the last left open."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from solver.verify import highs, mip, slopes
+from solver.verify.box import Box, flatten_inputs
+from solver.verify.margins import margin_rows, require_classes
+from solver.verify.network import Network
+from solver.verify.propagation import Bounds, bound_rows, propagate
+from solver.verify.reduction import Reduced, TooLarge, reduce
+from solver.verify.relaxation import adaptive, parallel
+
+# HiGHS must rule out margins up to here, not just up to 0: ten times its feasibility tolerance.
+_PROOF_MARGIN = 1e-5
+# HiGHS stops at the first point this far past the boundary; each refusal sends it deeper.
+_WITNESS_MARGINS = (-1e-4, -1e-2, -np.inf)
+_CANCEL_POLL_SECONDS = 0.1
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    WITNESS = "witness"
+    TIMEOUT = "timeout"  # or cancelled
+    UNDECIDED = "undecided"  # more time would not help
+
+
+class Method(StrEnum):
+    LINEAR = "linear bounds"
+    OPTIMISED = "optimised bounds"
+    MIP = "mip"
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: Verdict
+    method: str  # the step that settled the case, or the last one tried
+    solver_attested: bool  # the proof rests on HiGHS's status alone
+    bound: float  # the best proved lower bound on the least margin
+    point: np.ndarray | None  # the point that was accepted
+    seconds: float
+
+
+def decide(
+    network: Network,
+    box: Box,
+    label: int,
+    rivals: Sequence[int],
+    *,
+    time_limit: float,
+    accept: Callable[[np.ndarray], bool],
+    cancelled: Callable[[], bool] = lambda: False,
+) -> Decision:
+    """Prove that `label` beats each of `rivals` throughout a single box, or find a point that `accept` takes.
+
+    `accept` gets float64 points of the network's input shape, inside the box. Nothing else makes a witness: if
+    it refuses them all, the case stays open. Classes outside `rivals` are the caller's to rule out.
+    """
+    inputs = flatten_inputs(box, network.input_shape)
+    require_classes(network, np.array([label, *rivals]))
+    if len(inputs) != 1 or label in rivals:
+        raise ValueError("Expected a single box, and rivals other than the label.")
+    rows = margin_rows(np.array([label]), np.array([rivals]), len(network.output))[0]
+    return _Search(network, inputs, rows, time_limit, accept, cancelled).run()
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+class _Search:
+    """Tries to show that each of `rows` [rows, K], times the outputs, is positive."""
+
+    def __init__(
+        self,
+        network: Network,
+        inputs: Box,
+        rows: np.ndarray,
+        time_limit: float,
+        accept: Callable[[np.ndarray], bool],
+        cancelled: Callable[[], bool],
+    ) -> None:
+        self.network, self.inputs, self.rows = network, inputs, rows
+        self.accept, self.cancelled = accept, cancelled
+        self.started = self.next_poll = time.monotonic()
+        self.deadline = self.started + time_limit
+        self.lower = np.full(len(rows), -np.inf)
+        self.method = Method.LINEAR
+        self.attested = np.zeros(len(rows), dtype=bool)
+        self.witness: np.ndarray | None = None
+
+    def run(self) -> Decision:
+        try:
+            self._cascade()
+        except _OutOfTime:
+            return self._decision(Verdict.TIMEOUT)
+        except TooLarge:
+            return self._decision(Verdict.UNDECIDED)
+        if self.witness is not None:
+            return self._decision(Verdict.WITNESS)
+        return self._decision(Verdict.PROVED if self._is_settled() else Verdict.UNDECIDED)
+
+    def _cascade(self) -> None:
+        bounds = self._bound_linearly()
+        if self._is_settled() or not np.isfinite(self.lower).any():
+            return
+        reduced = self._optimise(bounds)
+        if not self._is_settled():
+            self._solve_all(reduced)
+
+    def _decision(self, verdict: Verdict) -> Decision:
+        bound = float(self.lower.min(initial=np.inf))
+        attested = verdict == Verdict.PROVED and bool(self.attested.any())
+        return Decision(
+            verdict, self.method.value, attested, bound, self.witness, time.monotonic() - self.started
+        )
+
+    def _is_settled(self) -> bool:
+        return self.witness is not None or not self._open_rows()
+
+    def _open_rows(self) -> list[int]:
+        """The likeliest to fail comes first."""
+        return [int(row) for row in np.argsort(self.lower) if not self.lower[row] > 0]
+
+    def _checkpoint(self) -> None:
+        now = time.monotonic()
+        if now >= self.deadline or (now >= self.next_poll and self.cancelled()):
+            raise _OutOfTime
+        if now >= self.next_poll:
+            self.next_poll = now + _CANCEL_POLL_SECONDS
+
+    @np.errstate(all="ignore")  # an overflow ends as an infinite bound
+    def _bound_linearly(self) -> Bounds:
+        bounds = Bounds(self.inputs)
+        for relax in (parallel, adaptive):
+            if not self._is_settled():
+                self._checkpoint()
+                bounds = propagate(self.network, bounds, relax, self._checkpoint)
+                self.lower = np.maximum(
+                    self.lower, bound_rows(self.network, bounds, self.rows[None], relax)[0]
+                )
+        return bounds
+
+    def _optimise(self, bounds: Bounds) -> Reduced:
+        """Tighter ranges make more units stable and every big-M smaller, so they also speed up the MIP."""
+        self.method = Method.OPTIMISED
+        reduced = reduce(self.network, bounds, self.rows, self._checkpoint)
+        tightened = slopes.tighten(reduced.network, reduced.bounds, self._checkpoint)
+        identity = np.eye(len(self.rows))
+        reduced = reduce(reduced.network, tightened, identity, self._checkpoint)
+        rows = self._open_rows()
+        found = slopes.optimise(reduced.network, reduced.bounds, identity[rows], self._checkpoint)
+        self.lower[rows] = np.maximum(self.lower[rows], found.lower)
+        for corner in found.corners[~(found.lower > 0)]:
+            if self._offer(corner):
+                break
+        return reduced
+
+    def _solve_all(self, reduced: Reduced) -> None:
+        """Rows share the time, so that a hard one cannot hide another's easy witness."""
+        self.method = Method.MIP
+        waiting = self._open_rows()
+        unfinished = self._solve_each(reduced, waiting)
+        if unfinished and unfinished != waiting[-1:]:  # the last row has already had all the time left
+            unfinished = self._solve_each(reduced, unfinished)
+        if unfinished:
+            raise _OutOfTime
+
+    def _solve_each(self, reduced: Reduced, rows: list[int]) -> list[int]:
+        """Give each row but the last half of the time left. Returns those that still need more."""
+        unfinished = []
+        for row in rows:
+            deadline = self.deadline if row == rows[-1] else (time.monotonic() + self.deadline) / 2
+            if self._solve(reduced, row, deadline) == highs.Status.OUT_OF_TIME:
+                unfinished.append(row)
+            if self.witness is not None:
+                return []
+        return unfinished
+
+    def _solve(self, reduced: Reduced, row: int, deadline: float) -> highs.Status:
+        self.next_poll = 0.0  # a solve that was cancelled must not be followed by another
+        self._checkpoint()
+        program, has_point = mip.encode(reduced, row, _PROOF_MARGIN), False
+        for target in _WITNESS_MARGINS:
+            options = {"objective_target": target}
+            solution = highs.solve(program, deadline - time.monotonic(), options, self.cancelled)
+            if solution.point is not None:
+                has_point = True
+                if self._offer(solution.point[: self.inputs.lower.size]):
+                    break
+            if solution.status != highs.Status.TARGET_REACHED:
+                break
+        if solution.status == highs.Status.INFEASIBLE and not has_point:
+            self.lower[row], self.attested[row] = _PROOF_MARGIN, True
+        return solution.status
+
+    def _offer(self, flat: np.ndarray) -> bool:
+        point = np.clip(flat, self.inputs.lower[0], self.inputs.upper[0]).reshape(self.network.input_shape)
+        if self.accept(point):
+            self.witness = point
+        return self.witness is not None

@@ -1,0 +1,59 @@
+"""Lower bounds for a batch of cases, with the dearer pass spent only on those still open."""
+
+import numpy as np
+
+from solver.verify.box import Box, flatten_inputs
+from solver.verify.errors import Unverifiable
+from solver.verify.network import Network
+from solver.verify.propagation import Bounds, bound_rows, propagate
+from solver.verify.relaxation import adaptive, parallel
+
+_BATCH_ENTRIES = 2_000_000  # cases times units; a dozen float64 arrays of this size are alive at once
+
+
+def bound_margins(network: Network, box: Box, labels: np.ndarray) -> np.ndarray:
+    """[N, K]: lower bounds on output[label] - output[k] over each box, with +inf in the label's own column.
+
+    They hold in real arithmetic on the stored weights. Where nothing is known the bound is -inf, never NaN.
+    """
+    inputs, labels = flatten_inputs(box, network.input_shape), np.asarray(labels)
+    classes = len(network.output)
+    require_classes(network, labels)
+    if labels.shape != (len(inputs),):
+        raise ValueError(f"Expected one label for each of {len(inputs)} boxes, not {labels.shape}.")
+    margins = np.full((len(labels), classes), np.inf)
+    step = max(_BATCH_ENTRIES // (sum(network.widths) + classes**2), 1)
+    for start in range(0, len(labels), step):
+        cases = slice(start, start + step)
+        rivals = (labels[cases, None].astype(int) + np.arange(1, classes)) % classes
+        lower = bound_outputs(network, inputs[cases], margin_rows(labels[cases], rivals, classes))
+        np.put_along_axis(margins[cases], rivals, lower, axis=1)
+    return margins
+
+
+@np.errstate(all="ignore")  # an overflow ends as an infinite bound
+def bound_outputs(network: Network, inputs: Box, rows: np.ndarray) -> np.ndarray:
+    """[N, rows]: lower bounds on `rows` [N, rows, K] times the outputs. Work on a case stops once all are > 0."""
+    lower = np.full(rows.shape[:2], -np.inf)
+    cases, bounds = np.arange(len(inputs)), Bounds(inputs)
+    for relax in (parallel, adaptive):
+        if len(cases):
+            bounds = propagate(network, bounds, relax)
+            lower[cases] = np.maximum(lower[cases], bound_rows(network, bounds, rows[cases], relax))
+            still_open = ~(lower[cases] > 0).all(axis=1)
+            cases, bounds = cases[still_open], bounds[still_open]
+    return lower
+
+
+def margin_rows(labels: np.ndarray, rivals: np.ndarray, classes: int) -> np.ndarray:
+    """[N, rivals, K]: the rows that give output[label] - output[rival], from labels [N] and rivals [N, rivals]."""
+    columns = np.arange(classes)
+    return (labels[:, None, None] == columns) * 1.0 - (rivals[:, :, None] == columns)
+
+
+def require_classes(network: Network, indexes: np.ndarray) -> None:
+    classes = len(network.output)
+    if classes < 2:
+        raise Unverifiable("The model has a single output. Export it with one score for each class.")
+    if not np.isin(indexes, np.arange(classes)).all():
+        raise ValueError(f"Classes must be whole numbers from 0 to {classes - 1}.")

@@ -1,0 +1,123 @@
+"""The one form that the verifier works on: affine maps and ReLUs, with any skip connections.
+
+Source 0 is the flat input. Source k is the ReLU of layer k, which is affine in all earlier sources. Max pooling,
+clip and leaky ReLU are rewritten in these terms, so each bounding method needs a rule for the ReLU alone.
+Restricted and reduced networks have this form too.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+Matrix = Any  # a numpy array or a scipy CSR array; scipy ships no types
+
+UNIT_ROUNDOFF = 2.0**-53
+UNDERFLOW = 2.0**-500  # exceeds all that underflow can lose while row masses stay under MAX_MASS
+MAX_MASS = 1e100
+_DENSE_FROM = 0.06  # the share of non-zeros at which a dense product overtakes a sparse one
+
+
+@dataclass(frozen=True)
+class Affine:
+    """sum(weights[source] @ value[source]) + bias, with `weights[source]` of shape [units, source's units].
+
+    The exact map that this stands for differs from it by at most `drift * reach` in each unit, where the reach
+    is at least 1 and at least the magnitude of every entry of every source.
+    """
+
+    weights: Mapping[int, Matrix]
+    bias: np.ndarray
+    drift: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.bias)
+
+    @cached_property
+    def absolute_weights(self) -> Mapping[int, Matrix]:
+        return {source: abs(matrix) for source, matrix in self.weights.items()}
+
+    @cached_property
+    def mass(self) -> np.ndarray:
+        """[units]: times the reach, this bounds the sum of the magnitudes of a unit's terms."""
+        return sum((abs(matrix).sum(axis=1) for matrix in self.weights.values()), np.abs(self.bias))
+
+    def rows(self, units: np.ndarray) -> "Affine":
+        weights = {source: matrix[units] for source, matrix in self.weights.items()}
+        return Affine(weights, self.bias[units], self.drift[units])
+
+    def evaluate(self, values: Sequence[np.ndarray]) -> np.ndarray:
+        """[N, units] from each source's values [N, source's units]."""
+        start = np.broadcast_to(self.bias, (len(values[0]), len(self)))
+        return sum((values[source] @ matrix.T for source, matrix in self.weights.items()), start)
+
+
+@dataclass(frozen=True)
+class Network:
+    """`layers[k - 1]` feeds source k. Build one with `assemble`."""
+
+    input_shape: tuple[int, ...]
+    layers: tuple[Affine, ...]
+    output: Affine
+    drops_softmax: bool = False  # if so, the outputs have the model's order but not its values
+
+    @property
+    def widths(self) -> list[int]:
+        """The number of units in each source."""
+        return [int(np.prod(self.input_shape)), *map(len, self.layers)]
+
+    def evaluate(self, points: np.ndarray) -> np.ndarray:
+        """Outputs [N, K] at points [N, *input_shape], in plain float64."""
+        values = [points.reshape(len(points), -1).astype(np.float64)]
+        for layer in self.layers:
+            values.append(np.maximum(layer.evaluate(values), 0))
+        return self.output.evaluate(values)
+
+    @cached_property
+    def fields(self) -> list[np.ndarray]:
+        """For each source, a key for each unit; units with the same receptive field share it."""
+        inputs = np.arange(self.widths[0])
+        # Both ends of a field are kept as distances, so that each is a maximum and 0 means "none".
+        firsts, lasts = [len(inputs) - inputs], [inputs + 1]
+        for layer in self.layers:
+            firsts.append(_greatest_read(layer, firsts))
+            lasts.append(_greatest_read(layer, lasts))
+        return [first * (len(inputs) + 1) + last for first, last in zip(firsts, lasts, strict=True)]
+
+
+def _greatest_read(layer: Affine, keys: Sequence[np.ndarray]) -> np.ndarray:
+    greatest = np.zeros(len(layer), dtype=np.int64)
+    for source, matrix in layer.weights.items():
+        units, read = matrix.nonzero()
+        np.maximum.at(greatest, units, keys[source][read])
+    return greatest
+
+
+def assemble(input_shape: tuple[int, ...], layers: Sequence[Affine], output: Affine) -> Network:
+    """A network whose drifts also pay for the rounding of every later bound computation.
+
+    A float64 sum of n products, in any order, is off by at most about n * UNIT_ROUNDOFF times the sum of their
+    magnitudes (Higham, Accuracy and Stability of Numerical Algorithms, section 3.1). Passing a coefficient c
+    through a unit creates terms of at most |c| * mass * reach each: the next coefficients times their sources,
+    the bias, and the two halves of the relaxation's gap. None goes through more than `longest_sum` roundings on
+    its way into a coefficient, and as many again into the bound. That makes under 8 such errors; 16 are
+    charged, and the existing drift is doubled, to cover the rounding of the allowance itself.
+    """
+    widest = max(int(np.prod(input_shape)), len(output), *map(len, layers))
+    longest_sum = widest + 4 * len(layers) + 8
+
+    def charge(affine: Affine) -> Affine:
+        drift = 2 * affine.drift + 16 * longest_sum * UNIT_ROUNDOFF * affine.mass + UNDERFLOW
+        weights = {source: fastest_form(matrix) for source, matrix in affine.weights.items()}
+        return replace(affine, weights=weights, drift=drift)
+
+    return Network(input_shape, tuple(map(charge, layers)), charge(output))
+
+
+def fastest_form(matrix: Matrix) -> Matrix:
+    if sparse.issparse(matrix) and matrix.nnz >= _DENSE_FROM * matrix.shape[0] * matrix.shape[1]:
+        return matrix.toarray()
+    return matrix

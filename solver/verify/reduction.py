@@ -1,0 +1,80 @@
+"""One case's network with its stable units folded away."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from solver.verify.network import Affine, Network, assemble
+from solver.verify.propagation import Bounds, interval
+from solver.verify.relaxation import Relaxation, parallel
+from solver.verify.substitution import Region, substitute
+
+_NEGLIGIBLE_GAP = 1e-7  # a ReLU this close to linear becomes a line and an error, rather than a binary
+_BLOCK_ENTRIES = 2_000_000
+_MAX_ENTRIES = 10_000_000
+
+
+class TooLarge(Exception):
+    """So many units are unstable that the reduced network would not fit in memory."""
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """A small dense network over the same inputs, valid only inside `bounds`, which are for one case.
+
+    Its outputs are the quantities to be proved positive.
+    """
+
+    network: Network
+    bounds: Bounds
+
+
+def reduce(network: Network, bounds: Bounds, rows: np.ndarray, checkpoint: Callable[[], None]) -> Reduced:
+    """Keep only the unstable ReLUs. The new outputs are `rows` [rows, K] times the old ones."""
+    relaxations = [parallel(layer) for layer in bounds.layers]
+    unstable = [~(relaxation.gap <= _NEGLIGIBLE_GAP) for relaxation in relaxations]
+    kept = [np.arange(network.widths[0]), *(np.flatnonzero(mask) for mask in unstable)]
+    if (sum(map(len, kept[1:])) + len(rows)) * sum(map(len, kept)) > _MAX_ENTRIES:
+        raise TooLarge
+    # A slope of 0 stops the substitution at a kept ReLU, and leaves its coefficient to be read off.
+    stops = [
+        Relaxation(np.where(mask, 0, relaxation.slope), np.where(mask, 0, relaxation.gap))
+        for relaxation, mask in zip(relaxations, unstable, strict=True)
+    ]
+    region, layers = Region(bounds.inputs, stops, bounds.reach), []
+    for depth, layer in enumerate(network.layers):
+        units = kept[depth + 1]
+        prefix = Network(network.input_shape, network.layers[:depth], layer.rows(units))
+        layers.append(_fold(prefix, region, np.eye(len(units)), kept, checkpoint))
+    reduced = assemble((len(kept[0]),), layers, _fold(network, region, rows, kept, checkpoint))
+    return Reduced(reduced, _inherit(reduced, bounds, kept))
+
+
+def _fold(
+    network: Network,
+    region: Region,
+    rows: np.ndarray,
+    kept: Sequence[np.ndarray],
+    checkpoint: Callable[[], None],
+) -> Affine:
+    """`rows` times the network's outputs, as an affine map of the kept units."""
+    weights = {source: np.zeros((len(rows), len(kept[source]))) for source in range(len(network.widths))}
+    bias, error = np.zeros(len(rows)), np.zeros(len(rows))
+    step = max(_BLOCK_ENTRIES // sum(network.widths), 1)
+    for start in range(0, len(rows), step):
+        checkpoint()
+        block = slice(start, start + step)
+        found = substitute(network, region, rows[None, block])
+        bias[block], error[block] = found.centre[0], found.radius[0]
+        for source, coefficients in found.coefficients.items():
+            weights[source][block] = coefficients[0][:, kept[source]]
+    return Affine({source: matrix for source, matrix in weights.items() if matrix.any()}, bias, error)
+
+
+def _inherit(reduced: Network, whole: Bounds, kept: Sequence[np.ndarray]) -> Bounds:
+    """The allowance for rounding assumes ranges that are no wider than interval arithmetic gives."""
+    bounds = Bounds(whole.inputs)
+    for layer, ranges, units in zip(reduced.layers, whole.layers, kept[1:], strict=True):
+        bounds = Bounds(bounds.inputs, (*bounds.layers, ranges[:, units].intersect(interval(layer, bounds))))
+    return bounds

@@ -1,0 +1,85 @@
+"""Back-substitution: rewriting linear functions of a network's outputs as functions of its inputs.
+
+Every linear bound in the verifier comes from here, so this is where the allowance for rounding is spent.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from solver.verify.box import Box, enclose
+from solver.verify.network import Affine, Network
+from solver.verify.relaxation import Relaxation
+
+
+@dataclass(frozen=True)
+class Region:
+    """What is known of N cases: the flat inputs, and a relaxation for each layer.
+
+    `reach` [N] is at least 1 and at least the magnitude of every input and every ReLU's output.
+    """
+
+    inputs: Box
+    relaxations: Sequence[Relaxation]
+    reach: np.ndarray
+
+    def __getitem__(self, cases: Any) -> "Region":
+        return Region(
+            self.inputs[cases], [relaxation[cases] for relaxation in self.relaxations], self.reach[cases]
+        )
+
+
+@dataclass(frozen=True)
+class Substitution:
+    """Each row is at least coefficients[0] @ inputs + centre - radius.
+
+    With parallel relaxations it is also at most the same with + radius. `coefficients[k]` [N, rows, units] is
+    what stood on source k when it was replaced; a source that was never reached has no entry.
+    """
+
+    coefficients: dict[int, np.ndarray]
+    centre: np.ndarray
+    radius: np.ndarray
+
+    def over(self, inputs: Box) -> Box:
+        """[N, rows]: the range over a box of inputs. The upper side needs parallel relaxations."""
+        if 0 not in self.coefficients:
+            return enclose(self.centre, self.radius)
+        centre = self.centre + _dot(self.coefficients[0], inputs.centre)
+        return enclose(centre, self.radius + _dot(np.abs(self.coefficients[0]), inputs.radius))
+
+
+def substitute(network: Network, region: Region, rows: np.ndarray) -> Substitution:
+    """Push `rows` [N, rows, outputs] back through the relaxed network."""
+    coefficients: dict[int, np.ndarray] = {}
+    centre = rows @ network.output.bias
+    radius = (np.abs(rows) @ network.output.drift) * region.reach[:, None]
+    _pass_back(rows, network.output, coefficients)
+    for source in range(len(network.layers), 0, -1):
+        if source not in coefficients:
+            continue
+        layer, relaxation, on_relus = (
+            network.layers[source - 1],
+            region.relaxations[source - 1],
+            coefficients[source],
+        )
+        on_units = on_relus * relaxation.slopes_for(on_relus)
+        half_gap = relaxation.gap / 2
+        centre += _dot(on_relus, half_gap) + on_units @ layer.bias
+        radius += _dot(np.abs(on_relus), half_gap + layer.drift * region.reach[:, None])
+        _pass_back(on_units, layer, coefficients)
+    return Substitution(coefficients, centre, radius)
+
+
+def _pass_back(on_units: np.ndarray, affine: Affine, coefficients: dict[int, np.ndarray]) -> None:
+    cases, rows, units = on_units.shape
+    for source, matrix in affine.weights.items():
+        product = (on_units.reshape(cases * rows, units) @ matrix).reshape(cases, rows, matrix.shape[1])
+        coefficients[source] = coefficients[source] + product if source in coefficients else product
+
+
+def _dot(coefficients: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """[N, rows, units] with [N, units] to [N, rows]."""
+    return (coefficients @ values[:, :, None])[:, :, 0]
