@@ -40,7 +40,7 @@ def bound_outputs(network: Network, inputs: Box, rows: np.ndarray) -> np.ndarray
         if len(cases):
             bounds = propagate(network, bounds, relax)
             lower[cases] = np.maximum(lower[cases], bound_rows(network, bounds, rows[cases], relax))
-            still_open = ~(lower[cases] > 0).all(axis=1)
+            still_open = np.flatnonzero(lower[cases].min(axis=1, initial=np.inf) <= 0)
             cases, bounds = cases[still_open], bounds[still_open]
     return lower
 

@@ -38,7 +38,7 @@ class Bounds:
     def live(self) -> list[np.ndarray]:
         """For each source, the units that may be non-zero in some case."""
         inputs = np.ones(self.inputs.lower.shape[1], dtype=bool)
-        return [inputs, *(~(layer.upper <= 0).all(axis=0) for layer in self.layers)]
+        return [inputs, *(layer.upper.max(axis=0, initial=0) != 0 for layer in self.layers)]
 
     def source(self, index: int) -> Box:
         return self.layers[index - 1].rectified() if index else self.inputs
@@ -77,7 +77,7 @@ def bound_rows(network: Network, bounds: Bounds, rows: np.ndarray, relax: Relax)
     cone = cone_of(network.output, network.layers, bounds.live)
     region = cone.narrow(bounds.region(relax))
     lower = np.empty(rows.shape[:2])
-    for cases, chosen in _blocks(cone.network, *lower.shape):
+    for cases, chosen in _blocks(cone.network, len(rows), rows.shape[1]):
         part = region[cases]
         lower[cases, chosen] = substitute(cone.network, part, rows[cases, chosen]).over(part.inputs).lower
     return lower

@@ -80,7 +80,8 @@ def _lower_node(lowering: Lowering, node: Node) -> Affine:
 def _softmax_head(graph: Graph) -> list[Node]:
     """The nodes from the output back to a softmax over all classes, if they keep the classes' order."""
     producers = {node.outputs[0]: node for node in graph.nodes}
-    head, node = [], producers.get(graph.output)
+    head: list[Node] = []
+    node = producers.get(graph.output)
     while node and (node.operator in _RESHAPES or (node.operator == "Log" and not head)):
         head.append(node)
         node = producers.get(node.inputs[0])
