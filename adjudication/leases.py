@@ -80,9 +80,9 @@ def _choose_item(study: Study, reader: User) -> Item | None:
 
 def _pools(study: Study, reader: User) -> Iterator[QuerySet[Item]]:
     """The items that the reader may be served, in order of preference."""
-    begun = Lease.objects.filter(reader=reader, answered=False).values_list("item", flat=True)
-    if begun_ids := list(begun):
-        yield study.items.filter(pk__in=begun_ids, settled=False)
+    begun = Lease.objects.filter(reader=reader, answered=False, item__study=study)
+    if begun_ids := list(begun.values_list("item", flat=True)):
+        yield Item.objects.filter(pk__in=begun_ids, settled=False)
     yield _first_of_each_source(blinding.unspoiled_items(study, reader))
     if blinding.allows_repeats(study):
         yield _first_of_each_source(blinding.unanswered_items(study, reader))

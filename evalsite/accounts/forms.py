@@ -19,7 +19,7 @@ class InviteForm(forms.Form):
         label="Who is it for?",
         max_length=200,
         required=False,
-        help_text="Optional. A reminder for administrators; the person invited does not see it.",
+        help_text="Optional. Only administrators see this note.",
     )
     admin = forms.BooleanField(label="Make them an administrator", required=False)
 

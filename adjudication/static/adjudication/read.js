@@ -8,7 +8,6 @@ const SETTLE_MS = 300;
 const POLL_MS = 3000;
 
 const page = document.getElementById("reader");
-const image = document.getElementById("stimulus");
 const buttons = [...page.querySelectorAll("button[value]")];
 const filterBox = document.getElementById("filter");
 const resetFilter = filterBox && attachFilter(filterBox, buttons.slice(0, -1), document.getElementById("matches"), choose);
@@ -35,10 +34,12 @@ function showCount(answered) {
   if (count.textContent !== text) count.textContent = text;
 }
 
+// Decoded off the page and then swapped in, so that nothing flashes between two items.
 async function loadImage(url) {
-  image.hidden = true;
-  image.src = url;
+  const shown = document.getElementById("stimulus");
+  const image = Object.assign(new Image(), { id: shown.id, className: shown.className, alt: shown.alt, src: url });
   image.hidden = await image.decode().then(() => false, () => true);
+  shown.replaceWith(image);
   return !image.hidden;
 }
 
