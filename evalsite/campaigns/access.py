@@ -5,11 +5,13 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 
-from evalsite.campaigns.models import Campaign, DataFile, Membership, ModelFile, Role
+from evalsite.campaigns.models import Campaign, DataFile, Membership, ModelFile, Role, Status
 
 EVALUATORS = (Role.EVALUATOR,)
 INSPECTORS = (Role.EVALUATOR, Role.AUDITOR)
 """The roles that see a campaign's answers. Readers only ever see its study."""
+DELETED = "delete"
+"""The last event of a deleted draft whose row has to stay, because it has a log."""
 
 
 def user_of(request: HttpRequest) -> User:
@@ -20,7 +22,7 @@ def user_of(request: HttpRequest) -> User:
 def campaigns_of(user: User, roles: tuple[Role, ...]) -> QuerySet[Campaign]:
     """An administrator is an evaluator of every campaign, those started from the command line included."""
     if user.is_superuser and Role.EVALUATOR in roles:
-        return Campaign.objects.all()
+        return Campaign.objects.exclude(status=Status.DRAFT, log__event=DELETED)
     return Campaign.objects.filter(
         pk__in=Membership.objects.filter(user=user, role__in=roles).values("campaign")
     )

@@ -1,7 +1,7 @@
 from typing import Literal
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import ConfigDict, Field, field_validator
 
 from solver.encoding import TOP_LEVEL, Encoding, exact_levels, from_levels
 from solver.evidence import Check
@@ -14,6 +14,8 @@ SUM_ERROR = 2.0**-50
 
 class LInf(Threat):
     """Every pixel may change by a small amount."""
+
+    model_config = ConfigDict(title="Small pixel changes")
 
     family: Literal["linf"] = "linf"
     epsilon: Amount = Field(

@@ -2,7 +2,7 @@ import math
 from typing import Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from solver.encoding import Encoding
 from solver.evidence import Check
@@ -12,6 +12,8 @@ from solver.threats.transforms import AnyTransform
 
 class Semantic(Threat):
     """The image may be turned or moved. People judge whether it still shows the same thing."""
+
+    model_config = ConfigDict(title="Rotations and shifts")
 
     family: Literal["semantic"] = "semantic"
     transforms: tuple[AnyTransform, ...] = Field(

@@ -1,12 +1,18 @@
-from django.urls import URLPattern, path
-from django.views.generic import RedirectView
+from django.urls import path
 
-home = RedirectView.as_view(url="/")
+from evalsite.campaigns.setup.views import actions, review, system, threat, understood
 
-urlpatterns: list[URLPattern] = [
-    path("new/", home, name="new"),
-    path("import/", home, name="import"),
-    path("<int:pk>/setup/", home, name="setup"),
-    path("<int:pk>/clone/", home, name="clone"),
-    path("<int:pk>/export/", home, name="export"),
+urlpatterns = [
+    path("new/", system.new, name="new"),
+    path("import/", actions.import_file, name="import"),
+    path("<int:pk>/setup/", actions.resume, name="setup"),
+    path("<int:pk>/setup/system/", system.system, name="setup-system"),
+    path("<int:pk>/setup/understood/", understood.understood, name="setup-understood"),
+    path("<int:pk>/setup/threat/", threat.threat, name="setup-threat"),
+    path("<int:pk>/setup/preview/", threat.preview, name="setup-preview"),
+    path("<int:pk>/setup/review/", review.review, name="setup-review"),
+    path("<int:pk>/launch/", review.launch, name="launch"),
+    path("<int:pk>/clone/", actions.clone, name="clone"),
+    path("<int:pk>/delete/", actions.delete, name="delete"),
+    path("<int:pk>/export/", actions.export, name="export"),
 ]

@@ -1,0 +1,49 @@
+"""How the system does on untouched examples: a quick check that the model and the data were understood."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from solver.datasets import Dataset
+from solver.system import System
+
+MOST_EXAMPLES = 10_000
+SECONDS = 4.0
+BATCH = 8
+# How far from guessing towards perfect an accuracy must be before it stops looking like a set-up mistake.
+CLEAR_OF_CHANCE = 0.2
+
+
+@dataclass(frozen=True)
+class CleanRun:
+    labels: np.ndarray
+    answers: np.ndarray
+    class_count: int
+
+    @property
+    def count(self) -> int:
+        return len(self.labels)
+
+    @property
+    def correct(self) -> int:
+        return int((self.labels == self.answers).sum())
+
+    @property
+    def is_near_chance(self) -> bool:
+        chance = 1 / self.class_count
+        return self.correct / self.count < chance + CLEAR_OF_CHANCE * (1 - chance)
+
+
+def run_clean(
+    system: System, dataset: Dataset, most: int = MOST_EXAMPLES, seconds: float = SECONDS
+) -> CleanRun:
+    """Examples are taken in a fixed random order, so stopping early is fair even to data sorted by class."""
+    order = np.random.default_rng(0).permutation(len(dataset))[:most]
+    deadline = time.monotonic() + seconds
+    answers: list[int] = []
+    for start in range(0, len(order), BATCH):
+        answers.extend(system.outputs(dataset.images(order[start : start + BATCH].tolist())).argmax(axis=1))
+        if time.monotonic() >= deadline:
+            break
+    return CleanRun(dataset.labels[order[: len(answers)]], np.array(answers), system.model.class_count)

@@ -1,0 +1,62 @@
+"""A confusion matrix that stays readable however many classes there are."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from evalsite.campaigns.setup.clean_run import CleanRun
+
+MOST_CLASSES = 12
+SHADES = 4
+
+
+@dataclass(frozen=True)
+class Cell:
+    count: int
+    is_correct: bool
+    shade: int
+    """0 for an empty cell, up to SHADES for one that holds its whole row."""
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    cells: list[Cell]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Rows are labels and columns are answers. A partial matrix ends in a column for all the other classes."""
+
+    columns: list[str]
+    rows: list[Row]
+    is_partial: bool
+
+    @property
+    def has_long_names(self) -> bool:
+        return any(len(row.name) > 3 for row in self.rows)
+
+
+def confusion_matrix(run: CleanRun, names: list[str]) -> Matrix:
+    pairs = Counter(zip(run.labels.tolist(), run.answers.tolist(), strict=True))
+    totals = Counter(run.labels.tolist())
+    shown = _most_confused(pairs, run.class_count)
+    is_partial = len(shown) < run.class_count
+    rows = []
+    for label in shown:
+        cells = [_cell(pairs[label, answer], totals[label], label == answer) for answer in shown]
+        others = _cell(totals[label] - sum(cell.count for cell in cells), totals[label], is_correct=False)
+        rows.append(Row(names[label], [*cells, others] if is_partial else cells))
+    return Matrix([row.name for row in rows] + ["other"] * is_partial, rows, is_partial)
+
+
+def _most_confused(pairs: Counter[tuple[int, int]], class_count: int) -> list[int]:
+    """The classes of the commonest mistakes, topped up with those that have the most examples."""
+    ranked = sorted(pairs, key=lambda pair: (pair[0] == pair[1], -pairs[pair], pair))
+    classes = [each for pair in ranked for each in pair if 0 <= each < class_count]
+    return sorted(list(dict.fromkeys([*classes, *range(class_count)]))[:MOST_CLASSES])
+
+
+def _cell(count: int, total: int, is_correct: bool) -> Cell:
+    # The square root keeps a few mistakes visible beside a full diagonal.
+    return Cell(count, is_correct, math.ceil(SHADES * math.sqrt(count / total)) if count else 0)

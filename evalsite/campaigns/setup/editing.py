@@ -1,0 +1,63 @@
+"""Changing, copying and deleting drafts."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from evalsite.audit import log
+from evalsite.campaigns import access, drafts
+from evalsite.campaigns.models import Campaign, DataFile, ModelFile
+from evalsite.campaigns.setup.fields import with_values
+from solver.protocol import Protocol
+
+
+class Frozen(Exception):
+    """The campaign has been launched, perhaps from another tab."""
+
+
+@transaction.atomic
+def save_values(draft: Campaign, values: Mapping[str, Any]) -> None:
+    """Only these places change, so two people can work on different steps."""
+    campaign = _lock_draft(draft)
+    campaign.draft = with_values(campaign.draft, values)
+    if "name" in values:
+        campaign.name = values["name"] or Protocol.model_fields["name"].default
+    campaign.save(update_fields=["draft", "name"])
+
+
+@transaction.atomic
+def save_system(
+    draft: Campaign, values: Mapping[str, Any], model_file: ModelFile | None, data_file: DataFile | None
+) -> None:
+    campaign = _lock_draft(draft)
+    campaign.model_file, campaign.data_file = model_file, data_file
+    campaign.save(update_fields=["model_file", "data_file"])
+    save_values(campaign, values)
+
+
+def clone(campaign: Campaign, by: User) -> Campaign:
+    """A new draft with the same set-up, and none of the people or evidence."""
+    document = campaign.draft if campaign.is_draft else campaign.protocol.document()
+    name = f"Copy of {campaign.name}"[: Campaign._meta.get_field("name").max_length]
+    return drafts.create_draft({**document, "name": name}, campaign.model_file, campaign.data_file, by)
+
+
+@transaction.atomic
+def delete(draft: Campaign, by: User) -> None:
+    """A log is never erased. A draft that has one gets a last entry, which puts it out of everyone's reach."""
+    campaign = _lock_draft(draft)
+    if not campaign.log.exists():
+        campaign.delete()
+        return
+    campaign.memberships.all().delete()
+    campaign.invited_roles.all().delete()
+    log.append(campaign.pk, access.DELETED, by)
+
+
+def _lock_draft(draft: Campaign) -> Campaign:
+    campaign = Campaign.lock(draft.pk)
+    if not campaign.is_draft:
+        raise Frozen
+    return campaign

@@ -1,0 +1,64 @@
+"""Making a draft from an uploaded campaign file. Its paths are only ever compared with the names of stored files."""
+
+from pathlib import PureWindowsPath
+
+from django.contrib.auth.models import User
+
+from evalsite.campaigns import access, drafts
+from evalsite.campaigns.models import Campaign, DataFile, ModelFile
+from evalsite.campaigns.setup.fields import value_at
+from solver.protocol import DataSpec, Protocol, SystemSpec
+
+
+def import_protocol(protocol: Protocol, by: User) -> Campaign:
+    document = protocol.model_dump(mode="json", exclude_none=True)
+    return drafts.create_draft(document, _find_model(protocol.system, by), _find_data(protocol.data, by), by)
+
+
+def awaited_files(draft: Campaign) -> dict[str, str]:
+    """By place, the names of the files that a campaign file asked for and the draft still lacks."""
+    stored = {
+        "system.model": draft.model_file,
+        "data.inputs": draft.data_file,
+        "data.labels": draft.data_file,
+    }
+    named = {place: value_at(draft.draft, place) for place, file in stored.items() if file is None}
+    return {place: _base_name(path) for place, path in named.items() if path}
+
+
+def broken_pins(draft: Campaign, model_file: ModelFile | None, data_file: DataFile | None) -> list[str]:
+    """The names of the awaited files for which something with another hash is being supplied."""
+    supplied: dict[str, str | None] = {"system.model": model_file.sha256} if model_file else {}
+    if data_file:
+        supplied |= {"data.inputs": data_file.inputs_id, "data.labels": data_file.labels_id}
+    return [
+        name
+        for place, name in awaited_files(draft).items()
+        if place in supplied and value_at(draft.draft, f"{place}_sha256") not in (None, supplied[place])
+    ]
+
+
+def _find_model(system: SystemSpec, user: User) -> ModelFile | None:
+    for stored in access.models_of(user):
+        if _matches(system.model, system.model_sha256, stored.name, stored.sha256):
+            return stored
+    return None
+
+
+def _find_data(data: DataSpec, user: User) -> DataFile | None:
+    for stored in access.data_of(user):
+        same_inputs = _matches(data.inputs, data.inputs_sha256, stored.name, stored.inputs_id)
+        if same_inputs and _matches(
+            data.labels or "", data.labels_sha256, stored.labels_name, stored.labels_id
+        ):
+            return stored
+    return None
+
+
+def _matches(path: str, pin: str | None, name: str, sha256: str | None) -> bool:
+    return pin == sha256 if pin else _base_name(path) == name
+
+
+def _base_name(path: str) -> str:
+    # The Windows flavour splits on both kinds of slash.
+    return PureWindowsPath(path).name

@@ -1,0 +1,36 @@
+"""Where the second step starts, before the evaluator has chosen anything."""
+
+from typing import Any
+
+from evalsite.campaigns.models import DataFile
+from evalsite.campaigns.setup.fields import value_at, with_values
+from solver.protocol import Oracle
+from solver.threats import THREATS
+
+FIRST_CASES = 200
+
+
+def with_first_choices(document: dict[str, Any], data_file: DataFile) -> dict[str, Any]:
+    if "threat" in document:
+        return document
+    cases = f"0:{min(FIRST_CASES, data_file.count)}"
+    return with_values(document, {"data.cases": cases, "threat": _usual_threat("linf", data_file)})
+
+
+def after_change_of_family(values: dict[str, Any], data_file: DataFile) -> dict[str, Any]:
+    """The new family's usual parameters, without the settings that only suited the earlier one."""
+    family = values["threat"]["family"]
+    validity = values["validity"]
+    if value_at(validity, "oracle") == Oracle.ASSUMED and not THREATS[family].may_assume_validity:
+        validity = with_values(validity, {"oracle": None})
+    search = with_values(values["search"], {"methods": None})
+    return {**values, "threat": _usual_threat(family, data_file), "search": search, "validity": validity}
+
+
+def _usual_threat(family: str, data_file: DataFile) -> dict[str, Any]:
+    """A family that is not listed starts from its record's defaults."""
+    usual: dict[str, dict[str, Any]] = {
+        "linf": {"epsilon": 0.1 if data_file.shape[0] == 1 else "8/255"},
+        "semantic": {"transforms": [{"kind": "rotate"}, {"kind": "translate"}]},
+    }
+    return {"family": family, **usual.get(family, {})}

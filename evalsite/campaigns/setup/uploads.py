@@ -1,0 +1,120 @@
+"""The model and data of the first step: new uploads, or files stored earlier.
+
+A browser cannot refill a file input, so whatever arrives intact is stored at once and offered back.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core import signing
+from django.core.files.uploadedfile import UploadedFile
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from evalsite.artifacts import store
+from evalsite.campaigns import access, library
+from evalsite.campaigns.models import DataFile, ModelFile
+from solver.errors import InputError
+
+MODEL, INPUTS, LABELS = "system.model", "data.inputs", "data.labels"
+
+
+@dataclass(frozen=True)
+class Upload:
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Held:
+    """Half of a data set, waiting for the other half. The token is signed, so it can name no other stored file."""
+
+    name: str
+    token: str
+
+
+@dataclass
+class Files:
+    model_file: ModelFile | None = None
+    data_file: DataFile | None = None
+    held: dict[str, Held] = field(default_factory=dict)
+    problems: list[InputError] = field(default_factory=list)
+
+    def missing(self) -> list[InputError]:
+        """A problem for each file that is absent for no reason given already."""
+        faults = {problem.place.partition(".")[0] for problem in self.problems}
+        absent = []
+        if self.model_file is None and "system" not in faults:
+            absent.append(InputError("Choose an ONNX model to upload.", MODEL))
+        if self.data_file is None and "data" not in faults:
+            absent.append(InputError("Choose a file of images to upload.", INPUTS))
+        return absent
+
+
+def receive(request: HttpRequest) -> Files:
+    """A new upload takes the place of the stored file that is selected beside it."""
+    user = access.user_of(request)
+    files = Files(
+        _selected(access.models_of(user), request.POST.get("model_file", "")),
+        _selected(access.data_of(user), request.POST.get("data_file", "")),
+    )
+    if model := _upload(request, MODEL):
+        _receive_model(files, model, user)
+    inputs, labels = _upload(request, INPUTS), _upload(request, LABELS)
+    if inputs or labels:
+        _receive_data(files, inputs, labels, user)
+    return files
+
+
+def _receive_model(files: Files, model: Upload, user: User) -> None:
+    try:
+        files.model_file = library.add_model(model.name, model.content, user)
+    except InputError as error:
+        files.problems.append(InputError(error.message, MODEL))
+
+
+def _receive_data(files: Files, inputs: Upload | None, labels: Upload | None, user: User) -> None:
+    if inputs is None and files.data_file:
+        images: Upload | None = Upload(files.data_file.name, store.read(files.data_file.inputs_id))
+    else:
+        images = inputs
+    try:
+        files.data_file = _add_data(images, labels, user)
+    except InputError as error:
+        files.problems.append(error)
+        sound = {
+            place: upload for place, upload in ((INPUTS, inputs), (LABELS, labels)) if place != error.place
+        }
+        files.held = {place: _hold(upload, user) for place, upload in sound.items() if upload}
+
+
+def _add_data(images: Upload | None, labels: Upload | None, user: User) -> DataFile:
+    if images is None:
+        raise InputError("Choose the images that these labels belong to.", INPUTS)
+    if labels is None:
+        return library.add_data(images.name, images.content, "", None, user)
+    return library.add_data(images.name, images.content, labels.name, labels.content, user)
+
+
+def _selected(reusable: QuerySet[Any], key: str) -> Any:
+    return next((stored for stored in reusable if str(stored.pk) == key), None)
+
+
+def _upload(request: HttpRequest, place: str) -> Upload | None:
+    sent = request.FILES.get(place)
+    if isinstance(sent, UploadedFile):
+        return Upload(sent.name or "upload", sent.read())
+    try:
+        name, sha256 = _signer(access.user_of(request)).unsign_object(request.POST.get(f"{place}:held", ""))
+    except signing.BadSignature:
+        return None
+    return Upload(name, store.read(sha256))
+
+
+def _hold(upload: Upload, user: User) -> Held:
+    return Held(upload.name, _signer(user).sign_object([upload.name, store.put(upload.content).pk]))
+
+
+def _signer(user: User) -> signing.Signer:
+    return signing.Signer(salt=f"held upload of user {user.pk}")

@@ -1,0 +1,43 @@
+"""What was made of the model and the data. It is fetched after its page, because it runs the model."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_GET
+
+from evalsite.campaigns import access, library, wording
+from evalsite.campaigns.models import Campaign
+from evalsite.campaigns.setup import pictures, steps
+from evalsite.campaigns.setup.clean_run import run_clean
+from evalsite.campaigns.setup.confusion import confusion_matrix
+from evalsite.campaigns.setup.fields import value_at
+from evalsite.campaigns.setup.steps import Step
+from evalsite.campaigns.setup.views import frame
+from solver.errors import InputError
+from solver.system import STAGES, System
+
+SAMPLES = 10
+TEMPLATE = "campaigns/setup/understood.html"
+
+
+@require_GET
+@frame.draft_view
+def understood(request: HttpRequest, draft: Campaign) -> HttpResponse:
+    if steps.first_unfinished(draft) is Step.SYSTEM:
+        return frame.go_to(request, Step.SYSTEM, draft)
+    assert draft.model_file and draft.data_file, "the first step is finished"
+    dataset = library.open_data(draft.data_file)
+    stages = tuple(map(STAGES.parse, value_at(draft.draft, "system.stages") or ()))
+    try:
+        run = run_clean(System(library.open_model(draft.model_file), stages), dataset)
+    except InputError as error:
+        return render(request, TEMPLATE, {"problem": error.message})
+    names = value_at(draft.draft, "data.classes") or [str(index) for index in range(run.class_count)]
+    samples = pictures.reveal_samples(dataset, SAMPLES, access.user_of(request))
+    context = {
+        "campaign": draft,
+        "run": run,
+        "accuracy": wording.percent(run.correct, run.count),
+        "matrix": confusion_matrix(run, names),
+        "samples": [pictures.labelled(sample, names) for sample in samples],
+    }
+    return render(request, TEMPLATE, context)
