@@ -3,8 +3,19 @@
 from solver.verify.box import Box
 from solver.verify.decision import Decision, Verdict, decide
 from solver.verify.errors import Unverifiable
+from solver.verify.highs import SolverError
 from solver.verify.margins import bound_margins
 from solver.verify.network import Network
 from solver.verify.translation import translate
 
-__all__ = ["Box", "Decision", "Network", "Unverifiable", "Verdict", "bound_margins", "decide", "translate"]
+__all__ = [
+    "Box",
+    "Decision",
+    "Network",
+    "SolverError",
+    "Unverifiable",
+    "Verdict",
+    "bound_margins",
+    "decide",
+    "translate",
+]

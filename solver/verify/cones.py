@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from solver.verify.network import Affine, Matrix, Network, fastest_form
+from solver.verify.network import Affine, Network
+from solver.verify.products import Matrix, compact
 from solver.verify.relaxation import Relaxation
 from solver.verify.substitution import Region
 
@@ -52,5 +53,5 @@ def _columns_read(matrix: Matrix) -> np.ndarray:
 
 
 def _keep_columns(affine: Affine, units: Sequence[np.ndarray]) -> Affine:
-    weights = {source: fastest_form(matrix[:, units[source]]) for source, matrix in affine.weights.items()}
+    weights = {source: compact(matrix[:, units[source]]) for source, matrix in affine.weights.items()}
     return Affine(weights, affine.bias, affine.drift)

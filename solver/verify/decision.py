@@ -106,9 +106,14 @@ class _Search:
 
     def _cascade(self) -> None:
         bounds = self._bound_linearly()
-        if self._is_settled() or not np.isfinite(self.lower).any():
+        if self._is_settled() or not np.isfinite(self.lower).all():
             return
-        reduced = self._optimise(bounds)
+        reduced = reduce(self.network, bounds, self.rows, self._checkpoint)
+        self._optimise(reduced)
+        if self._is_settled():
+            return
+        reduced = self._tighten(reduced)
+        self._optimise(reduced)
         if not self._is_settled():
             self._solve_all(reduced)
 
@@ -145,20 +150,20 @@ class _Search:
                 )
         return bounds
 
-    def _optimise(self, bounds: Bounds) -> Reduced:
-        """Tighter ranges make more units stable and every big-M smaller, so they also speed up the MIP."""
-        self.method = Method.OPTIMISED
-        reduced = reduce(self.network, bounds, self.rows, self._checkpoint)
-        tightened = slopes.tighten(reduced.network, reduced.bounds, self._checkpoint)
-        identity = np.eye(len(self.rows))
-        reduced = reduce(reduced.network, tightened, identity, self._checkpoint)
-        rows = self._open_rows()
-        found = slopes.optimise(reduced.network, reduced.bounds, identity[rows], self._checkpoint)
+    def _optimise(self, reduced: Reduced) -> None:
+        self.method, rows = Method.OPTIMISED, self._open_rows()
+        found = slopes.optimise(
+            reduced.network, reduced.bounds, np.eye(len(self.rows))[rows], self._checkpoint
+        )
         self.lower[rows] = np.maximum(self.lower[rows], found.lower)
         for corner in found.corners[~(found.lower > 0)]:
             if self._offer(corner):
-                break
-        return reduced
+                return
+
+    def _tighten(self, reduced: Reduced) -> Reduced:
+        """Tighter ranges make more units stable and every big-M smaller, so they also speed up the MIP."""
+        bounds = slopes.tighten(reduced.network, reduced.bounds, self._checkpoint)
+        return reduce(reduced.network, bounds, np.eye(len(self.rows)), self._checkpoint)
 
     def _solve_all(self, reduced: Reduced) -> None:
         """Rows share the time, so that a hard one cannot hide another's easy witness."""

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from solver.verify.network import UNDERFLOW, UNIT_ROUNDOFF, Affine, Matrix
+from solver.verify.network import UNDERFLOW, UNIT_ROUNDOFF, Affine
+from solver.verify.products import Matrix
 
 MAX_ENTRIES = 20_000_000  # in all the layers together; keeps a worker within its memory
 

@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from solver.verify.box import Box
-from solver.verify.network import Matrix
+from solver.verify.products import Matrix
 
 _POLL_SECONDS = 0.1
 _SOFT_SHARE = 0.95  # HiGHS is asked to stop a little early, so that it can still hand over its best point

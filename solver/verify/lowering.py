@@ -10,7 +10,8 @@ from scipy import sparse
 from solver.models import geometry
 from solver.models.graph import Graph, Node
 from solver.verify import folding
-from solver.verify.network import Affine, Matrix
+from solver.verify.network import Affine
+from solver.verify.products import Matrix
 
 _NO_LIMIT = float(np.finfo(np.float32).max)  # how exporters write the missing side of a Clip
 
@@ -62,7 +63,7 @@ def _reshape(lowering: Lowering, node: Node) -> Affine:
     return lowering.tensor(node.inputs[0])
 
 
-def _unchanged(lowering: Lowering, node: Node) -> Affine:
+def _cast(lowering: Lowering, node: Node) -> Affine:
     return lowering.tensor(node.inputs[0])
 
 
@@ -247,7 +248,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(("LeakyRelu", "PRelu"), _leaky_relu),
     **dict.fromkeys(("ReduceMean", "ReduceSum"), _reduce),
     "BatchNormalization": _batch_norm,
-    "Cast": _unchanged,
+    "Cast": _cast,
     "Clip": _clip,
     "Concat": _concat,
     "Conv": _conv,

@@ -5,7 +5,8 @@ from scipy import sparse
 
 from solver.verify.box import Box
 from solver.verify.highs import Program
-from solver.verify.network import Affine, Matrix
+from solver.verify.network import Affine
+from solver.verify.products import Matrix
 from solver.verify.propagation import interval
 from solver.verify.reduction import Reduced
 

@@ -8,17 +8,14 @@ Restricted and reduced networks have this form too.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-Matrix = Any  # a numpy array or a scipy CSR array; scipy ships no types
+from solver.verify.products import Matrix, Product, compact
 
 UNIT_ROUNDOFF = 2.0**-53
 UNDERFLOW = 2.0**-500  # exceeds all that underflow can lose while row masses stay under MAX_MASS
 MAX_MASS = 1e100
-_DENSE_FROM = 0.06  # the share of non-zeros at which a dense product overtakes a sparse one
 
 
 @dataclass(frozen=True)
@@ -37,8 +34,12 @@ class Affine:
         return len(self.bias)
 
     @cached_property
-    def absolute_weights(self) -> Mapping[int, Matrix]:
-        return {source: abs(matrix) for source, matrix in self.weights.items()}
+    def products(self) -> Mapping[int, Product]:
+        return {source: Product(matrix) for source, matrix in self.weights.items()}
+
+    @cached_property
+    def absolute_products(self) -> Mapping[int, Product]:
+        return {source: Product(abs(matrix)) for source, matrix in self.weights.items()}
 
     @cached_property
     def mass(self) -> np.ndarray:
@@ -111,13 +112,7 @@ def assemble(input_shape: tuple[int, ...], layers: Sequence[Affine], output: Aff
 
     def charge(affine: Affine) -> Affine:
         drift = 2 * affine.drift + 16 * longest_sum * UNIT_ROUNDOFF * affine.mass + UNDERFLOW
-        weights = {source: fastest_form(matrix) for source, matrix in affine.weights.items()}
+        weights = {source: compact(matrix) for source, matrix in affine.weights.items()}
         return replace(affine, weights=weights, drift=drift)
 
     return Network(input_shape, tuple(map(charge, layers)), charge(output))
-
-
-def fastest_form(matrix: Matrix) -> Matrix:
-    if sparse.issparse(matrix) and matrix.nnz >= _DENSE_FROM * matrix.shape[0] * matrix.shape[1]:
-        return matrix.toarray()
-    return matrix

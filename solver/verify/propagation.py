@@ -65,10 +65,10 @@ def propagate(
 def interval(affine: Affine, bounds: Bounds) -> Box:
     """[N, units] by interval arithmetic."""
     centre, radius = affine.bias[None], affine.drift * bounds.reach[:, None]
-    for index, matrix in affine.weights.items():
+    for index, product in affine.products.items():
         source = bounds.source(index)
-        centre = centre + source.centre @ matrix.T
-        radius = radius + source.radius @ affine.absolute_weights[index].T
+        centre = centre + product.forward(source.centre)
+        radius = radius + affine.absolute_products[index].forward(source.radius)
     return enclose(centre, radius)
 
 

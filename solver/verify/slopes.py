@@ -18,6 +18,7 @@ _STEPS = 20
 _FIRST_STEP = 0.4
 _DECAY = 0.87
 _MOMENTUM = 0.5
+_TIGHTENING_ENTRIES = 1_000_000  # rows times units; beyond it one layer takes seconds
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,10 @@ def optimise(network: Network, bounds: Bounds, rows: np.ndarray, checkpoint: Cal
 
 
 def tighten(network: Network, bounds: Bounds, checkpoint: Callable[[], None]) -> Bounds:
-    """Narrow every layer's range in turn. Meant for a reduced network, where all units are unstable."""
+    """Narrow each affordable layer in turn. Meant for a reduced network, where all units are unstable."""
     layers: list[Box] = []
     for depth, (layer, ranges) in enumerate(zip(network.layers, bounds.layers, strict=True)):
-        if any(layer.weights):
+        if any(layer.weights) and 2 * len(layer) * sum(network.widths[: depth + 2]) <= _TIGHTENING_ENTRIES:
             prefix = Network(network.input_shape, network.layers[:depth], layer)
             rows = np.concatenate([np.eye(len(layer)), -np.eye(len(layer))])
             found = optimise(prefix, Bounds(bounds.inputs, tuple(layers)), rows, checkpoint)

@@ -75,9 +75,10 @@ def substitute(network: Network, region: Region, rows: np.ndarray) -> Substituti
 
 def _pass_back(on_units: np.ndarray, affine: Affine, coefficients: dict[int, np.ndarray]) -> None:
     cases, rows, units = on_units.shape
-    for source, matrix in affine.weights.items():
-        product = (on_units.reshape(cases * rows, units) @ matrix).reshape(cases, rows, matrix.shape[1])
-        coefficients[source] = coefficients[source] + product if source in coefficients else product
+    for source, product in affine.products.items():
+        flat = product.backward(on_units.reshape(cases * rows, units))
+        passed = flat.reshape(cases, rows, flat.shape[1])
+        coefficients[source] = coefficients[source] + passed if source in coefficients else passed
 
 
 def _dot(coefficients: np.ndarray, values: np.ndarray) -> np.ndarray:

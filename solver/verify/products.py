@@ -1,0 +1,82 @@
+"""Multiplying by a layer's matrix in whichever form is fastest: dense, sparse, or as dense tiles."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+Matrix = Any  # a numpy array or a scipy CSR array; scipy ships no types
+
+_DENSE_FROM = 0.06  # the share of non-zeros at which a dense product overtakes a sparse one
+_TILED_BELOW = 0.25
+_TILED_FROM_ENTRIES = 20_000
+_TILE_ENTRIES = 500  # smaller tiles cost more in Python than they save
+_TILED_FROM_ROWS = 16
+
+
+@dataclass(frozen=True)
+class Tile:
+    """Rows that read the same columns, as all of a convolution's filters do at one position."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    weights: np.ndarray
+
+
+class Product:
+    """The forms differ only in the order of their sums, which the allowance for rounding does not depend on."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.tiles = _tiles(matrix) if sparse.issparse(matrix) and _may_tile(matrix) else []
+        self.matrix = matrix.toarray() if not self.tiles and _is_crowded(matrix) else matrix
+
+    def forward(self, values: np.ndarray) -> np.ndarray:
+        """values [N, columns] @ matrix.T"""
+        if not self.tiles or len(values) < _TILED_FROM_ROWS:
+            return values @ self.matrix.T
+        by_column, result = values.T.copy(), np.zeros((self.matrix.shape[0], len(values)))
+        for tile in self.tiles:
+            result[tile.rows] = tile.weights @ by_column[tile.columns]
+        return result.T
+
+    def backward(self, coefficients: np.ndarray) -> np.ndarray:
+        """coefficients [N, rows] @ matrix"""
+        if not self.tiles or len(coefficients) < _TILED_FROM_ROWS:
+            return coefficients @ self.matrix
+        by_row, result = coefficients.T.copy(), np.zeros((self.matrix.shape[1], len(coefficients)))
+        for tile in self.tiles:
+            result[tile.columns] += tile.weights.T @ by_row[tile.rows]
+        return result.T
+
+
+def compact(matrix: Matrix) -> Matrix:
+    """Dense if that is plainly faster. A matrix that may be tiled stays sparse, which keeps its pattern."""
+    return matrix.toarray() if _is_crowded(matrix) and not _may_tile(matrix) else matrix
+
+
+def _is_crowded(matrix: Matrix) -> bool:
+    return sparse.issparse(matrix) and matrix.nnz >= _DENSE_FROM * matrix.shape[0] * matrix.shape[1]
+
+
+def _may_tile(matrix: Matrix) -> bool:
+    return _TILED_FROM_ENTRIES <= matrix.nnz < _TILED_BELOW * matrix.shape[0] * matrix.shape[1]
+
+
+def _tiles(matrix: Matrix) -> list[Tile]:
+    """Tiles that cover the matrix, or none if they would be too small to help."""
+    matrix = matrix.copy()
+    matrix.sum_duplicates()  # also sorts each row's columns
+    starts = matrix.indptr
+    groups: dict[bytes, list[int]] = {}
+    for row in np.flatnonzero(np.diff(starts)).tolist():
+        groups.setdefault(matrix.indices[starts[row] : starts[row + 1]].tobytes(), []).append(row)
+        if len(groups) * _TILE_ENTRIES > matrix.nnz:
+            return []
+    return [_tile(matrix, np.array(rows)) for rows in groups.values()]
+
+
+def _tile(matrix: Matrix, rows: np.ndarray) -> Tile:
+    starts = matrix.indptr[rows]
+    entries = starts[:, None] + np.arange(matrix.indptr[rows[0] + 1] - starts[0])
+    return Tile(rows, matrix.indices[entries[0]].astype(np.intp), matrix.data[entries])
