@@ -6,9 +6,14 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from adjudication import studies
+from evalsite.accounts import invitations
 from evalsite.accounts.models import Invitation
 from evalsite.audit import log
 from evalsite.campaigns.models import Campaign, InvitedRole, Role
+
+
+class LastEvaluator(Exception):
+    """Taking this role away would leave nobody to run the campaign."""
 
 
 @transaction.atomic
@@ -28,8 +33,18 @@ def revoke(campaign: Campaign, user: User, role: Role, by: User | None) -> None:
         studies.withdraw(campaign.study, user)
     campaign = Campaign.lock(campaign.pk)
     removed, _ = campaign.memberships.filter(user=user, role=role).delete()
+    if removed and role is Role.EVALUATOR and not campaign.memberships.filter(role=role).exists():
+        raise LastEvaluator
     if removed:
         log.append(campaign.pk, "revoke", by, user=user.username, role=role.value)
+
+
+@transaction.atomic
+def invite(campaign: Campaign, role: Role, by: User, note: str = "") -> str:
+    """The path of a link that creates an account with this role."""
+    invitation, path = invitations.invite(by, note)
+    campaign.invited_roles.create(invitation=invitation, role=role)
+    return path
 
 
 def grant_invited_role(invitation: Invitation, user: User, **_: Any) -> None:

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Sum
 from django.db.models.functions import Now
+from django.utils import timezone
 
-from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus
+from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus, Status
+
+# Long enough for a worker that was just woken to start and claim a job.
+PATIENCE = timedelta(seconds=15)
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,24 @@ class _Work:
 
 
 def progress_of(campaign: Campaign) -> Progress:
-    busy = Job.objects.filter(status=JobStatus.LEASED, expires__gt=Now())
+    busy = _busy_jobs()
     workers = busy.filter(campaign=campaign).count()
     counts = dict(campaign.cases.order_by().values_list("finished").annotate(Count("pk")))
     return Progress(
         sum(counts.values()), counts.get(True, 0), workers, busy.exists(), _time_left(campaign, workers)
     )
+
+
+def seems_unattended(campaign: Campaign) -> bool:
+    """Whether work has been waiting a while with no worker busy on any campaign."""
+    if campaign.status != Status.RUNNING or _busy_jobs().exists():
+        return False
+    latest = campaign.log.last()
+    return latest is None or timezone.now() - latest.at > PATIENCE
+
+
+def _busy_jobs() -> QuerySet[Job]:
+    return Job.objects.filter(status=JobStatus.LEASED, expires__gt=Now())
 
 
 def _time_left(campaign: Campaign, workers: int) -> timedelta | None:

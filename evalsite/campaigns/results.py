@@ -16,7 +16,8 @@ from solver.statistics.accuracy import RobustAccuracy, robust_accuracy
 class Results:
     states: dict[State, int]
     """Every state, in order of precedence, with its number of cases."""
-    clean_correct: int
+    correct: dict[State, int]
+    """The same, counting only the cases that are right when clean."""
     solver_attested: int
     accuracy: RobustAccuracy
     study: StudyProgress | None
@@ -24,6 +25,10 @@ class Results:
     @property
     def cases(self) -> int:
         return self.accuracy.cases
+
+    @property
+    def clean_correct(self) -> int:
+        return sum(self.correct.values())
 
 
 def results_of(campaign: Campaign) -> Results:
@@ -42,7 +47,7 @@ def results_of(campaign: Campaign) -> Results:
         attested += count * (state is State.CERTIFIED and solver_attested)
     accuracy = robust_accuracy(sum(states.values()), correct, unscored)
     study = studies.progress(campaign.study) if campaign.study else None
-    return Results(states, sum(correct.values()), attested, accuracy, study)
+    return Results(states, correct, attested, accuracy, study)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A campaign's result in plain sentences."""
 
+from datetime import timedelta
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
 from adjudication.studies import StudyProgress
@@ -15,6 +16,34 @@ def percent(count: int, cases: int, rounding: str = ROUND_HALF_EVEN) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def state_name(state: str) -> str:
+    return state.replace("_", " ").capitalize()
+
+
+def class_name(campaign: Campaign, index: int) -> str:
+    """A case in error may have a label that is none of the model's classes."""
+    names = campaign.class_names
+    return names[index] if 0 <= index < len(names) else f"{index} (no such class)"
+
+
+def time_left(left: timedelta) -> str:
+    """Coarse, because it is an estimate."""
+    seconds = left.total_seconds()
+    if seconds < 8:
+        return "a few seconds left"
+    if seconds < 55:
+        return f"about {round(seconds, -1):.0f} seconds left"
+    if seconds < 90 * 60:
+        return f"about {counted(round(seconds / 60), 'minute')} left"
+    return f"about {counted(round(seconds / 3600), 'hour')} left"
+
+
+def time_taken(seconds: float) -> str:
+    if seconds < 0.001:
+        return "under 1 ms"
+    return f"{1000 * seconds:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
 
 
 def accuracy_range(results: Results) -> str:

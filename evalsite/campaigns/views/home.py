@@ -1,6 +1,43 @@
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+from django.core.paginator import Paginator
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from adjudication import studies
+from evalsite.campaigns import access, reading
+from evalsite.campaigns.models import Campaign, Status
+from evalsite.campaigns.results import Results, results_of
+
+PAGE_SIZE = 20
 
 
+@dataclass(frozen=True)
+class Row:
+    campaign: Campaign
+    results: Results | None
+    """None for a draft."""
+
+
+@require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    return render(request, "base.html")
+    user = access.user_of(request)
+    page = Paginator(_listed_campaigns(user), PAGE_SIZE).get_page(request.GET.get("page"))
+    enrolled = list(studies.studies_of(user))
+    context = {
+        "page": page,
+        "rows": [Row(campaign, None if campaign.is_draft else results_of(campaign)) for campaign in page],
+        "is_reader": bool(enrolled),
+        "waiting": [study for study in enrolled if reading.has_items_for(user, study)],
+    }
+    return render(request, "campaigns/home.html", context)
+
+
+def _listed_campaigns(user: User) -> QuerySet[Campaign]:
+    """A draft has nothing for an auditor to inspect yet."""
+    openable = ~Q(status=Status.DRAFT) | Q(pk__in=access.campaigns_of(user, access.EVALUATORS))
+    campaigns = access.campaigns_of(user, access.INSPECTORS).filter(openable)
+    return campaigns.select_related("study").order_by("-pk")

@@ -1,1 +1,22 @@
-urlpatterns: list = []
+from django.urls import path
+
+from evalsite.campaigns.views import case, controls, images, people, result
+
+urlpatterns = [
+    path("<int:pk>/", result.result, name="result"),
+    path("<int:pk>/summary/", result.summary, name="summary"),
+    path("<int:pk>/gallery/", result.tiles, name="gallery"),
+    path("<int:pk>/reveal/", result.reveal, name="reveal"),
+    path("<int:pk>/pause/", controls.pause, name="pause"),
+    path("<int:pk>/resume/", controls.resume, name="resume"),
+    path("<int:pk>/cancel/", controls.cancel, name="cancel"),
+    path("<int:pk>/cases/<int:index>/", case.case, name="case"),
+    path("<int:pk>/cases/<int:index>/original.png", images.original, name="original"),
+    path("<int:pk>/candidates/<int:candidate_id>/picture.png", images.picture, name="picture"),
+    path("<int:pk>/candidates/<int:candidate_id>/difference.png", images.difference, name="difference"),
+    path("<int:pk>/candidates/<int:candidate_id>/artifact", images.artifact, name="artifact"),
+    path("<int:pk>/people/", people.people, name="people"),
+    path("<int:pk>/people/add/", people.add, name="add-member"),
+    path("<int:pk>/people/invite/", people.invite, name="invite"),
+    path("<int:pk>/people/<int:membership_id>/remove/", people.remove, name="remove-member"),
+]

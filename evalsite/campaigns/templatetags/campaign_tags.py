@@ -1,0 +1,47 @@
+from decimal import ROUND_CEILING, ROUND_FLOOR
+from typing import Any
+
+from django import template
+
+from evalsite.campaigns import charts, wording
+from evalsite.campaigns.results import Results
+from solver.states import MEANINGS, State
+
+register = template.Library()
+register.filter(wording.accuracy_range)
+register.filter(wording.class_name)
+register.filter(wording.counted)
+register.filter(wording.percent)
+register.filter(wording.state_name)
+register.filter(wording.time_left)
+register.filter(wording.time_taken)
+
+
+@register.filter
+def meaning(state: str) -> str:
+    return MEANINGS[State(state)]
+
+
+@register.filter
+def significant(value: float) -> str:
+    return f"{value:.4g}"
+
+
+@register.inclusion_tag("campaigns/state_bar.html")
+def state_bar(results: Results) -> dict[str, Any]:
+    return {"segments": charts.state_segments(results)}
+
+
+@register.inclusion_tag("campaigns/state_chart.html")
+def state_chart(results: Results, url: str) -> dict[str, Any]:
+    accuracy = results.accuracy
+    return {
+        "results": results,
+        "url": url,
+        "segments": charts.state_segments(results),
+        "legend": [(state, results.states[state]) for state in charts.LEFT_TO_RIGHT if results.states[state]],
+        "floor_at": charts.position(results, accuracy.floor),
+        "ceiling_at": charts.position(results, accuracy.ceiling),
+        "floor": wording.percent(accuracy.floor, accuracy.cases, ROUND_FLOOR),
+        "ceiling": wording.percent(accuracy.ceiling, accuracy.cases, ROUND_CEILING),
+    }

@@ -1,0 +1,43 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from evalsite.artifacts.store import DamagedArtifact
+from evalsite.campaigns import charts, exhibits, gallery, pictures
+from evalsite.campaigns.exhibits import Exhibit
+from evalsite.campaigns.views.fetching import fetch_case
+
+
+@never_cache
+@require_safe
+def case(request: HttpRequest, pk: int, index: int) -> HttpResponse:
+    case = fetch_case(request, pk, index)
+    saved = exhibits.exhibits_of(case)
+    shown = exhibits.choose(saved, case, request.GET.get("candidate"))
+    previous, following = gallery.neighbours(case)
+    context = {
+        "campaign": case.campaign,
+        "case": case,
+        "exhibits": saved,
+        "shown": shown,
+        "scores": charts.score_rows(case.label, case.outputs, shown.candidate.outputs if shown else []),
+        "attempts": case.attempts.all(),
+        "previous": previous,
+        "following": following,
+        **_difference(shown),
+    }
+    return render(request, "campaigns/case.html", context)
+
+
+def _difference(shown: Exhibit | None) -> dict[str, Any]:
+    if shown is None or not pictures.is_drawable(shown.candidate):
+        return {}
+    try:
+        return {"difference": pictures.difference_of(shown.candidate)}
+    except DamagedArtifact as error:
+        return {"damage": str(error)}
+    except FileNotFoundError:
+        return {"damage": "A stored file of this case is missing. Restore the artifacts from a backup."}

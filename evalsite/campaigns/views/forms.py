@@ -1,0 +1,59 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import User
+from django.http import QueryDict
+
+from evalsite.campaigns import gallery, wording
+from evalsite.campaigns.models import Campaign, Role
+
+
+class GalleryFilter(forms.Form):
+    state = forms.TypedChoiceField(
+        required=False,
+        empty_value=None,
+        choices=[
+            ("", "All states"),
+            *((state.value, wording.state_name(state)) for state in gallery.BY_INTEREST),
+        ],
+    )
+
+    def __init__(self, campaign: Campaign, query: QueryDict) -> None:
+        super().__init__(query)
+        classes: list[tuple[int | str, str]] = [("", "All classes"), *enumerate(campaign.class_names)]
+        self.fields["label"] = forms.TypedChoiceField(
+            label="True class", required=False, coerce=int, empty_value=None, choices=classes
+        )
+
+    def chosen(self, name: str) -> Any:
+        """None where nothing was chosen, or nothing that exists."""
+        self.is_valid()
+        return self.cleaned_data.get(name)
+
+
+class MemberForm(forms.Form):
+    username = forms.CharField(
+        max_length=150, widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"})
+    )
+    role = forms.TypedChoiceField(choices=Role.choices, coerce=Role, initial=Role.READER)
+
+    def clean_username(self) -> User:
+        name, active = self.cleaned_data["username"], User.objects.filter(is_active=True)
+        user = active.filter(username=name).first() or active.filter(username__iexact=name).first()
+        if user is None:
+            raise forms.ValidationError(
+                "Nobody has that username. Check the spelling; someone new needs an invitation link."
+            )
+        return user
+
+
+class RoleInvitationForm(forms.Form):
+    prefix = "invite"
+
+    role = forms.TypedChoiceField(label="Invite as", choices=Role.choices, coerce=Role, initial=Role.READER)
+    note = forms.CharField(
+        label="Who it is for",
+        required=False,
+        max_length=200,
+        help_text="Optional. It helps you tell open invitations apart.",
+    )

@@ -1,0 +1,55 @@
+"""Pixels and artifacts. Each URL names a campaign, so a hash alone opens nothing."""
+
+import numpy as np
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.cache import patch_cache_control
+from django.utils.http import content_disposition_header
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from evalsite.artifacts import store
+from evalsite.campaigns import pictures
+from evalsite.campaigns.models import Candidate
+from evalsite.campaigns.views.fetching import fetch_candidate, fetch_case
+from solver.encoding import to_png
+
+# Long enough that a live page does not fetch its pictures again at each update.
+CACHE_SECONDS = 600
+
+
+@require_safe
+def original(request: HttpRequest, pk: int, index: int) -> HttpResponse:
+    return _png(pictures.original_of(fetch_case(request, pk, index)))
+
+
+@require_safe
+def picture(request: HttpRequest, pk: int, candidate_id: int) -> HttpResponse:
+    return _png(pictures.image_of(_fetch_drawable(request, pk, candidate_id)))
+
+
+@require_safe
+def difference(request: HttpRequest, pk: int, candidate_id: int) -> HttpResponse:
+    return _png(pictures.difference_of(_fetch_drawable(request, pk, candidate_id)).image)
+
+
+@never_cache
+@require_safe
+def artifact(request: HttpRequest, pk: int, candidate_id: int) -> HttpResponse:
+    candidate = fetch_candidate(request, pk, candidate_id)
+    suffix = candidate.case.campaign.protocol.threat.encoding.suffix
+    name = f"case-{candidate.case.index}-{candidate.artifact_id[:12]}{suffix}"
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(store.read(candidate.artifact_id), "application/octet-stream", headers=headers)
+
+
+def _fetch_drawable(request: HttpRequest, pk: int, candidate_id: int) -> Candidate:
+    candidate = fetch_candidate(request, pk, candidate_id)
+    if not pictures.is_drawable(candidate):
+        raise Http404
+    return candidate
+
+
+def _png(image: np.ndarray) -> HttpResponse:
+    response = HttpResponse(to_png(image), "image/png")
+    patch_cache_control(response, private=True, max_age=CACHE_SECONDS)
+    return response

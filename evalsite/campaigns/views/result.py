@@ -1,0 +1,112 @@
+import hashlib
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import replace_url, trigger_client_event
+
+from evalsite.campaigns import access, gallery, judging, progress, reading, wording
+from evalsite.campaigns.models import Campaign, Status
+from evalsite.campaigns.results import Results, results_of
+from evalsite.campaigns.views import veil
+from evalsite.campaigns.views.fetching import fetch_launched
+from evalsite.campaigns.views.forms import GalleryFilter
+from solver.campaign_file import write_campaign_file
+
+RUNNING_POLL_SECONDS = 2
+WAITING_POLL_SECONDS = 4
+
+
+@never_cache
+@require_safe
+def result(request: HttpRequest, pk: int) -> HttpResponse:
+    campaign = access.fetch_campaign(request, pk, access.INSPECTORS)
+    if campaign.is_draft:
+        if not access.is_evaluator(access.user_of(request), campaign):
+            raise Http404
+        return redirect(campaign)
+    context = {
+        **_summary(request, campaign),
+        **_newest_witnesses(request, campaign),
+        **_gallery(request, campaign),
+        "campaign_file": write_campaign_file(campaign.protocol),
+    }
+    return render(request, "campaigns/result.html", context)
+
+
+@never_cache
+@require_safe
+def summary(request: HttpRequest, pk: int) -> HttpResponse:
+    """The polled part of the page. It is left alone while nothing changes, so that selections survive."""
+    campaign = fetch_launched(request, pk)
+    context = _summary(request, campaign)
+    if request.GET.get("version") == context["version"]:
+        return HttpResponse(status=204)
+    context |= _newest_witnesses(request, campaign)
+    return trigger_client_event(render(request, "campaigns/summary_update.html", context), "results-changed")
+
+
+@never_cache
+@require_safe
+def tiles(request: HttpRequest, pk: int) -> HttpResponse:
+    campaign = fetch_launched(request, pk)
+    response = render(request, "campaigns/gallery.html", _gallery(request, campaign))
+    query = request.GET.urlencode()
+    return replace_url(response, campaign.get_absolute_url() + (f"?{query}" if query else ""))
+
+
+@require_POST
+def reveal(request: HttpRequest, pk: int) -> HttpResponse:
+    campaign = fetch_launched(request, pk)
+    veil.lift(request, campaign)
+    return redirect(reverse("campaigns:result", args=[pk], query=request.GET, fragment="cases"))
+
+
+def _summary(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
+    user, results = access.user_of(request), results_of(campaign)
+    under_way = campaign.status in (Status.RUNNING, Status.PAUSED)
+    changing = {
+        "status": campaign.status,
+        "results": results,
+        "progress": progress.progress_of(campaign) if under_way else None,
+        "unattended": progress.seems_unattended(campaign),
+        "can_judge": reading.can_judge_now(user, campaign),
+    }
+    return {
+        **changing,
+        "version": hashlib.sha256(repr(changing).encode()).hexdigest()[:16],
+        "campaign": campaign,
+        "is_evaluator": access.is_evaluator(user, campaign),
+        "headline": wording.headline(campaign, results),
+        "limits": wording.limits(campaign, results),
+        "poll_seconds": _poll_seconds(campaign, results),
+    }
+
+
+def _poll_seconds(campaign: Campaign, results: Results) -> int | None:
+    if campaign.status == Status.RUNNING:
+        return RUNNING_POLL_SECONDS
+    judging_is_open = results.study and results.study.settled < results.study.items
+    return WAITING_POLL_SECONDS if judging_is_open or campaign.status == Status.PAUSED else None
+
+
+def _newest_witnesses(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
+    if campaign.status not in (Status.RUNNING, Status.PAUSED) or veil.hides_cases(request, campaign):
+        return {}
+    cases = gallery.newest_witnesses(campaign)
+    if cases:
+        judging.note_unblinding(campaign, access.user_of(request), cases)
+    return {"newest": cases}
+
+
+def _gallery(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
+    form = GalleryFilter(campaign, request.GET)
+    if veil.hides_cases(request, campaign):
+        return {"campaign": campaign, "filter": form, "veiled": True}
+    page = gallery.page_of(campaign, form.chosen("state"), form.chosen("label"), request.GET.get("page"))
+    if page:
+        judging.note_unblinding(campaign, access.user_of(request), page)
+    return {"campaign": campaign, "filter": form, "page": page}
