@@ -46,30 +46,36 @@ def time_taken(seconds: float) -> str:
     return f"{1000 * seconds:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
 
 
+def floor_and_ceiling(results: Results) -> tuple[str, str]:
+    """A range is rounded outwards, so that the one shown always contains the true one."""
+    floor, ceiling, cases = results.accuracy.floor, results.accuracy.ceiling, results.cases
+    if floor == ceiling:
+        return percent(floor, cases), percent(ceiling, cases)
+    return percent(floor, cases, ROUND_FLOOR), percent(ceiling, cases, ROUND_CEILING)
+
+
 def accuracy_range(results: Results) -> str:
-    """Rounded outwards, so that the range shown always contains the true one."""
-    accuracy = results.accuracy
-    if accuracy.floor == accuracy.ceiling:
-        return percent(accuracy.floor, accuracy.cases)
-    floor = percent(accuracy.floor, accuracy.cases, ROUND_FLOOR)
-    return f"{floor} to {percent(accuracy.ceiling, accuracy.cases, ROUND_CEILING)}"
+    floor, ceiling = floor_and_ceiling(results)
+    return floor if floor == ceiling else f"{floor} to {ceiling}"
 
 
 def headline(campaign: Campaign, results: Results) -> str:
     protocol, accuracy = campaign.protocol, results.accuracy
     stages = " and ".join(stage.describe() for stage in protocol.system.stages)
     system = f"{protocol.system.model} behind {stages}" if stages else protocol.system.model
-    floor = percent(accuracy.floor, accuracy.cases, ROUND_FLOOR)
-    ceiling = percent(accuracy.ceiling, accuracy.cases, ROUND_CEILING)
-    if accuracy.floor == accuracy.ceiling:
-        extent = f"exactly {accuracy_range(results)}"
-    else:
-        extent = f"at least {floor} and at most {ceiling}" if accuracy.floor else f"at most {ceiling}"
-    sentence = f"Against {protocol.threat.describe()}, {system} stays right on {extent} of {counted(accuracy.cases, 'case')}"
+    share = f"{_extent(results)} of {counted(accuracy.cases, 'case')}"
+    sentence = f"Against {protocol.threat.describe()}, {system} stays right on {share}"
     if accuracy.uncontested_ceiling < accuracy.ceiling:
         lower = percent(accuracy.uncontested_ceiling, accuracy.cases, ROUND_CEILING)
         sentence += f", or at most {lower} if every contested case kept its label"
     return f"{sentence}." if accuracy.floor or not accuracy.ceiling else f"{sentence}; no case is proved."
+
+
+def _extent(results: Results) -> str:
+    floor, ceiling = floor_and_ceiling(results)
+    if results.accuracy.floor == results.accuracy.ceiling:
+        return f"exactly {floor}"
+    return f"at least {floor} and at most {ceiling}" if results.accuracy.floor else f"at most {ceiling}"
 
 
 def limits(campaign: Campaign, results: Results) -> list[str]:
@@ -85,6 +91,10 @@ def limits(campaign: Campaign, results: Results) -> list[str]:
             "never finished: the campaign was cancelled." if stopped else "not finished yet.",
         ),
         (states[State.ERROR], "where the work failed, so that nothing is known."),
+        (
+            states[State.ERROR] - results.correct[State.ERROR],
+            "in error with no clean run, and so left out of the ceiling, which may be too low by that much.",
+        ),
         (
             states[State.UNBROKEN],
             "with no valid failure found and no proof. A stronger search may still succeed.",
@@ -108,7 +118,8 @@ def _reading_limits(campaign: Campaign, study: StudyProgress | None) -> list[str
         )
         readers = f"There was one reader, who {blind}."
     elif study.unblinded_readers:
-        readers = f"There were {study.readers} readers. {study.unblinded_readers} had seen some of the cases before, and so were not blind."
+        unblinded = f"{counted(study.unblinded_readers, 'reader')} had seen some of the cases before"
+        readers = f"There were {study.readers} readers, and not all were blind: {unblinded}."
     else:
         readers = f"There were {study.readers} readers, and all were blind."
     single = ["Each item was read once, so disagreement cannot be measured."]

@@ -1,4 +1,3 @@
-from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any
 
 from django import template
@@ -34,14 +33,15 @@ def state_bar(results: Results) -> dict[str, Any]:
 
 @register.inclusion_tag("campaigns/state_chart.html")
 def state_chart(results: Results, url: str) -> dict[str, Any]:
-    accuracy = results.accuracy
+    accuracy, segments = results.accuracy, charts.state_segments(results)
+    floor, ceiling = wording.floor_and_ceiling(results)
     return {
         "results": results,
         "url": url,
-        "segments": charts.state_segments(results),
-        "legend": [(state, results.states[state]) for state in charts.LEFT_TO_RIGHT if results.states[state]],
+        "segments": segments,
+        "legend": {segment.state: results.states[segment.state] for segment in segments}.items(),
         "floor_at": charts.position(results, accuracy.floor),
         "ceiling_at": charts.position(results, accuracy.ceiling),
-        "floor": wording.percent(accuracy.floor, accuracy.cases, ROUND_FLOOR),
-        "ceiling": wording.percent(accuracy.ceiling, accuracy.cases, ROUND_CEILING),
+        "floor": floor,
+        "ceiling": ceiling,
     }
