@@ -52,13 +52,17 @@ class Files:
         return absent
 
 
+def selected(request: HttpRequest) -> Files:
+    user = access.user_of(request)
+    return Files(
+        _find(access.models_of(user), request.POST.get("model_file", "")),
+        _find(access.data_of(user), request.POST.get("data_file", "")),
+    )
+
+
 def receive(request: HttpRequest) -> Files:
     """A new upload takes the place of the stored file that is selected beside it."""
-    user = access.user_of(request)
-    files = Files(
-        _selected(access.models_of(user), request.POST.get("model_file", "")),
-        _selected(access.data_of(user), request.POST.get("data_file", "")),
-    )
+    user, files = access.user_of(request), selected(request)
     if model := _upload(request, MODEL):
         _receive_model(files, model, user)
     inputs, labels = _upload(request, INPUTS), _upload(request, LABELS)
@@ -97,7 +101,7 @@ def _add_data(images: Upload | None, labels: Upload | None, user: User) -> DataF
     return library.add_data(images.name, images.content, labels.name, labels.content, user)
 
 
-def _selected(reusable: QuerySet[Any], key: str) -> Any:
+def _find(reusable: QuerySet[Any], key: str) -> Any:
     return next((stored for stored in reusable if str(stored.pk) == key), None)
 
 

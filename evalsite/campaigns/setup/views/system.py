@@ -45,7 +45,7 @@ def _submit(request: HttpRequest, draft: Campaign | None) -> HttpResponse:
     values = {entry.place: entry.read(request.POST) for entry in steps.entries(Step.SYSTEM)}
     document = with_values({}, values)
     if frame.is_htmx(request):
-        return _page(request, draft, document, uploads.Files(), [])
+        return _page(request, draft, document, uploads.selected(request), [])
     files = uploads.receive(request)
     problems = [*files.problems, *steps.system_problems(document, files.model_file, files.data_file)]
     if "save" not in request.POST:

@@ -1,0 +1,50 @@
+from playwright.sync_api import expect
+
+from evalsite.campaigns.models import Campaign
+from tests.evalsite.setup.pages import url
+from tests.support import campaigns
+
+
+def choose(page, label, name, content):
+    page.get_by_label(label).set_input_files(
+        {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    )
+
+
+def test_the_form_is_kept_and_the_picture_is_live(browser, live_server, client, evaluator):
+    page = browser.new_page()
+    page.context.add_cookies(
+        [{"name": "sessionid", "value": client.session.session_key, "url": live_server.url}]
+    )
+    page.goto(live_server.url + url("new"))
+    page.get_by_label("Name", exact=True).fill("Bars")
+    choose(page, "Model file", "cut.onnx", campaigns.model_bytes()[:500])
+    choose(page, "Images file", "bars.npz", campaigns.data_bytes(campaigns.LINF_CASES))
+    page.get_by_role("button", name="Add quantize").click()
+    page.get_by_label("Levels").fill("64")
+    page.get_by_role("button", name="Continue").click()
+
+    expect(page.get_by_label("Model file")).to_have_attribute("aria-invalid", "true")
+    expect(page.get_by_label("Levels")).to_have_value("64")
+    choose(page, "Model file", "bars.onnx", campaigns.model_bytes())
+    page.get_by_label("Name", exact=True).press("Enter")
+
+    expect(page.get_by_text("83.33% clean accuracy")).to_be_visible()
+    picture = page.get_by_role("region", name="Live picture")
+    before = picture.get_by_role("img").nth(1).get_attribute("src")
+    page.get_by_label("epsilon").fill("0.4")
+    expect(picture).to_contain_text("up to 0.4")
+    assert picture.get_by_role("img").nth(1).get_attribute("src") != before
+
+    page.get_by_role("radio", name="Rotations and shifts").check()
+    page.get_by_role("button", name="Remove translate").click()
+    expect(page.get_by_role("group", name="Translate")).to_have_count(0)
+    page.get_by_label("Degrees to").fill("90")
+    expect(picture).to_contain_text("Rotations from -30 to 90 degrees.")
+    page.get_by_role("button", name="Continue").click()
+
+    expect(page.get_by_role("button", name="Launch")).to_be_visible()
+    page.close()
+    draft = Campaign.objects.get(name="Bars").draft
+    assert draft["threat"]["transforms"] == [{"kind": "rotate", "degrees": [-30, 90], "grid": 5}]
+    assert draft["system"]["stages"] == [{"kind": "quantize", "levels": 64}]
