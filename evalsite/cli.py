@@ -1,11 +1,67 @@
-"""The `counterproof` command."""
+"""The `counterproof` command. A subcommand that is not listed here goes to Django."""
 
+import argparse
+import importlib
 import os
+import signal
 import sys
+from dataclasses import dataclass
+
+from solver.errors import InputError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+# One process uses one core. The numerical libraries read these when they are imported, and workers inherit them.
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+
+@dataclass(frozen=True)
+class Command:
+    """A module of `evalsite.commands`, with the functions `add_arguments` and `run`."""
+
+    summary: str
+    needs_site: bool = True
+
+
+COMMANDS = {
+    "serve": Command("Run the web server, workers and sweeper."),
+    "worker": Command("Run workers only."),
+    "run": Command("Run a campaign file and write its bundle. Run again, it resumes."),
+}
 
 
 def main() -> None:
-    from django.core.management import execute_from_command_line
-
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
-    execute_from_command_line(sys.argv)
+    os.environ.update(ONE_THREAD)
+    name, *arguments = sys.argv[1:] or ["--help"]
+    try:
+        if name in ("-h", "--help"):
+            print(_overview())
+        elif name in COMMANDS:
+            sys.exit(_run(name, arguments))
+        else:
+            importlib.import_module("django.core.management").execute_from_command_line(sys.argv)
+    except InputError as error:
+        print(f"counterproof: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    # Both signals unwind the command, so that it stops its workers. A shell may have set SIGINT to be ignored.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    if COMMANDS[name].needs_site:
+        importlib.import_module("django").setup()
+    command = importlib.import_module(f"evalsite.commands.{name}")
+    parser = argparse.ArgumentParser(f"counterproof {name}", description=COMMANDS[name].summary)
+    command.add_arguments(parser)
+    return int(command.run(parser.parse_args(arguments)))
+
+
+def _overview() -> str:
+    summaries = {name: command.summary for name, command in COMMANDS.items()}
+    summaries |= {"signin": "Print a one-time sign-in link.", "help": "List Django's own commands."}
+    lines = [f"  {name:<10}{summary}" for name, summary in summaries.items()]
+    return "\n".join(["usage: counterproof COMMAND [--help]", "", *lines])

@@ -49,7 +49,7 @@ class Encoding(StrEnum):
         """The values that encoding and then decoding would give."""
         return images.astype(np.float32) if self is Encoding.FLOAT32 else from_levels(to_levels(images))
 
-    def encode(self, image: np.ndarray) -> bytes:
+    def to_bytes(self, image: np.ndarray) -> bytes:
         if self is Encoding.UINT8:
             return to_png(image)
         buffer = io.BytesIO()

@@ -33,7 +33,7 @@ class Referee:
 
     def submit(self, case: Case, image: np.ndarray, parameters: Parameters | None = None) -> Candidate:
         """Encode a proposed image, and judge the bytes."""
-        return self.check(case, self.threat.encoding.encode(image), parameters or [])
+        return self.check(case, self.threat.encoding.to_bytes(image), parameters or [])
 
     def check(self, case: Case, content: bytes, parameters: Parameters) -> Candidate:
         """Decode an artifact, test that it lies in the threat set, and run the real system on it alone.

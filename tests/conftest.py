@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.processes import Installation
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -43,3 +45,9 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=program, args=quiet)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """The real command, with an empty home of its own."""
+    return Installation(tmp_path / "home")

@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -11,10 +11,12 @@ from evalsite.campaigns import library
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Role
 from solver.datasets import Dataset
 from solver.errors import InputError
-from solver.evaluation import Evaluation
 from solver.fit import require_fit
 from solver.protocol import Protocol, parse_protocol
 from solver.system import System
+
+if TYPE_CHECKING:
+    from solver.evaluation import Evaluation
 
 
 @transaction.atomic
@@ -63,7 +65,7 @@ class Plan:
     protocol: Protocol
     dataset: Dataset
     indexes: list[int]
-    evaluation: Evaluation
+    evaluation: "Evaluation"
 
 
 def plan(campaign: Campaign) -> Plan:
@@ -73,4 +75,6 @@ def plan(campaign: Campaign) -> Plan:
     system = System(library.open_model(campaign.model_file), protocol.system.stages)
     dataset = library.open_data(campaign.data_file)
     indexes = require_fit(protocol, system, dataset)
+    from solver.evaluation import Evaluation  # brings torch, which takes seconds and which little else needs
+
     return Plan(protocol, dataset, indexes, Evaluation(protocol, system, dataset.shape))

@@ -12,7 +12,6 @@ from django.db import transaction
 from evalsite.artifacts import store
 from evalsite.campaigns.models import DataFile, ModelFile
 from solver.datasets import Dataset, load_dataset
-from solver.files import read_file
 from solver.models import OnnxModel, load_model
 
 NAME_LENGTH = 255
@@ -23,12 +22,11 @@ def add_model(name: str, source: bytes | Path, by: User | None) -> ModelFile:
 
     Only a model given by its path can have weights in a second file.
     """
-    content = source if isinstance(source, bytes) else read_file(source, "system.model")
     model = load_model(source, name)
     with transaction.atomic():
         identity = {
             "name": name[-NAME_LENGTH:],
-            "sha256": hashlib.sha256(content).hexdigest(),
+            "sha256": hashlib.sha256(model.content).hexdigest(),
             "artifact": store.put(model.content),
             "uploaded_by": by,
         }

@@ -7,6 +7,7 @@ import numpy as np
 
 from solver.budget import Budget
 from solver.evidence import Attempt, Candidate, Case, Outcome, attempt_with
+from solver.models import OnnxModel
 from solver.referee import Referee
 from solver.system import System
 from solver.threats.linf import LInf
@@ -18,6 +19,8 @@ OUTCOMES = {Verdict.PROVED: Outcome.PROVED, Verdict.TIMEOUT: Outcome.TIMEOUT}
 
 def whole_network(system: System, shape: tuple[int, ...]) -> Network:
     """The stages and the model as one network. A proof about the bare model would not cover the system."""
+    if not isinstance(system.model, OnnxModel):
+        raise Unverifiable("Only ONNX models can be verified.", "system.model")
     scale, shift = np.ones(1), np.zeros(1)
     for position, stage in enumerate(system.stages):
         affine = stage.affine()

@@ -18,13 +18,14 @@ HEARTBEAT_SECONDS = 2.0
 logger = logging.getLogger(__name__)
 
 
-def waiting() -> QuerySet[Job]:
-    return Job.objects.filter(status=JobStatus.QUEUED, campaign__status=Status.RUNNING).order_by("pk")
+def waiting(campaign_id: int | None = None) -> QuerySet[Job]:
+    jobs = Job.objects.filter(status=JobStatus.QUEUED, campaign__status=Status.RUNNING).order_by("pk")
+    return jobs if campaign_id is None else jobs.filter(campaign=campaign_id)
 
 
-def claim(worker: str) -> Job | None:
+def claim(worker: str, campaign_id: int | None = None) -> Job | None:
     """Lease the next job. Times come from the database, so workers' clocks need not agree."""
-    while job := waiting().first():
+    while job := waiting(campaign_id).first():
         unclaimed = Job.objects.filter(pk=job.pk, status=JobStatus.QUEUED, token=job.token)
         if unclaimed.update(
             status=JobStatus.LEASED, token=F("token") + 1, worker=worker, leased=Now(), expires=Now() + LEASE

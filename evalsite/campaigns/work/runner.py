@@ -16,9 +16,9 @@ from solver.errors import InputError
 logger = logging.getLogger(__name__)
 
 
-def drain(worker: str) -> None:
-    """Run jobs until none is waiting."""
-    while job := leases.claim(worker):
+def drain(worker: str, campaign_id: int | None = None) -> None:
+    """Run jobs, of one campaign or of all, until none is waiting."""
+    while job := leases.claim(worker, campaign_id):
         run(job)
 
 

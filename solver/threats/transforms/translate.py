@@ -18,7 +18,7 @@ class Translate(Transform):
         return Axis("right", *self.pixels), Axis("down", *self.pixels)
 
     def apply(self, images: np.ndarray, setting: Setting) -> np.ndarray:
-        rows, columns = np.indices(images.shape[-2:])
+        rows, columns = np.mgrid[: images.shape[-2], : images.shape[-1]]
         return sample_bilinear(images, rows - setting["down"], columns - setting["right"])
 
     def describe(self) -> str:

@@ -1,0 +1,22 @@
+"""Options that several commands take."""
+
+import argparse
+import os
+
+MOST_DEFAULT_WORKERS = 8
+
+
+def add_workers(parser: argparse.ArgumentParser, fewest: int = 1) -> None:
+    def count(text: str) -> int:
+        if not text.isdecimal() or int(text) < fewest:
+            raise argparse.ArgumentTypeError(f"expected a whole number, {fewest} or more")
+        return int(text)
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    parser.add_argument(
+        "--workers",
+        type=count,
+        default=min(cores, MOST_DEFAULT_WORKERS),
+        metavar="N",
+        help="how many workers to start; each uses one core (default here: %(default)s)",
+    )

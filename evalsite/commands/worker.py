@@ -1,0 +1,27 @@
+import argparse
+import time
+from contextlib import suppress
+
+from evalsite import installation
+from evalsite.campaigns.work.pool import WorkerPool
+from evalsite.commands import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_workers(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    installation.prepare()
+    with WorkerPool(arguments.workers) as pool:
+        print(f"Workers: {arguments.workers}. Press Ctrl-C to stop.", flush=True)
+        work_until_interrupted(pool)
+    return 0
+
+
+def work_until_interrupted(pool: WorkerPool) -> None:
+    pool.begin()
+    with suppress(KeyboardInterrupt):
+        while True:
+            pool.tend()
+            time.sleep(1)

@@ -1,0 +1,84 @@
+"""Running the real command in its own home, as a user would."""
+
+import csv
+import os
+import re
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+COMMAND = str(Path(sys.executable).with_name("counterproof"))
+PATIENCE = 300
+
+
+class Installation:
+    def __init__(self, home):
+        self.home = home
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if name
+            not in (
+                "DJANGO_SETTINGS_MODULE",
+                "DJANGO_ALLOW_ASYNC_UNSAFE",
+                "DATABASE_URL",
+                "CELERY_BROKER_URL",
+            )
+        }
+        self.environment = inherited | {"COUNTERPROOF_HOME": str(home)}
+
+    def call(self, *arguments):
+        command = [COMMAND, *map(str, arguments)]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=PATIENCE)
+
+    @contextmanager
+    def start(self, *arguments):
+        """The command leads a process group of its own, which is killed on the way out."""
+        command = [COMMAND, *map(str, arguments)]
+        options = {"stdout": subprocess.PIPE, "text": True, "start_new_session": True}
+        with subprocess.Popen(command, env=self.environment, **options) as process:
+            try:
+                yield process
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+
+    @contextmanager
+    def serve(self, *arguments):
+        """Yield the server's process and the sign-in link that it printed."""
+        with self.start("serve", "--port", 0, *arguments) as process:
+            links = (re.fullmatch(r"\s+(http://\S+)\s*", line) for line in process.stdout)
+            yield process, next(filter(None, links))[1]
+
+    def query(self, statement):
+        """No rows until the tables exist."""
+        with suppress(sqlite3.OperationalError):
+            path = f"file:{self.home / 'counterproof.sqlite3'}?mode=ro"
+            with closing(sqlite3.connect(path, uri=True)) as database:
+                return database.execute(statement).fetchall()
+        return []
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def read_table(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
