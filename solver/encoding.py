@@ -56,7 +56,7 @@ class Encoding(StrEnum):
         np.save(buffer, np.ascontiguousarray(image, dtype="<f4"))
         return buffer.getvalue()
 
-    def decode(self, content: bytes) -> np.ndarray:
+    def from_bytes(self, content: bytes) -> np.ndarray:
         if self is Encoding.FLOAT32:
             return np.load(io.BytesIO(content), allow_pickle=False)
         pixels = np.asarray(Image.open(io.BytesIO(content), formats=["PNG"]))

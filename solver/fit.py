@@ -28,6 +28,10 @@ def require_labels_fit(labels: np.ndarray, class_count: int) -> None:
 
 def require_fit(protocol: Protocol, system: System, dataset: Dataset) -> list[int]:
     """Return the indexes of the campaign's cases, or raise InputError with the place at fault."""
+    if system.model.class_count < 2:
+        raise InputError(
+            "The model has a single output. Export it with one score for each class.", "system.model"
+        )
     system.require_shape(dataset.shape)
     require_labels_fit(dataset.labels, system.model.class_count)
     if protocol.data.classes is not None:

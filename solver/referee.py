@@ -41,7 +41,7 @@ class Referee:
         Alone, because a model's last bits can depend on the rest of the batch, and a witness must fail again for
         anyone who loads it afresh.
         """
-        image = self.threat.encoding.decode(content)
+        image = self.threat.encoding.from_bytes(content)
         checks = _well_formed(image, case.image)
         if not all(check.passed for check in checks):
             return Candidate(content, parameters, checks, feasible=False, failing=False)

@@ -13,7 +13,7 @@ from evalsite.artifacts.models import Artifact
 class DamagedArtifact(OSError):
     def __init__(self, sha256: str) -> None:
         super().__init__(
-            f"The stored artifact {sha256} no longer matches its hash. Restore it from a backup."
+            f"The stored artifact {sha256} is missing or no longer matches its hash. Restore it from a backup."
         )
 
 
@@ -29,8 +29,11 @@ def put_all(contents: Iterable[bytes]) -> list[Artifact]:
 
 
 def read(sha256: str) -> bytes:
-    with default_storage.open(_name(sha256)) as file:
-        content: bytes = file.read()
+    try:
+        with default_storage.open(_name(sha256)) as file:
+            content: bytes = file.read()
+    except FileNotFoundError:
+        raise DamagedArtifact(sha256) from None
     if hashlib.sha256(content).hexdigest() != sha256:
         raise DamagedArtifact(sha256)
     return content

@@ -15,7 +15,7 @@ DELETED = "delete"
 
 
 def user_of(request: HttpRequest) -> User:
-    assert isinstance(request.user, User), "LoginRequiredMiddleware lets nobody else this far"
+    assert isinstance(request.user, User), "the sign-in middleware lets nobody else this far"
     return request.user
 
 

@@ -41,7 +41,7 @@ def pinned_protocol(
     if data_file is None:
         raise InputError("Choose a data set.", "data.inputs")
     pinned = copy.deepcopy(document)
-    pinned.setdefault("system", {}).update(model=model_file.name, model_sha256=model_file.sha256)
+    pinned.setdefault("system", {}).update(model=model_file.name, model_sha256=model_file.artifact_id)
     pinned.setdefault("data", {}).update(
         inputs=data_file.name,
         inputs_sha256=data_file.inputs_id,

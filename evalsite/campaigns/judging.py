@@ -28,7 +28,7 @@ def offer_witnesses(campaign: Campaign, dossiers: list[case_states.Dossier]) -> 
         standing = dossier.judged(Validity.UNJUDGED, Validity.UNCERTAIN)
         if dossier.case.state == State.CONTESTED and standing:
             witness = standing[0]
-            image = campaign.protocol.threat.encoding.decode(store.read(witness.artifact_id))
+            image = campaign.protocol.threat.encoding.from_bytes(store.read(witness.artifact_id))
             studies.add_item(
                 campaign.study,
                 key=witness.item_key,

@@ -1,6 +1,5 @@
 """Storing models and data sets, and opening them again."""
 
-import hashlib
 import io
 from functools import lru_cache
 from pathlib import Path
@@ -26,7 +25,6 @@ def add_model(name: str, source: bytes | Path, by: User | None) -> ModelFile:
     with transaction.atomic():
         identity = {
             "name": name[-NAME_LENGTH:],
-            "sha256": hashlib.sha256(model.content).hexdigest(),
             "artifact": store.put(model.content),
             "uploaded_by": by,
         }

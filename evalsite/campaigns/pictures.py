@@ -38,7 +38,7 @@ def is_drawable(candidate: Candidate) -> bool:
 
 
 def image_of(candidate: Candidate) -> np.ndarray:
-    return candidate.case.campaign.protocol.threat.encoding.decode(store.read(candidate.artifact_id))
+    return candidate.case.campaign.protocol.threat.encoding.from_bytes(store.read(candidate.artifact_id))
 
 
 def difference_of(candidate: Candidate) -> Difference:

@@ -43,7 +43,7 @@ def results_of(campaign: Campaign) -> Results:
         state = State(name)
         states[state] += count
         correct[state] += count * (clean_outcome == CleanOutcome.CORRECT)
-        unscored += count * (state is State.PENDING and not clean_outcome)
+        unscored += count * (not clean_outcome)
         attested += count * (state is State.CERTIFIED and solver_attested)
     accuracy = robust_accuracy(sum(states.values()), correct, unscored)
     study = studies.progress(campaign.study) if campaign.study else None

@@ -92,10 +92,6 @@ def limits(campaign: Campaign, results: Results) -> list[str]:
         ),
         (states[State.ERROR], "where the work failed, so that nothing is known."),
         (
-            states[State.ERROR] - results.correct[State.ERROR],
-            "in error with no clean run, and so left out of the ceiling, which may be too low by that much.",
-        ),
-        (
             states[State.UNBROKEN],
             "with no valid failure found and no proof. A stronger search may still succeed.",
         ),

@@ -23,7 +23,7 @@ class RobustAccuracy:
 def robust_accuracy(cases: int, correct: Mapping[State, int], unscored: int = 0) -> RobustAccuracy:
     """`correct` counts, by state, the cases whose clean outcome is correct.
 
-    `unscored` cases are still waiting for their clean run. They may yet be certified, so they stay under the
+    `unscored` cases have had no clean run, as yet or through an error. They might hold, so they stay under the
     ceiling: the range only ever narrows as a campaign goes on.
     """
     ceiling = sum(correct.values()) - correct.get(State.BROKEN, 0) + unscored

@@ -9,7 +9,6 @@ from evalsite.artifacts.models import Artifact
 
 class ModelFile(AppendOnly):
     name = models.CharField(max_length=255, help_text="The file's name when it was uploaded.")
-    sha256 = models.CharField(max_length=64, help_text="The hash of that file.")
     artifact = models.ForeignKey(
         Artifact, models.PROTECT, related_name="+", help_text="With all weights inside."
     )

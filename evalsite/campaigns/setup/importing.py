@@ -28,7 +28,7 @@ def awaited_files(draft: Campaign) -> dict[str, str]:
 
 def broken_pins(draft: Campaign, model_file: ModelFile | None, data_file: DataFile | None) -> list[str]:
     """The names of the awaited files for which something with another hash is being supplied."""
-    supplied: dict[str, str | None] = {"system.model": model_file.sha256} if model_file else {}
+    supplied: dict[str, str | None] = {"system.model": model_file.artifact_id} if model_file else {}
     if data_file:
         supplied |= {"data.inputs": data_file.inputs_id, "data.labels": data_file.labels_id}
     return [
@@ -40,7 +40,7 @@ def broken_pins(draft: Campaign, model_file: ModelFile | None, data_file: DataFi
 
 def _find_model(system: SystemSpec, user: User) -> ModelFile | None:
     for stored in access.models_of(user):
-        if _matches(system.model, system.model_sha256, stored.name, stored.sha256):
+        if _matches(system.model, system.model_sha256, stored.name, stored.artifact_id):
             return stored
     return None
 

@@ -76,7 +76,7 @@ def test_an_error_shows_its_reason_even_with_a_label_out_of_range(running, audit
     recording.record_failure(leases.claim(identity.worker_name()), "Its label is no class.")
     result = words(auditor.get(url("result", running)))
     assert "Case 0 Its label is no class. Error" in result
-    assert "1 case in error with no clean run" in result
+    assert "1 case where the work failed" in result
     page = words(auditor.get(url("case", running, 0)))
     assert "Its label is no class." in page
     assert "The label is -1 (no such class)." in page

@@ -42,6 +42,6 @@ def test_a_projected_point_survives_saving(encoding, channels):
         LInf(epsilon=0.07, encoding=encoding),
     )
     point = threat.project(original, stream.normal(size=original.shape))
-    loaded = encoding.decode(encoding.to_bytes(point))
+    loaded = encoding.from_bytes(encoding.to_bytes(point))
     assert np.array_equal(loaded, point)
     assert threat.checks(original, loaded, [])[0].passed
