@@ -56,7 +56,7 @@ def test_files_are_found_by_hash_or_else_by_name(client, draft):
     by_name = imported(client, campaign_file())
     assert (by_name.model_file, by_name.data_file) == (draft.model_file, draft.data_file)
     assert (
-        imported(client, campaign_file("renamed.onnx", draft.model_file.sha256)).model_file
+        imported(client, campaign_file("renamed.onnx", draft.model_file.artifact_id)).model_file
         == draft.model_file
     )
     assert imported(client, campaign_file(pin="0" * 64)).model_file is None
@@ -66,7 +66,7 @@ def test_neither_server_paths_nor_others_files_are_reached(client, draft, become
     path = tmp_path / "bars.onnx"
     path.write_bytes(campaigns.model_bytes())
     become("auditor", draft)
-    for content in (campaign_file(path), campaign_file(pin=draft.model_file.sha256)):
+    for content in (campaign_file(path), campaign_file(pin=draft.model_file.artifact_id)):
         copy = imported(client, content)
         assert (copy.model_file, copy.data_file) == (None, None)
     assert "bars.onnx, bars.npz" in client.get(url("setup", copy), follow=True).text

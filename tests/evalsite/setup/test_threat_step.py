@@ -72,6 +72,6 @@ def test_the_picture_survives_whatever_is_half_typed(client, draft, high):
 def test_the_picture_shows_the_unsaved_threat(client, draft):
     values = Page(client.get(url("setup-threat", draft))).values | {"threat.epsilon": "51/255"}
     encoded = re.findall(r'base64,([^"]+)"', client.post(url("setup-preview", draft), values).text)
-    original, changed = (Encoding.UINT8.decode(base64.b64decode(text)) for text in encoded[:2])
+    original, changed = (Encoding.UINT8.from_bytes(base64.b64decode(text)) for text in encoded[:2])
     assert np.abs(changed - original).max() == pytest.approx(51 / 255)
     assert "negative" in client.post(url("setup-preview", draft), values | {"threat.epsilon": "-1"}).text
