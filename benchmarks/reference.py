@@ -1,0 +1,17 @@
+"""Where the benchmarks find the public models, data and published answers."""
+
+import os
+from pathlib import Path
+
+VARIABLE = "COUNTERPROOF_REFERENCE_DATA"
+BESIDE_CHECKOUT = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+def reference_data() -> Path:
+    """Return the folder of reference data, or exit with a message that says how to name it."""
+    folder = Path(os.environ.get(VARIABLE) or BESIDE_CHECKOUT)
+    if not folder.is_dir():
+        raise SystemExit(
+            f"There is no reference data at {folder}. Set {VARIABLE} to the folder that holds it."
+        )
+    return folder.resolve()
