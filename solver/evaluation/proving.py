@@ -11,7 +11,7 @@ from solver.models import OnnxModel
 from solver.referee import Referee
 from solver.system import System
 from solver.threats.linf import LInf
-from solver.verify import Box, Network, Unverifiable, Verdict, bound_margins, decide, translate
+from solver.verify import Box, Network, Unverifiable, Verdict, bound_margins, decide, overtaking, translate
 
 LINEAR_BOUNDS = "linear bounds"
 OUTCOMES = {Verdict.PROVED: Outcome.PROVED, Verdict.TIMEOUT: Outcome.TIMEOUT}
@@ -64,8 +64,7 @@ class Prover:
         decision = decide(
             self.network,
             box,
-            case.label,
-            rivals,
+            overtaking(case.label, rivals, len(self.network.output)),
             time_limit=budget.left,
             accept=accept,
             cancelled=budget.cancelled,

@@ -1,15 +1,17 @@
 """The complete method for one case: ever dearer steps, each on the rivals that the last left open."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from types import MappingProxyType
 
 import numpy as np
 
 from solver.verify import highs, mip, slopes
-from solver.verify.box import Box, flatten_inputs
-from solver.verify.margins import margin_rows, require_classes
+from solver.verify.ball import Ball, flatten_set
+from solver.verify.box import Box
+from solver.verify.goal import Goal, stack
 from solver.verify.network import Network
 from solver.verify.propagation import Bounds, bound_rows, propagate
 from solver.verify.reduction import Reduced, TooLarge, reduce
@@ -40,32 +42,33 @@ class Decision:
     verdict: Verdict
     method: str  # the step that settled the case, or the last one tried
     solver_attested: bool  # the proof rests on HiGHS's status alone
-    bound: float  # the best proved lower bound on the least margin
+    bound: float  # the best proved lower bound on the least, over the clauses, of a clause's greatest row
     point: np.ndarray | None  # the point that was accepted
     seconds: float
 
 
 def decide(
     network: Network,
-    box: Box,
-    label: int,
-    rivals: Sequence[int],
+    box: Box | Ball,
+    goal: Goal,
     *,
     time_limit: float,
     accept: Callable[[np.ndarray], bool],
     cancelled: Callable[[], bool] = lambda: False,
+    known: Bounds | None = None,
+    solver_options: Mapping[str, float | bool | str] = MappingProxyType({}),
 ) -> Decision:
-    """Prove that `label` beats each of `rivals` throughout a single box, or find a point that `accept` takes.
+    """Prove that no point of a single box or ball meets `goal`, or find one that `accept` takes.
 
-    `accept` gets float64 points of the network's input shape, inside the box. Nothing else makes a witness: if
-    it refuses them all, the case stays open. Classes outside `rivals` are the caller's to rule out.
+    `accept` gets float64 points of the network's input shape, inside the set. Nothing else makes a witness: if
+    it refuses them all, the case stays open. `known` holds ranges of the first layers that the caller has proved
+    over the whole set. `solver_options` go to HiGHS.
     """
-    inputs = flatten_inputs(box, network.input_shape)
-    require_classes(network, np.array([label, *rivals]))
-    if len(inputs) != 1 or label in rivals:
-        raise ValueError("Expected a single box, and rivals other than the label.")
-    rows = margin_rows(np.array([label]), np.array([rivals]), len(network.output))[0]
-    return _Search(network, inputs, rows, time_limit, accept, cancelled).run()
+    inputs, ball = flatten_set(box, network.input_shape)
+    if len(inputs) != 1:
+        raise ValueError("Expected a single box.")
+    bounds = Bounds(inputs, () if known is None else known.layers, ball)
+    return _Search(network, bounds, goal, time_limit, accept, cancelled, solver_options).run()
 
 
 class _OutOfTime(Exception):
@@ -73,24 +76,26 @@ class _OutOfTime(Exception):
 
 
 class _Search:
-    """Tries to show that each of `rows` [rows, K], times the outputs, is positive."""
-
     def __init__(
         self,
         network: Network,
-        inputs: Box,
-        rows: np.ndarray,
+        known: Bounds,
+        goal: Goal,
         time_limit: float,
         accept: Callable[[np.ndarray], bool],
         cancelled: Callable[[], bool],
+        options: Mapping[str, float | bool | str],
     ) -> None:
-        self.network, self.inputs, self.rows = network, inputs, rows
-        self.accept, self.cancelled = accept, cancelled
+        whole, self.members = stack(goal, len(network.output))
+        self.network, self.known, self.inputs = network, known, known.inputs
+        self.scored = network.scoring(whole.rows, whole.offsets)
+        self.rows = rows = np.eye(len(whole.rows))
+        self.accept, self.cancelled, self.options = accept, cancelled, options
         self.started = self.next_poll = time.monotonic()
         self.deadline = self.started + time_limit
         self.lower = np.full(len(rows), -np.inf)
         self.method = Method.LINEAR
-        self.attested = np.zeros(len(rows), dtype=bool)
+        self.attested = np.zeros(len(goal), dtype=bool)
         self.witness: np.ndarray | None = None
 
     def run(self) -> Decision:
@@ -108,7 +113,7 @@ class _Search:
         bounds = self._bound_linearly()
         if self._is_settled() or not np.isfinite(self.lower).all():
             return
-        reduced = reduce(self.network, bounds, self.rows, self._checkpoint)
+        reduced = reduce(self.scored, bounds, self.rows, self._checkpoint)
         self._optimise(reduced)
         if self._is_settled():
             return
@@ -118,7 +123,7 @@ class _Search:
             self._solve_all(reduced)
 
     def _decision(self, verdict: Verdict) -> Decision:
-        bound = float(self.lower.min(initial=np.inf))
+        bound = float(self._clause_bounds().min(initial=np.inf))
         attested = verdict == Verdict.PROVED and bool(self.attested.any())
         return Decision(
             verdict, self.method.value, attested, bound, self.witness, time.monotonic() - self.started
@@ -129,7 +134,11 @@ class _Search:
 
     def _open_rows(self) -> list[int]:
         """The likeliest to fail comes first."""
-        return [int(row) for row in np.argsort(self.lower) if not self.lower[row] > 0]
+        lower = self._clause_bounds()
+        return [int(row) for row in np.argsort(lower) if not lower[row] > 0]
+
+    def _clause_bounds(self) -> np.ndarray:
+        return np.where(self.attested, _PROOF_MARGIN, [self.lower[rows].max() for rows in self.members])
 
     def _checkpoint(self) -> None:
         now = time.monotonic()
@@ -140,18 +149,18 @@ class _Search:
 
     @np.errstate(all="ignore")  # an overflow ends as an infinite bound
     def _bound_linearly(self) -> Bounds:
-        bounds = Bounds(self.inputs)
+        bounds = self.known
         for relax in (parallel, adaptive):
             if not self._is_settled():
                 self._checkpoint()
                 bounds = propagate(self.network, bounds, relax, self._checkpoint)
                 self.lower = np.maximum(
-                    self.lower, bound_rows(self.network, bounds, self.rows[None], relax)[0]
+                    self.lower, bound_rows(self.scored, bounds, self.rows[None], relax)[0]
                 )
         return bounds
 
     def _optimise(self, reduced: Reduced) -> None:
-        self.method, rows = Method.OPTIMISED, self._open_rows()
+        self.method, rows = Method.OPTIMISED, np.concatenate([self.members[row] for row in self._open_rows()])
         found = slopes.optimise(
             reduced.network, reduced.bounds, np.eye(len(self.rows))[rows], self._checkpoint
         )
@@ -189,9 +198,9 @@ class _Search:
     def _solve(self, reduced: Reduced, row: int, deadline: float) -> highs.Status:
         self.next_poll = 0.0  # a solve that was cancelled must not be followed by another
         self._checkpoint()
-        program, has_point = mip.encode(reduced, row, _PROOF_MARGIN), False
+        program, has_point = mip.encode(reduced, self.members[row], _PROOF_MARGIN), False
         for target in _WITNESS_MARGINS:
-            options = {"objective_target": target}
+            options = {**self.options, "objective_target": target}
             solution = highs.solve(program, deadline - time.monotonic(), options, self.cancelled)
             if solution.point is not None:
                 has_point = True
@@ -200,10 +209,12 @@ class _Search:
             if solution.status != highs.Status.TARGET_REACHED:
                 break
         if solution.status == highs.Status.INFEASIBLE and not has_point:
-            self.lower[row], self.attested[row] = _PROOF_MARGIN, True
+            self.attested[row] = True
         return solution.status
 
     def _offer(self, flat: np.ndarray) -> bool:
+        if self.known.ball is not None:
+            flat = self.known.ball.pull_in(flat[None])[0]
         point = np.clip(flat, self.inputs.lower[0], self.inputs.upper[0]).reshape(self.network.input_shape)
         if self.accept(point):
             self.witness = point

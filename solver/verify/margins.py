@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from solver.verify.box import Box, flatten_inputs
+from solver.verify.ball import Ball, flatten_set
+from solver.verify.box import Box
 from solver.verify.errors import Unverifiable
 from solver.verify.network import Network
 from solver.verify.propagation import Bounds, bound_rows, propagate
@@ -11,12 +12,13 @@ from solver.verify.relaxation import adaptive, parallel
 _BATCH_ENTRIES = 2_000_000  # cases times units; a dozen float64 arrays of this size are alive at once
 
 
-def bound_margins(network: Network, box: Box, labels: np.ndarray) -> np.ndarray:
+def bound_margins(network: Network, box: Box | Ball, labels: np.ndarray) -> np.ndarray:
     """[N, K]: lower bounds on output[label] - output[k] over each box, with +inf in the label's own column.
 
     They hold in real arithmetic on the stored weights. Where nothing is known the bound is -inf, never NaN.
     """
-    inputs, labels = flatten_inputs(box, network.input_shape), np.asarray(labels)
+    inputs, ball = flatten_set(box, network.input_shape)
+    labels = np.asarray(labels)
     classes = len(network.output)
     require_classes(network, labels)
     if labels.shape != (len(inputs),):
@@ -26,16 +28,17 @@ def bound_margins(network: Network, box: Box, labels: np.ndarray) -> np.ndarray:
     for start in range(0, len(labels), step):
         cases = slice(start, start + step)
         rivals = (labels[cases, None].astype(int) + np.arange(1, classes)) % classes
-        lower = bound_outputs(network, inputs[cases], margin_rows(labels[cases], rivals, classes))
+        rows = margin_rows(labels[cases], rivals, classes)
+        lower = bound_outputs(network, inputs[cases], rows, None if ball is None else ball[cases])
         np.put_along_axis(margins[cases], rivals, lower, axis=1)
     return margins
 
 
 @np.errstate(all="ignore")  # an overflow ends as an infinite bound
-def bound_outputs(network: Network, inputs: Box, rows: np.ndarray) -> np.ndarray:
+def bound_outputs(network: Network, inputs: Box, rows: np.ndarray, ball: Ball | None = None) -> np.ndarray:
     """[N, rows]: lower bounds on `rows` [N, rows, K] times the outputs. Work on a case stops once all are > 0."""
     lower = np.full(rows.shape[:2], -np.inf)
-    cases, bounds = np.arange(len(inputs)), Bounds(inputs)
+    cases, bounds = np.arange(len(inputs)), Bounds(inputs, ball=ball)
     for relax in (parallel, adaptive):
         if len(cases):
             bounds = propagate(network, bounds, relax)

@@ -14,27 +14,30 @@ _TINY = 1e-8  # HiGHS silently drops coefficients of 1e-9 or less
 _ROUND_UP = 1 + 1e-6
 
 
-def encode(reduced: Reduced, output: int, ceiling: float) -> Program:
-    """Minimise one output, among the points where it is at most `ceiling`.
+def encode(reduced: Reduced, outputs: np.ndarray, ceiling: float) -> Program:
+    """Minimise the greatest of some outputs, among the points where it is at most `ceiling`.
 
     The columns are the inputs, the ReLUs' outputs, the ReLUs' inputs, the objective, and a binary for each ReLU.
     Every rounding error widens a row, so no true point is cut off.
     """
     network, bounds = reduced.network, reduced.bounds
-    target = network.output.rows(np.array([output]))
+    target = network.output.rows(np.asarray(outputs))
     units = _join([bounds.inputs[:, :0], *bounds.layers])
     count = len(units.lower)
-    floor = min(interval(target, bounds).lower.item(), ceiling)
+    floor = min(interval(target, bounds).lower.max(), ceiling)
     tail = Box(np.r_[floor, np.zeros(count)], np.r_[ceiling, np.ones(count)])
     columns = _join([bounds.inputs, units.rectified(), units, tail])
 
     affines = [*network.layers, target]
     weights = sparse.vstack([_side_by_side(affine, network.widths) for affine in affines])
-    definitions = sparse.hstack([-weights, sparse.eye_array(count + 1), sparse.csr_array((count + 1, count))])
+    defined = sparse.block_diag([sparse.eye_array(count), np.ones((len(target), 1))])
+    definitions = sparse.hstack([-weights, defined, sparse.csr_array((count + len(target), count))])
     bias = np.concatenate([affine.bias for affine in affines])
     error = np.concatenate([affine.drift for affine in affines]) * bounds.reach.item()
     switches, switch_ranges = _relu_rows(units, network.widths[0])
-    rows = _join([Box(bias - error, bias + error), switch_ranges])
+    rows = _join(
+        [Box(bias - error, np.r_[(bias + error)[:count], np.full(len(target), np.inf)]), switch_ranges]
+    )
     matrix, rows = _fold_tiny(sparse.vstack([definitions, switches], format="csr"), rows, columns)
 
     position = np.arange(matrix.shape[1]) - (matrix.shape[1] - count - 1)

@@ -77,6 +77,16 @@ class Network:
             values.append(np.maximum(layer.evaluate(values), 0))
         return self.output.evaluate(values)
 
+    def scoring(self, rows: np.ndarray, offsets: np.ndarray) -> "Network":
+        """The same layers, with the outputs `rows` [R, K] @ output + `offsets` [R].
+
+        The old outputs' drift already pays for passing the rows through them.
+        """
+        weights = {source: rows @ matrix for source, matrix in self.output.weights.items()}
+        drift = np.abs(rows) @ self.output.drift + UNIT_ROUNDOFF * np.abs(offsets)
+        output = Affine(weights, rows @ self.output.bias + offsets, drift)
+        return replace(self, output=_charge(output, _longest_sum(self.input_shape, self.layers, output)))
+
     @cached_property
     def fields(self) -> list[np.ndarray]:
         """For each source, a key for each unit; units with the same receptive field share it."""
@@ -107,12 +117,16 @@ def assemble(input_shape: tuple[int, ...], layers: Sequence[Affine], output: Aff
     its way into a coefficient, and as many again into the bound. That makes under 8 such errors; 16 are
     charged, and the existing drift is doubled, to cover the rounding of the allowance itself.
     """
-    widest = max(int(np.prod(input_shape)), len(output), *map(len, layers))
-    longest_sum = widest + 4 * len(layers) + 8
+    longest_sum = _longest_sum(input_shape, layers, output)
+    charged = tuple(_charge(layer, longest_sum) for layer in layers)
+    return Network(input_shape, charged, _charge(output, longest_sum))
 
-    def charge(affine: Affine) -> Affine:
-        drift = 2 * affine.drift + 16 * longest_sum * UNIT_ROUNDOFF * affine.mass + UNDERFLOW
-        weights = {source: compact(matrix) for source, matrix in affine.weights.items()}
-        return replace(affine, weights=weights, drift=drift)
 
-    return Network(input_shape, tuple(map(charge, layers)), charge(output))
+def _longest_sum(input_shape: tuple[int, ...], layers: Sequence[Affine], output: Affine) -> int:
+    return max(int(np.prod(input_shape)), len(output), *map(len, layers)) + 4 * len(layers) + 8
+
+
+def _charge(affine: Affine, longest_sum: int) -> Affine:
+    drift = 2 * affine.drift + 16 * longest_sum * UNIT_ROUNDOFF * affine.mass + UNDERFLOW
+    weights = {source: compact(matrix) for source, matrix in affine.weights.items()}
+    return replace(affine, weights=weights, drift=drift)

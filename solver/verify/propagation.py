@@ -1,10 +1,11 @@
 """Bounds on every layer, first to last: intervals for all units, then linear bounds for the unstable ones."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from solver.verify.ball import Ball
 from solver.verify.box import Box, enclose
 from solver.verify.cones import cone_of
 from solver.verify.network import Affine, Network
@@ -21,13 +22,24 @@ _CONE_COST = 8_000_000  # cutting out one cone takes about as long as this many 
 
 @dataclass(frozen=True)
 class Bounds:
-    """For N cases: the flat inputs, and the range of each layer so far before its ReLU."""
+    """For N cases: the flat inputs, and the range of each layer so far before its ReLU.
+
+    If there is a `ball`, only the inputs that also lie in it count, and the ranges need hold only for those.
+    """
 
     inputs: Box
     layers: tuple[Box, ...] = ()
+    ball: Ball | None = None
 
     def __getitem__(self, cases: np.ndarray) -> "Bounds":
-        return Bounds(self.inputs[cases], tuple(layer[cases] for layer in self.layers))
+        ball = None if self.ball is None else self.ball[cases]
+        return Bounds(self.inputs[cases], tuple(layer[cases] for layer in self.layers), ball)
+
+    def before(self, depth: int) -> "Bounds":
+        return replace(self, layers=self.layers[:depth])
+
+    def then(self, ranges: Box) -> "Bounds":
+        return replace(self, layers=(*self.layers, ranges))
 
     @property
     def reach(self) -> np.ndarray:
@@ -51,14 +63,14 @@ def propagate(
     network: Network, known: Bounds, relax: Relax, checkpoint: Callable[[], None] = lambda: None
 ) -> Bounds:
     """Bounds on all layers, no looser than those `known`. `checkpoint` is called often and may raise."""
-    bounds = Bounds(known.inputs)
+    bounds = known.before(0)
     for depth, layer in enumerate(network.layers):
         ranges = interval(layer, bounds)
         if depth < len(known.layers):
             ranges = ranges.intersect(known.layers[depth])
         if any(layer.weights):  # intervals are already exact for a layer that reads only the input
             ranges = _tighten(network, bounds, ranges, relax, checkpoint)
-        bounds = Bounds(bounds.inputs, (*bounds.layers, ranges))
+        bounds = bounds.then(ranges)
     return bounds
 
 

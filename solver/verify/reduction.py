@@ -74,7 +74,7 @@ def _fold(
 
 def _inherit(reduced: Network, whole: Bounds, kept: Sequence[np.ndarray]) -> Bounds:
     """The allowance for rounding assumes ranges that are no wider than interval arithmetic gives."""
-    bounds = Bounds(whole.inputs)
+    bounds = whole.before(0)
     for layer, ranges, units in zip(reduced.layers, whole.layers, kept[1:], strict=True):
-        bounds = Bounds(bounds.inputs, (*bounds.layers, ranges[:, units].intersect(interval(layer, bounds))))
+        bounds = bounds.then(ranges[:, units].intersect(interval(layer, bounds)))
     return bounds

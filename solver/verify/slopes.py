@@ -59,11 +59,11 @@ def tighten(network: Network, bounds: Bounds, checkpoint: Callable[[], None]) ->
         if any(layer.weights) and 2 * len(layer) * sum(network.widths[: depth + 2]) <= _TIGHTENING_ENTRIES:
             prefix = Network(network.input_shape, network.layers[:depth], layer)
             rows = np.concatenate([np.eye(len(layer)), -np.eye(len(layer))])
-            found = optimise(prefix, Bounds(bounds.inputs, tuple(layers)), rows, checkpoint)
+            found = optimise(prefix, replace(bounds, layers=tuple(layers)), rows, checkpoint)
             lower, negated_upper = found.lower.reshape(2, 1, -1)
             ranges = ranges.intersect(Box(lower, -negated_upper))
         layers.append(ranges)
-    return Bounds(bounds.inputs, tuple(layers))
+    return replace(bounds, layers=tuple(layers))
 
 
 def _corners(found: Substitution, inputs: Box) -> np.ndarray:

@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import linprog
 
 from solver.models import load_model
-from solver.verify import Box, Verdict, bound_margins, decide, translate
+from solver.verify import Box, Verdict, bound_margins, decide, overtaking, translate
 from tests.support.networks import LAYER_KINDS, LAYER_SHAPE, dense_network, network_with, random_layers
 
 UNIT_BOX = Box(-np.ones((1, 3)), np.ones((1, 3)))
@@ -38,7 +38,7 @@ def flips(model, label):
 
 def decide_unit_box(model, **overrides):
     options = {"time_limit": 60, "accept": flips(model, 0)} | overrides
-    return decide(translate(model, (3,)), UNIT_BOX, 0, [1], **options)
+    return decide(translate(model, (3,)), UNIT_BOX, overtaking(0, [1], 2), **options)
 
 
 def peak(height):
@@ -69,7 +69,9 @@ def test_a_box_that_holds_a_failure_is_never_proved(kind):
     runner_up, winner = np.argsort(outputs)[-2:]
     # Refusing every point makes each step of the cascade run to its end.
     box = Box(point - 0.03, point + 0.01)
-    decision = decide(network, box, runner_up, [winner], time_limit=60, accept=lambda point: False)
+    decision = decide(
+        network, box, overtaking(runner_up, [winner], 3), time_limit=60, accept=lambda point: False
+    )
     assert (decision.verdict, decision.method) == (Verdict.UNDECIDED, "mip")
     assert decision.bound <= outputs[runner_up] - outputs[winner]
 
@@ -97,7 +99,9 @@ def test_no_time_proves_nothing(overrides):
 
 def test_a_box_with_nan_stays_open():
     box = Box(np.array([[np.nan, 0, 0]]), np.ones((1, 3)))
-    decision = decide(translate(peak(1.0), (3,)), box, 0, [1], time_limit=60, accept=lambda point: False)
+    decision = decide(
+        translate(peak(1.0), (3,)), box, overtaking(0, [1], 2), time_limit=60, accept=lambda point: False
+    )
     assert (decision.verdict, decision.bound) == (Verdict.UNDECIDED, -np.inf)
 
 
@@ -106,7 +110,9 @@ def test_the_published_closest_change_through_max_pooling(reference_data, epsilo
     model = load_model(reference_data / "models" / "tiny-conv.onnx")
     image = np.load(reference_data / "mipverify" / "tiny-conv-input.npy").reshape(1, 1, 6, 6)
     box = Box(np.clip(image - epsilon, 0, 1), np.clip(image + epsilon, 0, 1))
-    decision = decide(translate(model, (1, 6, 6)), box, 0, [1, 2], time_limit=60, accept=flips(model, 0))
+    decision = decide(
+        translate(model, (1, 6, 6)), box, overtaking(0, [1, 2], 3), time_limit=60, accept=flips(model, 0)
+    )
     assert decision.verdict == verdict
 
 
@@ -131,7 +137,11 @@ def test_the_published_states_of_the_first_500_digits(reference_data):
     for case in np.flatnonzero(correct & (states != "certified")):
         label, rivals = labels[case], np.flatnonzero(margins[case] <= 0)
         decision = decide(
-            network, box[case : case + 1], label, rivals, time_limit=120, accept=flips(model, label)
+            network,
+            box[case : case + 1],
+            overtaking(label, rivals, 10),
+            time_limit=120,
+            accept=flips(model, label),
         )
         states[case] = {Verdict.PROVED: "certified", Verdict.WITNESS: "broken"}[decision.verdict]
     with (reference_data / "mipverify" / "wk17a-linf0.1-first500.csv").open() as published:
