@@ -1,0 +1,133 @@
+"""The 17 columns of `summary.csv`: how each is read and written."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+OBJECTIVES = ("closest", "worst", "feasibility")
+MISSING = ("", "missing")
+# Three zeros are left out, because 1.000 may be a thousand.
+WHOLE = re.compile(r"\+?([0-9]{1,15})(?:[.,]0{1,2})?")
+NUMBER = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)
+MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+TRUTHS = {"true": True, "false": False, "1": True, "0": False}
+
+
+def _read_index(text: str) -> int:
+    whole = WHOLE.fullmatch(text)
+    if whole is None or int(whole[1]) < 1:
+        raise ValueError("a whole number that counts from 1")
+    return int(whole[1]) - 1
+
+
+def _read_indexes(text: str) -> tuple[int, ...]:
+    listed = re.fullmatch(r"\w*\[(.*)\]", text, re.DOTALL)
+    try:
+        return tuple(map(_read_index, re.findall(r"[^\s,;]+", listed[1]) if listed else [text]))
+    except ValueError:
+        raise ValueError("a list of classes that count from 1, such as [1, 3]") from None
+
+
+def _read_number(text: str) -> float:
+    if not NUMBER.fullmatch(text):
+        raise ValueError("a number such as 1234.5, with no separator for thousands")
+    return math.nan if math.isnan(float(text)) else float(text)
+
+
+def _read_truth(text: str) -> bool:
+    if text.lower() not in TRUTHS:
+        raise ValueError("true or false")
+    return TRUTHS[text.lower()]
+
+
+def _read_objective(text: str) -> str:
+    if text not in OBJECTIVES:
+        raise ValueError("closest, worst or feasibility")
+    return text
+
+
+def write_number(value: float) -> str:
+    return repr(float(value)).replace("nan", "NaN").replace("inf", "Inf")
+
+
+def _write_last_number(value: float) -> str:
+    """With no exponent, so that a line that is cut inside this cell can never overstate it."""
+    return np.format_float_positional(float(value), trim="0") if math.isfinite(value) else write_number(value)
+
+
+def with_decimal_point(text: str, separator: str) -> str:
+    """Turn a decimal comma into a point. Only where semicolons separate is 1,234 surely not a thousand."""
+    return text if separator != ";" and MAYBE_THOUSANDS.fullmatch(text) else text.replace(",", ".")
+
+
+@dataclass(frozen=True)
+class Kind:
+    read: Callable[[str], Any]
+    """Raises ValueError with a description of what was expected."""
+    write: Callable[[Any], str]
+    is_number: bool = False
+
+
+INDEX = Kind(_read_index, lambda index: str(index + 1))
+INDEXES = Kind(_read_indexes, lambda indexes: str([int(index) + 1 for index in indexes]))
+REAL = Kind(_read_number, write_number, is_number=True)
+LAST_REAL = Kind(_read_number, _write_last_number, is_number=True)
+TRUTH = Kind(_read_truth, lambda truth: "true" if truth else "false")
+TEXT = Kind(str, str)
+OBJECTIVE = Kind(_read_objective, str)
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    field: str
+    """The attribute of `Row`."""
+    kind: Kind
+
+    def read(self, text: str) -> Any:
+        if text not in MISSING:
+            return self.kind.read(text)
+        if self.heading in REQUIRED:
+            raise ValueError("filled in")
+        return None
+
+    def write(self, value: Any) -> str:
+        return "" if value is None else self.kind.write(value)
+
+
+REQUIRED = ("SampleNumber", "SolveStatus")
+ORIGINAL_COLUMNS = (
+    Column("SampleNumber", "sample_number", INDEX),
+    Column("ResultRelativePath", "result_relative_path", TEXT),
+    Column("PredictedIndex", "predicted_index", INDEX),
+    Column("TargetIndexes", "target_indexes", INDEXES),
+    Column("SolveTime", "solve_time", REAL),
+    Column("SolveStatus", "solve_status", TEXT),
+    Column("IsInfeasible", "is_infeasible", TRUTH),
+    Column("ObjectiveValue", "objective_value", REAL),
+    Column("ObjectiveBound", "objective_bound", REAL),
+    Column("TighteningApproach", "tightening_approach", TEXT),
+    Column("TotalTime", "total_time", REAL),
+)
+LATER_COLUMNS = (
+    Column("AdversarialExampleObjective", "adversarial_example_objective", OBJECTIVE),
+    Column("WitnessAvailable", "witness_available", TRUTH),
+    Column("WitnessTargetVerified", "witness_target_verified", TRUTH),
+    Column("WitnessPerturbationVerified", "witness_perturbation_verified", TRUTH),
+    Column("WitnessVerified", "witness_verified", TRUTH),
+    Column("WitnessMargin", "witness_margin", LAST_REAL),
+)
+COLUMNS = ORIGINAL_COLUMNS + LATER_COLUMNS
+HEADINGS = tuple(column.heading for column in COLUMNS)
+
+
+def plain_heading(heading: str) -> str:
+    """A heading without the differences that a spreadsheet or a person may introduce."""
+    return re.sub(r"[\s_-]", "", heading).lower()
+
+
+BY_PLAIN_HEADING = {plain_heading(column.heading): column for column in COLUMNS}
