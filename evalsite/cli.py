@@ -27,6 +27,7 @@ COMMANDS = {
     "serve": Command("Run the web server, workers and sweeper."),
     "worker": Command("Run workers only."),
     "run": Command("Run a campaign file and write its bundle. Run again, it resumes."),
+    "vnnlib": Command("Decide a VNN-LIB specification for an ONNX model.", needs_site=False),
 }
 
 

@@ -8,7 +8,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from solver.verify import highs, mip, slopes
+from solver.verify import highs, input_splitting, mip, slopes
 from solver.verify.ball import Ball, flatten_set
 from solver.verify.box import Box
 from solver.verify.goal import Goal, stack
@@ -33,6 +33,7 @@ class Verdict(StrEnum):
 
 class Method(StrEnum):
     LINEAR = "linear bounds"
+    INPUT_SPLITTING = "branching on inputs"
     OPTIMISED = "optimised bounds"
     MIP = "mip"
 
@@ -94,6 +95,7 @@ class _Search:
         self.started = self.next_poll = time.monotonic()
         self.deadline = self.started + time_limit
         self.lower = np.full(len(rows), -np.inf)
+        self.joint = np.full(len(goal), -np.inf)  # bounds on whole clauses, which no single row need reach
         self.method = Method.LINEAR
         self.attested = np.zeros(len(goal), dtype=bool)
         self.witness: np.ndarray | None = None
@@ -112,6 +114,9 @@ class _Search:
     def _cascade(self) -> None:
         bounds = self._bound_linearly()
         if self._is_settled() or not np.isfinite(self.lower).all():
+            return
+        self._split_inputs(bounds)
+        if self._is_settled():
             return
         reduced = reduce(self.scored, bounds, self.rows, self._checkpoint)
         self._optimise(reduced)
@@ -138,7 +143,8 @@ class _Search:
         return [int(row) for row in np.argsort(lower) if not lower[row] > 0]
 
     def _clause_bounds(self) -> np.ndarray:
-        return np.where(self.attested, _PROOF_MARGIN, [self.lower[rows].max() for rows in self.members])
+        lower = np.maximum(self.joint, [self.lower[rows].max() for rows in self.members])
+        return np.where(self.attested, _PROOF_MARGIN, lower)
 
     def _checkpoint(self) -> None:
         now = time.monotonic()
@@ -158,6 +164,19 @@ class _Search:
                     self.lower, bound_rows(self.scored, bounds, self.rows[None], relax)[0]
                 )
         return bounds
+
+    def _split_inputs(self, bounds: Bounds) -> None:
+        now, clauses = time.monotonic(), self._open_rows()
+        if seconds := input_splitting.time_allowed(self.inputs, self.deadline - now):
+            self.method = Method.INPUT_SPLITTING
+            self.joint[clauses] = input_splitting.split_inputs(
+                self.scored,
+                bounds,
+                [self.members[clause] for clause in clauses],
+                deadline=now + seconds,
+                offer=self._offer,
+                checkpoint=self._checkpoint,
+            )
 
     def _optimise(self, reduced: Reduced) -> None:
         self.method, rows = Method.OPTIMISED, np.concatenate([self.members[row] for row in self._open_rows()])

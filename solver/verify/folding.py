@@ -24,6 +24,12 @@ def constant(values: np.ndarray) -> Affine:
     return Affine({}, values.astype(np.float64).ravel(), np.zeros(values.size))
 
 
+def sparsified(affine: Affine) -> Affine:
+    """A map of an assembled network, whose matrices may be dense, in the form that this module works on."""
+    weights = {index: sparse.csr_array(matrix) for index, matrix in affine.weights.items()}
+    return Affine(weights, affine.bias, affine.drift)
+
+
 def transform(matrix: Matrix, affine: Affine) -> Affine:
     """matrix @ affine. The matrix's entries may themselves be off by up to 8 roundings."""
     matrix = sparse.csr_array(matrix, dtype=np.float64)

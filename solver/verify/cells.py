@@ -1,0 +1,57 @@
+"""Cells: the small boxes that a set of inputs is cut into, each with what is known inside it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from solver.verify.box import Box
+
+_ROUND_UP = 1 + 2.0**-50
+
+
+@dataclass(frozen=True)
+class Cells:
+    """N cells. A part of a cell inherits all of this from the whole."""
+
+    inputs: Box  # [N, inputs]
+    layers: tuple[Box, ...]  # each layer's range before its ReLU
+    lower: (
+        np.ndarray
+    )  # [N, clauses]: bounds on each clause's greatest output; a positive one closes the clause
+
+    def __len__(self) -> int:
+        return len(self.lower)
+
+    def __getitem__(self, index: Any) -> "Cells":
+        return Cells(self.inputs[index], tuple(layer[index] for layer in self.layers), self.lower[index])
+
+    def halved(self, axes: np.ndarray) -> "Cells":
+        """Two cells for each, side by side, cut across its input `axes` [N]."""
+        halves, first = self[np.repeat(np.arange(len(self)), 2)], 2 * np.arange(len(self))
+        lower, upper = halves.inputs.lower.copy(), halves.inputs.upper.copy()
+        upper[first, axes] = lower[first + 1, axes] = self.inputs.centre[np.arange(len(self)), axes]
+        return replace(halves, inputs=Box(lower, upper))
+
+
+def join(parts: Sequence[Cells]) -> Cells:
+    layers = tuple(map(_join_boxes, zip(*(part.layers for part in parts), strict=True)))
+    lower = np.concatenate([part.lower for part in parts])
+    return Cells(_join_boxes([part.inputs for part in parts]), layers, lower)
+
+
+def _join_boxes(boxes: Sequence[Box]) -> Box:
+    return Box(np.concatenate([box.lower for box in boxes]), np.concatenate([box.upper for box in boxes]))
+
+
+def clip(box: Box, coefficients: np.ndarray, least: np.ndarray) -> Box:
+    """A box around the points of `box` where a linear function is at most 0, rounded outwards.
+
+    The function has `coefficients` [N, inputs], and is at least `least` [N] at the corner where it is least. So
+    no input can move further from that corner than -least / |coefficient|. The result may be empty.
+    """
+    travel = np.maximum(-least, 0)[:, None] / np.abs(coefficients) * _ROUND_UP
+    upper = np.where(coefficients > 0, np.nextafter(box.lower + travel, np.inf), np.inf)
+    lower = np.where(coefficients < 0, np.nextafter(box.upper - travel, -np.inf), -np.inf)
+    return box.intersect(Box(lower, upper))
