@@ -1,4 +1,8 @@
-"""Answering a question."""
+"""Answering a question: a local search for the best point, then a proof that there is no better one.
+
+The proof for `closest` covers only the points nearer than the one in hand. Few ReLUs are unstable there, so it is
+far cheaper than one MIP over the whole domain. A point that refutes the proof starts the next local search.
+"""
 
 import math
 import time
@@ -8,18 +12,26 @@ from typing import Any
 
 import numpy as np
 
+from solver.questions.climbing import approach, climb
+from solver.questions.clock import Cancellation, Clock, OutOfTime
 from solver.questions.options import Objective, SolveStatus
+from solver.questions.proofs import MIP, Proofs
 from solver.questions.question import Answer, Point, Question
-from solver.questions.space import space_of
+from solver.questions.space import Space, space_of
 from solver.questions.subject import Subject, require_answerable
-from solver.verify import Verdict, decide, reaching
+from solver.questions.witnesses import Witnesses
+from solver.verify import Verdict
+from solver.verify.reduction import TooLarge
 
-_STATUSES = {
-    Verdict.PROVED: SolveStatus.INFEASIBLE,
-    Verdict.WITNESS: SolveStatus.OPTIMAL,
-    Verdict.TIMEOUT: SolveStatus.TIME_LIMIT,
-    Verdict.UNDECIDED: SolveStatus.NUMERICAL_ERROR,
-}
+ABSOLUTE_GAP, RELATIVE_GAP = 3e-5, 1e-4  # a gap is closed when it is within either
+# A proof rules out improvements of more than this. A lead needs more room, because HiGHS's proofs keep 1e-5 clear.
+_PROOF_GAPS = {Objective.CLOSEST: 8e-6, Objective.WORST: 2e-5}
+_RELATIVE_PROOF_GAP = 1e-5
+_HINT_TOLERANCE = 1e-5  # a hint was judged in float32
+_LONGEST_SECONDS = 1e7
+_FIRST_PROOF_SHARE, _LADDER_SHARE = 0.3, 0.25
+_RUNGS = 7
+_HINT, _SEARCH = "hint", "gradient search"
 
 
 def solve(
@@ -32,38 +44,225 @@ def solve(
     cancelled: Callable[[], bool] = lambda: False,
     solver_options: Mapping[str, Any] = MappingProxyType({}),
 ) -> Answer:
-    """Only a point that `accept` takes is a witness."""
+    """Settle `question`, or when the time runs out keep the best witness and the proved bound.
+
+    Only a point that `accept` takes is a witness, and once it has refused one the answer is never INFEASIBLE.
+    `hints` are points known to reach the target; they are offered like any other. `solver_options` go to HiGHS,
+    and its `mip_abs_gap` and `mip_rel_gap` also widen the gap that counts as closed.
+    """
+    started = time.monotonic()
     require_answerable(subject, question.objective, question.margin)
-    if question.objective != Objective.FEASIBILITY:
-        raise ValueError("Only feasibility can be solved.")
-    started, space = time.monotonic(), space_of(subject.network, question)
-    offered: list[Point] = []
+    if not 0 < len(set(question.targets)) < len(subject.network.output):
+        raise ValueError("Expected some classes to be targets, but not all of them.")
+    if not set(question.targets) <= set(range(len(subject.network.output))):
+        raise ValueError(f"Targets must be classes from 0 to {len(subject.network.output) - 1}.")
+    clock = Clock(started + min(time_limit, _LONGEST_SECONDS), Cancellation(cancelled))
+    search = _Search(space_of(subject.network, question), accept, clock, solver_options)
+    return search.answer(search.run(hints), started)
 
-    def offer(variables: np.ndarray) -> bool:
-        if space.lead(variables.ravel()) < question.margin:
+
+class _Search:
+    """Costs are minimised: the distance for closest, and the negated lead for worst."""
+
+    def __init__(
+        self, space: Space, accept: Callable[[Point], bool], clock: Clock, options: Mapping[str, Any]
+    ) -> None:
+        self.space, self.clock, self.options = space, clock, options
+        self.objective, self.margin = space.question.objective, space.question.margin
+        self.is_closest = self.objective == Objective.CLOSEST
+        self.witnesses, self.proofs = Witnesses(space, accept, clock), Proofs(space, options)
+        self.incumbent: np.ndarray | None = None  # the best point that reaches the target, accepted or not
+        self.cost = math.inf  # of the incumbent
+        self.floor = (
+            0.0 if self.is_closest else -math.inf
+        )  # proved; for feasibility, of the margin less the lead
+        self.method, self.attested, self.is_infeasible = _SEARCH, False, False
+
+    def run(self, hints: Sequence[Point]) -> SolveStatus:
+        """The status to report if the evidence has not settled the question."""
+        try:
+            self._take_hints(hints)
+            if self.objective == Objective.FEASIBILITY:
+                self._find(self._secure)
+            else:
+                self._optimise()
+        except OutOfTime:
+            return SolveStatus.INTERRUPTED if self.clock.cancelled.happened else SolveStatus.TIME_LIMIT
+        except TooLarge:
+            return SolveStatus.MEMORY_LIMIT
+        is_near = self.witnesses.best is not None and self._is_closed(self.cost)
+        return SolveStatus.ALMOST_OPTIMAL if is_near else SolveStatus.NUMERICAL_ERROR
+
+    def answer(self, otherwise: SolveStatus, started: float) -> Answer:
+        witness, cost = self.witnesses.best, self.witnesses.cost
+        sign = -1 if self.objective == Objective.WORST else 1
+        if witness is not None and (self.objective == Objective.FEASIBILITY or self._is_closed(cost)):
+            status = SolveStatus.OPTIMAL
+        else:
+            status = SolveStatus.INFEASIBLE if self.is_infeasible else otherwise
+        return Answer(
+            status=status,
+            method=self.method,
+            witness=witness,
+            refused=None if witness else self.witnesses.refused,
+            value=sign * cost if witness else math.nan,
+            bound=sign * min(self.floor, cost, self.cost),
+            solver_attested=self.attested,
+            tightening_seconds=self.proofs.tightening_seconds,
+            seconds=time.monotonic() - started,
+        )
+
+    def _is_closed(self, cost: float) -> bool:
+        return cost - self.floor <= max(ABSOLUTE_GAP, RELATIVE_GAP * abs(cost), self._gap_asked_for(cost))
+
+    def _gap_asked_for(self, cost: float) -> float:
+        return max(self.options.get("mip_abs_gap", 0), self.options.get("mip_rel_gap", 0) * abs(cost))
+
+    def _take_hints(self, hints: Sequence[Point]) -> None:
+        """The best hint is offered before any work, so that no time limit can lose it."""
+        points = [self.space.variables(hint) for hint in hints]
+        usable = [
+            point for point in points if point is not None and self.space.reaches(point, _HINT_TOLERANCE)
+        ]
+        for point in sorted(usable, key=self.space.cost):
+            self._keep(point)
+            if self.witnesses.offer(point):
+                self.method = _HINT
+                return
+
+    def _keep(self, point: np.ndarray) -> bool:
+        cost = self.space.cost(point)
+        if is_better := cost < self.cost:
+            self.incumbent, self.cost = point, cost
+        return is_better
+
+    def _improves(self, point: np.ndarray) -> bool:
+        return self.space.reaches(point) and self._keep(point)
+
+    def _secure(self, point: np.ndarray) -> bool:
+        if not self.space.reaches(point):
             return False
-        offered.append(space.point(variables.ravel()))
-        return accept(offered[-1])
+        self._keep(point)
+        return self.witnesses.secure(point)
 
-    goal = reaching(question.targets, len(space.network.output), question.margin)
-    decision = decide(
-        space.network,
-        space.shaped(space.whole),
-        goal,
-        time_limit=min(time_limit, 1e7),
-        accept=offer,
-        cancelled=cancelled,
-        solver_options=solver_options,
-    )
-    found, last = decision.verdict == Verdict.WITNESS, offered[-1] if offered else None
-    return Answer(
-        _STATUSES[decision.verdict],
-        decision.method,
-        last if found else None,
-        None if found else last,
-        0.0 if found else math.nan,
-        decision.bound,
-        decision.solver_attested,
-        0.0,
-        time.monotonic() - started,
-    )
+    def _find(self, take: Callable[[np.ndarray], bool]) -> None:
+        """Look over the whole domain for a point that `take` takes, or prove that none reaches the target."""
+        if self.witnesses.best is not None:
+            return
+        if take(climb(self.space, self.space.whole, self.space.origin, self.margin, self.clock)):
+            return
+        decision = self.proofs.decide(math.inf, self.margin, take, self.clock)
+        if decision.verdict == Verdict.PROVED and self.incumbent is not None:
+            return  # the two disagree by a hair, so neither is believed
+        self.method, self.is_infeasible = decision.method, decision.verdict == Verdict.PROVED
+        if not self.is_closest:
+            offset = self.margin if self.objective == Objective.WORST else 0.0
+            self._raise_floor(decision.bound - offset, decision.solver_attested)
+        elif self.is_infeasible:
+            self._raise_floor(math.inf, decision.solver_attested)
+        if decision.verdict == Verdict.TIMEOUT:
+            raise OutOfTime
+
+    def _raise_floor(self, floor: float, attested: bool) -> None:
+        if floor > self.floor:
+            self.floor, self.attested = float(floor), attested
+
+    def _optimise(self) -> None:
+        if self.incumbent is None:
+            self._find(self._improves)
+        if self.incumbent is None:
+            return
+        self._polish()
+        can_challenge = self.proofs.can_decide and (self.space.shrinks_exactly or not self.is_closest)
+        if not can_challenge or self._prove() == Verdict.UNDECIDED:
+            self._optimise_by_mip()
+        self._find(lambda point: self.space.reaches(point) and self.witnesses.offer(point))
+
+    def _polish(self) -> None:
+        """Take the incumbent to a local optimum, and get a witness as near to that as the caller allows."""
+        assert self.incumbent is not None
+        if self.is_closest:
+            self._improves(approach(self.space, self.incumbent, self.clock))
+            if self.cost > 0 and (nearest := self.witnesses.nearest(self.incumbent, self.margin)) is not None:
+                self._improves(nearest)
+        else:
+            self._improves(self.witnesses.deepest(self.incumbent))
+        self.witnesses.secure(self.incumbent)
+
+    def _prove(self) -> Verdict:
+        """A proof for closest that is cut short gives no bound, so a slow one makes way for smaller ones first."""
+        verdict = self._challenge(self.clock.share(_FIRST_PROOF_SHARE) if self.is_closest else self.clock)
+        if verdict == Verdict.TIMEOUT and self.is_closest:
+            self._climb_ladder(self.clock.share(_LADDER_SHARE))
+            verdict = self._challenge(self.clock)
+        if verdict == Verdict.TIMEOUT:
+            raise OutOfTime
+        return verdict
+
+    def _challenge(self, clock: Clock) -> Verdict:
+        """Try to prove that nothing is better than the incumbent, moving on to whatever turns out to be."""
+        verdict = Verdict.WITNESS
+        while verdict == Verdict.WITNESS:
+            gap = max(_PROOF_GAPS[self.objective], _RELATIVE_PROOF_GAP * abs(self.cost))
+            verdict = self._rule_out(self.cost - max(gap, self._gap_asked_for(self.cost) / 2), clock)
+        return verdict
+
+    def _climb_ladder(self, clock: Clock) -> None:
+        """Bisect for the greatest distance within which a proof is quick."""
+        too_hard = self.cost
+        for rung in range(_RUNGS):
+            distance = (self.floor + min(too_hard, self.cost)) / 2
+            if self._rule_out(distance, clock.share(2 / (_RUNGS + 1 - rung))) != Verdict.PROVED:
+                too_hard = distance
+
+    def _rule_out(self, cost: float, clock: Clock) -> Verdict:
+        """Prove that every point that reaches the target costs more than this, or find a new incumbent."""
+        if cost <= self.floor:
+            return Verdict.PROVED
+        self.clock.check()
+        distance, level = (cost, self.margin) if self.is_closest else (math.inf, -cost)
+        enough = (cost + self.cost) / 2  # a smaller step could be rounding, and the search would never end
+
+        def take(point: np.ndarray) -> bool:
+            return self.space.cost(point) <= enough and self._improves(point)
+
+        try:
+            decision = self.proofs.decide(distance, level, take, clock)
+        except OutOfTime:
+            return Verdict.TIMEOUT
+        self.method = decision.method
+        if not self.is_closest:
+            self._raise_floor(cost + decision.bound, decision.solver_attested)
+        elif decision.verdict == Verdict.PROVED:
+            self._raise_floor(cost, decision.solver_attested)
+        if decision.verdict == Verdict.WITNESS:
+            self._polish()
+        return decision.verdict
+
+    def _optimise_by_mip(self) -> None:
+        """The limit leaves the incumbent inside the program, so HiGHS has an optimum to converge on."""
+        if self._is_closed(self.cost):
+            return
+        minimise = self.proofs.least_distance if self.is_closest else self.proofs.least_deficit
+        try:
+            found = minimise(self.cost + max(ABSOLUTE_GAP, RELATIVE_GAP * abs(self.cost)), self.clock)
+        except TooLarge:
+            if self.is_closest and self.space.shrinks_exactly:
+                self._climb_ladder(self.clock)
+            raise
+        self.method = MIP
+        if not found.is_infeasible:  # that would contradict the incumbent
+            self._raise_floor(found.bound, attested=True)
+        if found.points:
+            self._take_solution(min(found.points, key=self.space.cost))
+        if not found.is_finished:
+            raise OutOfTime
+
+    def _take_solution(self, point: np.ndarray) -> None:
+        """A MIP's point reaches the target only within a looser tolerance than an LP's."""
+        if self.space.cost(point) >= self.cost - _PROOF_GAPS[self.objective] / 8:
+            return
+        nearest = self.witnesses.nearest(point, self.margin) if self.is_closest else None
+        if (nearest is not None and self._improves(nearest)) or self._improves(point):
+            assert self.incumbent is not None
+            self.witnesses.secure(self.incumbent)

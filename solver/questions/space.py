@@ -6,15 +6,22 @@ positive part of an L1 ball of radius 1, so a blur is an ordinary ball in front 
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from solver.questions.blur import blur_image, identity_tap, shifts
+from solver.questions.options import Objective
 from solver.questions.question import Blur, Neighbourhood, Point, Question
 from solver.verify import Ball, Bounds, Box, Network
 from solver.verify.ball import flatten_set
 from solver.verify.network import UNIT_ROUNDOFF, Affine, assemble
+from solver.verify.norms import with_distance
+from solver.verify.program import Program
 
+_LEAD_TOLERANCE = 2e-7  # an LP's optimum can fall short of its row by HiGHS's tolerance
+_ROUND_UP = 1 + 1e-9
 _HINT_TOLERANCE = 1e-6  # a hint may have been rounded to float32
 
 
@@ -35,6 +42,20 @@ class Space:
     def lead(self, variables: np.ndarray) -> float:
         return self.question.lead(self.network.evaluate(variables[None])[0])
 
+    def cost(self, variables: np.ndarray) -> float:
+        """The objective, as something to minimise."""
+        if self.question.objective == Objective.CLOSEST:
+            return self.distance(variables)
+        return -self.lead(variables) if self.question.objective == Objective.WORST else 0.0
+
+    @cached_property
+    def scale(self) -> float:
+        """The size of the outputs, to which their rounding errors are proportional."""
+        return float(np.abs(self.network.evaluate(self.origin[None])).max(initial=1.0))
+
+    def reaches(self, variables: np.ndarray, tolerance: float = _LEAD_TOLERANCE) -> bool:
+        return self.lead(variables) >= self.question.margin - tolerance * self.scale
+
     @property
     def shrinks_exactly(self) -> bool:
         """Whether `within` gives just the points within the distance, and not a larger region."""
@@ -50,6 +71,15 @@ class Space:
             return _region(box, self.origin, norm, distance)
         radius = min(ball.radii[0], distance) if ball.norm == norm else ball.radii[0]
         return _region(box, self.origin, ball.norm, radius)
+
+    def minimising_distance(self, program: Program, limit: float) -> Program:
+        """With the distance as its cost, up to `limit`. The first columns must be the variables."""
+        columns, centre = np.arange(len(self.origin)), self.origin
+        if self.basis is not None:
+            program, columns = _with_changes(program, self.basis)
+            centre = np.zeros(len(columns))
+        program, distance = with_distance(program, columns, centre, self.question.norm, limit)
+        return program.minimising(distance)
 
     def shaped(self, region: Bounds) -> Box | Ball:
         """The region as `decide` takes it."""
@@ -121,6 +151,14 @@ def _behind(affine: Affine, image: np.ndarray, basis: np.ndarray) -> Affine:
     terms = abs(matrix) @ (np.abs(image) + np.abs(basis).sum(axis=1)) + np.abs(affine.bias)
     drift = drift + (len(image) + 8) * UNIT_ROUNDOFF * terms
     return Affine({**affine.weights, 0: matrix @ basis}, affine.bias + matrix @ image, drift)
+
+
+def _with_changes(program: Program, basis: np.ndarray) -> tuple[Program, np.ndarray]:
+    """A column for the change to each pixel. The identity tap's column of zeros keeps 0 within each range."""
+    ranges = Box(basis.min(axis=1) * _ROUND_UP, basis.max(axis=1) * _ROUND_UP)
+    program, changes = program.with_columns(ranges)
+    skipped = sparse.csr_array((len(basis), changes[0] - basis.shape[1]))
+    return program.with_rows(sparse.hstack([-basis, skipped, sparse.eye_array(len(basis))]), 0, 0), changes
 
 
 def _near(box: Box, origin: np.ndarray, distance: float) -> Box:

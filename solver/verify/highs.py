@@ -13,32 +13,24 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from solver.verify.box import Box
-from solver.verify.products import Matrix
+from solver.verify import outer
+from solver.verify.program import BASIC, Basis, Program, Solution, Status
 
 _POLL_SECONDS = 0.1
 _SOFT_SHARE = 0.95  # HiGHS is asked to stop a little early, so that it can still hand over its best point
-_HUGE = 1e9  # beyond this, HiGHS's absolute tolerances are lost in rounding
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+__all__ = ["Program", "Runner", "Solution", "SolverError", "Status", "solve", "stop_children"]
 
 
 class SolverError(RuntimeError):
     """HiGHS refused the program, failed, or died."""
-
-
-class Status(StrEnum):
-    INFEASIBLE = "infeasible"
-    OPTIMAL = "optimal"
-    TARGET_REACHED = "target reached"
-    OUT_OF_TIME = "out of time"
-    UNKNOWN = "unknown"
 
 
 _STATUSES = {
@@ -47,29 +39,6 @@ _STATUSES = {
     "kObjectiveTarget": Status.TARGET_REACHED,
     "kTimeLimit": Status.OUT_OF_TIME,
 }
-
-
-@dataclass(frozen=True)
-class Program:
-    """Minimise cost @ x, with x in `columns`, the CSR `matrix` @ x in `rows`, and x whole where `integral`."""
-
-    matrix: Matrix
-    rows: Box
-    columns: Box
-    cost: np.ndarray
-    integral: np.ndarray
-
-    def is_well_scaled(self) -> bool:
-        """HiGHS accepts NaN, and drops a row that has a huge coefficient."""
-        sides = np.r_[self.rows.lower[self.rows.lower != -np.inf], self.rows.upper[self.rows.upper != np.inf]]
-        numbers = (self.matrix.data, self.columns.magnitude, self.cost, sides)
-        return all((np.abs(values) < _HUGE).all() for values in numbers)
-
-
-@dataclass(frozen=True)
-class Solution:
-    status: Status
-    point: np.ndarray | None = None
 
 
 class _Child:
@@ -121,24 +90,45 @@ def solve(
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Solution:
     """Returns within a poll of `seconds`, or of `cancelled` turning true, whatever HiGHS is doing."""
-    if not program.is_well_scaled():
-        return Solution(Status.UNKNOWN)
-    if seconds <= 0:
-        return Solution(Status.OUT_OF_TIME)
-    deadline = time.monotonic() + seconds
-    request = _request(program, {"time_limit": _SOFT_SHARE * seconds, **(options or {})})
-    reply = _ask(request, lambda: time.monotonic() >= deadline or cancelled())
-    if reply is None:
-        return Solution(Status.OUT_OF_TIME)
-    if "error" in reply:
-        raise SolverError(reply["error"])
-    return Solution(_STATUSES.get(reply["status"], Status.UNKNOWN), reply["point"])
+    run = Runner(time.monotonic() + seconds, options or {}, cancelled)
+    if program.euclidean:
+        return outer.approximate(program, run, float(run.options.get("objective_target", -np.inf)))
+    return run(program)
 
 
-def _request(program: Program, options: dict[str, Any]) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Runner:
+    """Solves programs, less any Euclidean limits, until a `deadline` on the monotonic clock."""
+
+    deadline: float
+    options: Mapping[str, float | bool | str] = field(default_factory=dict)
+    cancelled: Callable[[], bool] = lambda: False
+
+    def __call__(self, program: Program, basis: Basis | None = None) -> Solution:
+        if not program.is_well_scaled():
+            return Solution(Status.UNKNOWN)
+        seconds = self.deadline - time.monotonic()
+        if seconds <= 0 or self.cancelled():
+            return Solution(Status.OUT_OF_TIME)
+        request = _request(program, {"time_limit": _SOFT_SHARE * seconds, **self.options}, basis)
+        reply = _ask(request, lambda: time.monotonic() >= self.deadline or self.cancelled())
+        if reply is None:
+            return Solution(Status.OUT_OF_TIME)
+        if "error" in reply:
+            raise SolverError(reply["error"])
+        status = _STATUSES.get(reply["status"], Status.UNKNOWN)
+        bound = reply["bound"] if status not in (Status.UNKNOWN, Status.INFEASIBLE) else -np.inf
+        return Solution(
+            status, reply["point"], bound, reply["duals"], reply["basis"] and Basis(*reply["basis"])
+        )
+
+
+def _request(program: Program, options: dict[str, Any], basis: Basis | None) -> dict[str, Any]:
     """Plain arrays, so that the child need not import this package to unpickle them."""
+    new_rows = np.full(len(program.rows) - len(basis.rows) if basis else 0, BASIC)
     return {
         "options": options,
+        "basis": (basis.columns, np.r_[basis.rows, new_rows]) if basis else None,
         "cost": program.cost,
         "integral": program.integral,
         "column_lower": program.columns.lower,

@@ -15,23 +15,50 @@ import highspy
 import numpy as np
 
 _PARENT_POLL_SECONDS = 0.2
+_BASIS_STATUSES = {int(status): status for status in highspy.HighsBasisStatus.__members__.values()}
 
 
 def solve(request: dict[str, Any]) -> dict[str, Any]:
     """Each request gets a new solver, because a solver's time limit is cumulative."""
     highs = highspy.Highs()
-    for option, value in {"output_flag": False, "threads": 1, **request["options"]}.items():
+    for option, value in {"output_flag": False, **request["options"], "threads": 1}.items():
         _require_ok(highs.setOptionValue(option, value), f"the option {option}")
     # A warning here means that HiGHS has changed the model, so it is as bad as an error.
     _require_ok(highs.passModel(_model(request)), "the model")
-    if highs.run() == highspy.HighsStatus.kError:
+    if request["basis"]:
+        highs.setBasis(_basis(*request["basis"]))  # one that is refused only costs a cold start
+    failed = highs.run() == highspy.HighsStatus.kError
+    if failed and request["basis"]:
+        return solve({**request, "basis": None})
+    if failed:
         raise RuntimeError("HiGHS failed while solving")
-    info = highs.getInfo()
+    return _reply(highs, is_linear=not request["integral"].any())
+
+
+def _reply(highs: highspy.Highs, is_linear: bool) -> dict[str, Any]:
+    info, solution, status = highs.getInfo(), highs.getSolution(), highs.getModelStatus()
     has_point = info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible
+    optimum = info.objective_function_value if status == highspy.HighsModelStatus.kOptimal else -np.inf
+    has_searched = not is_linear and info.valid and info.mip_node_count >= 0
+    basis = highs.getBasis()
     return {
-        "status": highs.getModelStatus().name,
-        "point": np.array(highs.getSolution().col_value) if has_point else None,
+        "status": status.name,
+        "point": np.array(solution.col_value) if has_point else None,
+        "bound": info.mip_dual_bound if has_searched else optimum,
+        "duals": np.array(solution.row_dual) if is_linear and solution.dual_valid else None,
+        "basis": (_codes(basis.col_status), _codes(basis.row_status)) if is_linear and basis.valid else None,
     }
+
+
+def _codes(statuses: list[highspy.HighsBasisStatus]) -> np.ndarray:
+    return np.fromiter(map(int, statuses), np.int8)
+
+
+def _basis(columns: np.ndarray, rows: np.ndarray) -> highspy.HighsBasis:
+    basis = highspy.HighsBasis()
+    basis.col_status = [_BASIS_STATUSES[code] for code in columns.tolist()]
+    basis.row_status = [_BASIS_STATUSES[code] for code in rows.tolist()]
+    return basis
 
 
 def _model(request: dict[str, Any]) -> highspy.HighsLp:

@@ -1,87 +1,85 @@
-"""A reduced network as a mixed-integer program (Tjeng, Xiao and Tedrake 2019)."""
+"""A reduced network as a mixed-integer program (Tjeng, Xiao and Tedrake 2019).
+
+Every rounding error widens a row, so no true point is cut off.
+"""
 
 import numpy as np
 from scipy import sparse
 
 from solver.verify.box import Box
-from solver.verify.highs import Program
 from solver.verify.network import Affine
+from solver.verify.norms import with_ball
 from solver.verify.products import Matrix
-from solver.verify.propagation import interval
+from solver.verify.program import Program, join, over, terms
+from solver.verify.propagation import Bounds, interval
 from solver.verify.reduction import Reduced
-
-_TINY = 1e-8  # HiGHS silently drops coefficients of 1e-9 or less
-_ROUND_UP = 1 + 1e-6
 
 
 def encode(reduced: Reduced, outputs: np.ndarray, ceiling: float) -> Program:
     """Minimise the greatest of some outputs, among the points where it is at most `ceiling`.
 
-    The columns are the inputs, the ReLUs' outputs, the ReLUs' inputs, the objective, and a binary for each ReLU.
-    Every rounding error widens a row, so no true point is cut off.
+    The columns are those of `encode_layers`, with the objective before the binaries.
     """
-    network, bounds = reduced.network, reduced.bounds
-    target = network.output.rows(np.asarray(outputs))
-    units = _join([bounds.inputs[:, :0], *bounds.layers])
-    count = len(units.lower)
-    floor = min(interval(target, bounds).lower.max(), ceiling)
-    tail = Box(np.r_[floor, np.zeros(count)], np.r_[ceiling, np.ones(count)])
-    columns = _join([bounds.inputs, units.rectified(), units, tail])
-
-    affines = [*network.layers, target]
-    weights = sparse.vstack([_side_by_side(affine, network.widths) for affine in affines])
-    defined = sparse.block_diag([sparse.eye_array(count), np.ones((len(target), 1))])
-    definitions = sparse.hstack([-weights, defined, sparse.csr_array((count + len(target), count))])
-    bias = np.concatenate([affine.bias for affine in affines])
-    error = np.concatenate([affine.drift for affine in affines]) * bounds.reach.item()
-    switches, switch_ranges = _relu_rows(units, network.widths[0])
-    rows = _join(
-        [Box(bias - error, np.r_[(bias + error)[:count], np.full(len(target), np.inf)]), switch_ranges]
+    target = reduced.network.output.rows(np.asarray(outputs))
+    ranges = interval(target, reduced.bounds)
+    floor, top = min(ranges.lower.max(), ceiling), min(ranges.upper.max(), ceiling)
+    program, (objective,) = _with_units(reduced).with_columns(Box(np.array([floor]), np.array([top])))
+    weights, offsets = linear_form(reduced, target)
+    skipped = sparse.csr_array((len(target), objective - weights.shape[1]))
+    program = program.with_rows(
+        sparse.hstack([-weights, skipped, np.ones((len(target), 1))]), offsets.lower, np.inf
     )
-    matrix, rows = _fold_tiny(sparse.vstack([definitions, switches], format="csr"), rows, columns)
-
-    position = np.arange(matrix.shape[1]) - (matrix.shape[1] - count - 1)
-    return Program(matrix, rows, columns, cost=(position == 0) * 1.0, integral=position > 0)
+    return within_ball(_with_switches(program, reduced), reduced.bounds).minimising(objective)
 
 
-def _join(boxes: list[Box]) -> Box:
-    lower = np.concatenate([box.lower.ravel() for box in boxes])
-    return Box(lower, np.concatenate([box.upper.ravel() for box in boxes]))
+def encode_layers(reduced: Reduced) -> Program:
+    """No cost. The columns are the inputs, the ReLUs' outputs, their inputs, their binaries, then the ball's own."""
+    return within_ball(_with_switches(_with_units(reduced), reduced), reduced.bounds)
 
 
-def _side_by_side(affine: Affine, widths: list[int]) -> Matrix:
+def linear_form(reduced: Reduced, affine: Affine) -> tuple[Matrix, Box]:
+    """Weights on the first columns, and the range of what `affine` adds to their product."""
     blocks = [
-        affine.weights.get(source, np.zeros((len(affine), width))) for source, width in enumerate(widths)
+        affine.weights.get(source, np.zeros((len(affine), width)))
+        for source, width in enumerate(reduced.network.widths)
     ]
-    return sparse.csr_array(np.hstack(blocks))
+    error = affine.drift * reduced.bounds.reach.item()
+    return sparse.csr_array(np.hstack(blocks)), Box(affine.bias - error, affine.bias + error)
 
 
-def _relu_rows(units: Box, inputs: int) -> tuple[Matrix, Box]:
+def within_ball(program: Program, bounds: Bounds) -> Program:
+    """The first columns must be the inputs."""
+    if (ball := bounds.ball) is None:
+        return program
+    return with_ball(program, np.arange(ball.centre.size), ball.centre[0], ball.norm, ball.radii[0])
+
+
+def _units(reduced: Reduced) -> tuple[Box, np.ndarray, np.ndarray]:
+    """The range of each ReLU's input, the column of its output, and the column of its input."""
+    ranges = join([reduced.bounds.inputs[:, :0], *reduced.bounds.layers])
+    outputs = reduced.network.widths[0] + np.arange(len(ranges))
+    return ranges, outputs, outputs + len(ranges)
+
+
+def _with_units(reduced: Reduced) -> Program:
+    ranges, _, _ = _units(reduced)
+    program = over(join([reduced.bounds.inputs, ranges.rectified(), ranges]))
+    if not len(ranges):
+        return program
+    weights, offsets = zip(*(linear_form(reduced, layer) for layer in reduced.network.layers), strict=True)
+    definitions, sides = (
+        sparse.hstack([-sparse.vstack(weights), sparse.eye_array(len(ranges))]),
+        join([*offsets]),
+    )
+    return program.with_rows(definitions, sides.lower, sides.upper)
+
+
+def _with_switches(program: Program, reduced: Reduced) -> Program:
     """With z in lower..upper and a binary `on`: h >= z, h <= z - lower * (1 - on), and h <= upper * on."""
-    count = len(units.lower)
-    one, skip, objective = (
-        sparse.eye_array(count),
-        sparse.csr_array((count, inputs)),
-        sparse.csr_array((count, 1)),
+    ranges, outputs, inputs = _units(reduced)
+    program, on = program.with_columns(Box(np.zeros(len(ranges)), np.ones(len(ranges))), integral=True)
+    program = program.with_rows(terms((outputs, 1), (inputs, -1)), 0, np.inf)
+    program = program.with_rows(
+        terms((outputs, 1), (inputs, -1), (on, -ranges.lower)), -np.inf, -ranges.lower
     )
-    matrix = sparse.block_array(
-        [
-            [skip, one, -one, objective, None],
-            [skip, one, -one, objective, sparse.diags_array(-units.lower)],
-            [skip, one, None, objective, sparse.diags_array(-units.upper)],
-        ]
-    )
-    zero, endless = np.zeros(count), np.full(count, np.inf)
-    return matrix, Box(np.r_[zero, -endless, -endless], np.r_[endless, -units.lower, zero])
-
-
-def _fold_tiny(matrix: Matrix, rows: Box, columns: Box) -> tuple[Matrix, Box]:
-    """Remove tiny coefficients, and widen each row by the most that they could have contributed."""
-    tiny = matrix.copy()
-    tiny.data = np.where(np.abs(matrix.data) <= _TINY, matrix.data, 0)
-    spill = abs(tiny) @ columns.magnitude * _ROUND_UP
-    lower = np.where(spill > 0, np.nextafter(rows.lower - spill, -np.inf), rows.lower)
-    upper = np.where(spill > 0, np.nextafter(rows.upper + spill, np.inf), rows.upper)
-    kept = matrix - tiny
-    kept.eliminate_zeros()
-    return kept, Box(lower, upper)
+    return program.with_rows(terms((outputs, 1), (on, -ranges.upper)), -np.inf, 0)

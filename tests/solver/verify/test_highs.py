@@ -11,7 +11,8 @@ import psutil
 import pytest
 from scipy import sparse
 
-from solver.verify import Box, highs, mip
+from solver.verify import Box, highs
+from solver.verify.program import fold_tiny
 
 
 def equalities(matrix, totals):
@@ -81,7 +82,7 @@ def test_tiny_coefficients_widen_their_row():
     program = replace(equalities([[1e-10]], [1e-2]), columns=Box(np.zeros(1), np.array([2e8])))
     with pytest.raises(highs.SolverError):
         highs.solve(program, 60)
-    matrix, rows = mip._fold_tiny(program.matrix, program.rows, program.columns)
+    matrix, rows = fold_tiny(program.matrix, program.rows, program.columns)
     assert highs.solve(replace(program, matrix=matrix, rows=rows), 60).status == highs.Status.OPTIMAL
 
 
