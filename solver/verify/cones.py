@@ -30,7 +30,8 @@ class Cone:
             )
             for whole, kept in zip(region.relaxations, self.units[1:], strict=True)
         ]
-        return Region(region.inputs[:, self.units[0]], relaxations, region.reach)
+        ball = None if region.ball is None else region.ball.along(self.units[0])
+        return Region(region.inputs[:, self.units[0]], relaxations, region.reach, ball)
 
 
 def cone_of(target: Affine, layers: Sequence[Affine], live: Sequence[np.ndarray]) -> Cone:

@@ -1,27 +1,38 @@
-"""The complete method for one case: ever dearer steps, each on the rivals that the last left open."""
+"""The complete method for one case: ever dearer steps, each on the clauses that the last left open."""
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from types import MappingProxyType
 
 import numpy as np
 
-from solver.verify import highs, input_splitting, mip, slopes
+from solver.verify import highs, input_splitting, mip, narrowing
 from solver.verify.ball import Ball, flatten_set
 from solver.verify.box import Box
+from solver.verify.branches import Branches, roots
+from solver.verify.branching import Context, bound_roots, seek
+from solver.verify.clock import Clock, OutOfTime
 from solver.verify.goal import Goal, stack
 from solver.verify.network import Network
-from solver.verify.propagation import Bounds, bound_rows, propagate
-from solver.verify.reduction import Reduced, TooLarge, reduce
+from solver.verify.propagation import Bounds, Relax, bound_rows, propagate
+from solver.verify.pursuit import Pursuit
+from solver.verify.reduction import Reduced, TooLarge, fits, reduce
 from solver.verify.relaxation import adaptive, parallel
+from solver.verify.sketch import sketch_of
+from solver.verify.witnesses import Finder, Found
 
-# HiGHS must rule out margins up to here, not just up to 0: ten times its feasibility tolerance.
+# HiGHS must rule out shortfalls up to here, not just up to 0: ten times its feasibility tolerance.
 _PROOF_MARGIN = 1e-5
 # HiGHS stops at the first point this far past the boundary; each refusal sends it deeper.
 _WITNESS_MARGINS = (-1e-4, -1e-2, -np.inf)
-_CANCEL_POLL_SECONDS = 0.1
+_FIRST_TURN = 4.0  # seconds of branching before HiGHS is tried
+_TURN_GROWTH = 3
+_SOLVER_SHARE = 0.4  # of the branching turn before it
+_SHORTEST_SOLVE = 0.3
+_LONGEST_LINEAR_SOLVE = 5.0
+_SHARED_ENTRIES = 500_000  # on a larger program, HiGHS does not get past the root in a turn
 
 
 class Verdict(StrEnum):
@@ -35,6 +46,7 @@ class Method(StrEnum):
     LINEAR = "linear bounds"
     INPUT_SPLITTING = "branching on inputs"
     OPTIMISED = "optimised bounds"
+    BRANCHING = "branch and bound"
     MIP = "mip"
 
 
@@ -69,172 +81,191 @@ def decide(
     if len(inputs) != 1:
         raise ValueError("Expected a single box.")
     bounds = Bounds(inputs, () if known is None else known.layers, ball)
-    return _Search(network, bounds, goal, time_limit, accept, cancelled, solver_options).run()
-
-
-class _OutOfTime(Exception):
-    pass
+    return _Search(network, bounds, goal, Clock(time_limit, cancelled), accept, solver_options).run()
 
 
 class _Search:
+    """The goal's rows, offsets included, are the outputs of `scored`. A clause is ruled out by a bound above 0."""
+
     def __init__(
         self,
         network: Network,
         known: Bounds,
         goal: Goal,
-        time_limit: float,
+        clock: Clock,
         accept: Callable[[np.ndarray], bool],
-        cancelled: Callable[[], bool],
         options: Mapping[str, float | bool | str],
     ) -> None:
         whole, self.members = stack(goal, len(network.output))
         self.network, self.known, self.inputs = network, known, known.inputs
         self.scored = network.scoring(whole.rows, whole.offsets)
-        self.rows = rows = np.eye(len(whole.rows))
-        self.accept, self.cancelled, self.options = accept, cancelled, options
-        self.started = self.next_poll = time.monotonic()
-        self.deadline = self.started + time_limit
-        self.lower = np.full(len(rows), -np.inf)
-        self.joint = np.full(len(goal), -np.inf)  # bounds on whole clauses, which no single row need reach
-        self.method = Method.LINEAR
+        self.clock, self.accept, self.options = clock, accept, options
+        self.lower = np.full(len(goal), -np.inf)  # proved without HiGHS's word
         self.attested = np.zeros(len(goal), dtype=bool)
+        self.exhausted = np.zeros(len(goal), dtype=bool)  # HiGHS has no more to say about these
+        self.method = Method.LINEAR
         self.witness: np.ndarray | None = None
 
     def run(self) -> Decision:
         try:
-            self._cascade()
-        except _OutOfTime:
+            with np.errstate(all="ignore"):  # an overflow ends as an infinite bound
+                self._cascade()
+        except Found:
+            return self._decision(Verdict.WITNESS)
+        except OutOfTime:
             return self._decision(Verdict.TIMEOUT)
         except TooLarge:
-            return self._decision(Verdict.UNDECIDED)
-        if self.witness is not None:
-            return self._decision(Verdict.WITNESS)
-        return self._decision(Verdict.PROVED if self._is_settled() else Verdict.UNDECIDED)
+            pass
+        return self._decision(Verdict.UNDECIDED)
+
+    def _decision(self, otherwise: Verdict) -> Decision:
+        if self.witness is not None:  # which outranks anything that HiGHS has said
+            return Decision(
+                otherwise, self.method.value, False, self._least(self.lower), self.witness, self.clock.elapsed
+            )
+        relied_on = self.attested & ~(self.lower > 0)
+        bound = self._least(np.where(relied_on, _PROOF_MARGIN, self.lower))
+        verdict, attested = Verdict.PROVED if bound > 0 else otherwise, bound > 0 and bool(relied_on.any())
+        method = Method.MIP if attested else self.method
+        return Decision(verdict, method.value, attested, bound, None, self.clock.elapsed)
+
+    @staticmethod
+    def _least(lower: np.ndarray) -> float:
+        return float(lower.min(initial=np.inf))
+
+    def _open(self) -> np.ndarray:
+        """The clauses with no proof of the verifier's own, the likeliest to be met first."""
+        order = np.argsort(self.lower)
+        return order[~(self.lower[order] > 0)]
 
     def _cascade(self) -> None:
-        bounds = self._bound_linearly()
-        if self._is_settled() or not np.isfinite(self.lower).all():
+        bounds = self._bound_linearly(self.known, parallel)
+        if self._open().size and not fits(bounds, len(self.scored.output)):
+            bounds = self._bound_linearly(bounds, adaptive)
+        if not self._open().size or not np.isfinite(self.lower).all():
             return
         self._split_inputs(bounds)
-        if self._is_settled():
-            return
-        reduced = reduce(self.scored, bounds, self.rows, self._checkpoint)
-        self._optimise(reduced)
-        if self._is_settled():
-            return
-        reduced = self._tighten(reduced)
-        self._optimise(reduced)
-        if not self._is_settled():
-            self._solve_all(reduced)
+        if self._open().size:
+            self._work_on(self._reduce(self.scored, bounds))
 
-    def _decision(self, verdict: Verdict) -> Decision:
-        bound = float(self._clause_bounds().min(initial=np.inf))
-        attested = verdict == Verdict.PROVED and bool(self.attested.any())
-        return Decision(
-            verdict, self.method.value, attested, bound, self.witness, time.monotonic() - self.started
-        )
+    def _work_on(self, reduced: Reduced) -> None:
+        context = self._context(reduced)
+        roots = self._optimise(context)
+        if self._open().size and sum(map(bool, context.reduced.network.widths[1:])) > 1:
+            tighter = narrowing.tighten(context.reduced, self.clock.checkpoint)
+            context = self._context(self._reduce(context.reduced.network, tighter))
+            roots = self._optimise(context)
+        if self._open().size:
+            self._branch_and_solve(context, roots[~(roots.lower > 0)])
 
-    def _is_settled(self) -> bool:
-        return self.witness is not None or not self._open_rows()
-
-    def _open_rows(self) -> list[int]:
-        """The likeliest to fail comes first."""
-        lower = self._clause_bounds()
-        return [int(row) for row in np.argsort(lower) if not lower[row] > 0]
-
-    def _clause_bounds(self) -> np.ndarray:
-        lower = np.maximum(self.joint, [self.lower[rows].max() for rows in self.members])
-        return np.where(self.attested, _PROOF_MARGIN, lower)
-
-    def _checkpoint(self) -> None:
-        now = time.monotonic()
-        if now >= self.deadline or (now >= self.next_poll and self.cancelled()):
-            raise _OutOfTime
-        if now >= self.next_poll:
-            self.next_poll = now + _CANCEL_POLL_SECONDS
-
-    @np.errstate(all="ignore")  # an overflow ends as an infinite bound
-    def _bound_linearly(self) -> Bounds:
-        bounds = self.known
-        for relax in (parallel, adaptive):
-            if not self._is_settled():
-                self._checkpoint()
-                bounds = propagate(self.network, bounds, relax, self._checkpoint)
-                self.lower = np.maximum(
-                    self.lower, bound_rows(self.scored, bounds, self.rows[None], relax)[0]
-                )
+    def _bound_linearly(self, known: Bounds, relax: Relax) -> Bounds:
+        self.clock.checkpoint()
+        bounds = propagate(self.network, known, relax, self.clock.checkpoint)
+        rows = np.eye(len(self.scored.output))[None]
+        lower = bound_rows(self.scored, bounds, rows, parallel, adaptive)[0]
+        self.lower = np.maximum(self.lower, [lower[outputs].max() for outputs in self.members])
         return bounds
 
     def _split_inputs(self, bounds: Bounds) -> None:
-        now, clauses = time.monotonic(), self._open_rows()
-        if seconds := input_splitting.time_allowed(self.inputs, self.deadline - now):
-            self.method = Method.INPUT_SPLITTING
-            self.joint[clauses] = input_splitting.split_inputs(
+        if seconds := input_splitting.time_allowed(self.inputs, self.clock.left):
+            self.method, clauses = Method.INPUT_SPLITTING, self._open()
+            lower = input_splitting.split_inputs(
                 self.scored,
                 bounds,
                 [self.members[clause] for clause in clauses],
-                deadline=now + seconds,
+                deadline=time.monotonic() + seconds,
                 offer=self._offer,
-                checkpoint=self._checkpoint,
+                checkpoint=self.clock.checkpoint,
             )
-
-    def _optimise(self, reduced: Reduced) -> None:
-        self.method, rows = Method.OPTIMISED, np.concatenate([self.members[row] for row in self._open_rows()])
-        found = slopes.optimise(
-            reduced.network, reduced.bounds, np.eye(len(self.rows))[rows], self._checkpoint
-        )
-        self.lower[rows] = np.maximum(self.lower[rows], found.lower)
-        for corner in found.corners[~(found.lower > 0)]:
-            if self._offer(corner):
-                return
-
-    def _tighten(self, reduced: Reduced) -> Reduced:
-        """Tighter ranges make more units stable and every big-M smaller, so they also speed up the MIP."""
-        bounds = slopes.tighten(reduced.network, reduced.bounds, self._checkpoint)
-        return reduce(reduced.network, bounds, np.eye(len(self.rows)), self._checkpoint)
-
-    def _solve_all(self, reduced: Reduced) -> None:
-        """Rows share the time, so that a hard one cannot hide another's easy witness."""
-        self.method = Method.MIP
-        waiting = self._open_rows()
-        unfinished = self._solve_each(reduced, waiting)
-        if unfinished and unfinished != waiting[-1:]:  # the last row has already had all the time left
-            unfinished = self._solve_each(reduced, unfinished)
-        if unfinished:
-            raise _OutOfTime
-
-    def _solve_each(self, reduced: Reduced, rows: list[int]) -> list[int]:
-        """Give each row but the last half of the time left. Returns those that still need more."""
-        unfinished = []
-        for row in rows:
-            deadline = self.deadline if row == rows[-1] else (time.monotonic() + self.deadline) / 2
-            if self._solve(reduced, row, deadline) == highs.Status.OUT_OF_TIME:
-                unfinished.append(row)
+            self.lower[clauses] = np.maximum(self.lower[clauses], lower)
             if self.witness is not None:
-                return []
-        return unfinished
+                raise Found
 
-    def _solve(self, reduced: Reduced, row: int, deadline: float) -> highs.Status:
-        self.next_poll = 0.0  # a solve that was cancelled must not be followed by another
-        self._checkpoint()
-        program, has_point = mip.encode(reduced, self.members[row], _PROOF_MARGIN), False
+    def _reduce(self, network: Network, bounds: Bounds) -> Reduced:
+        return reduce(network, bounds, np.eye(len(network.output)), self.clock.checkpoint)
+
+    def _context(self, reduced: Reduced) -> Context:
+        members = np.array([np.isin(np.arange(len(self.scored.output)), outputs) for outputs in self.members])
+        sketch = sketch_of(reduced.network, reduced.bounds)
+        finder = Finder(reduced, sketch, members, self._offer, self.clock.checkpoint)
+        return Context(reduced, sketch, finder, self._solve_linear, self.clock.checkpoint, len(self._open()))
+
+    def _optimise(self, context: Context) -> Branches:
+        """Bound each open clause as a whole, and look for witnesses where the bounds are least."""
+        self.method, clauses = Method.OPTIMISED, self._open()
+        whole = roots(context.finder.members[clauses], context.reduced.bounds)
+        climbed = bound_roots(context, replace(whole, clause=clauses, lower=self.lower[clauses]))
+        self.lower[clauses] = climbed.branches.lower
+        seek(context, climbed)
+        return climbed.branches
+
+    def _branch_and_solve(self, context: Context, roots: Branches) -> None:
+        """Branching proves better and HiGHS finds better, so they take turns of growing length."""
+        pursuits = [Pursuit(context, roots[[index]], _PROOF_MARGIN) for index in range(len(roots))]
+        is_small = context.sketch.units.on_inputs.size <= _SHARED_ENTRIES
+        seconds = _FIRST_TURN
+        while pursuits := self._branch(pursuits, seconds):
+            if self.attested[self._open()].all():
+                return  # branching has had its turn to find a proof that does not rest on HiGHS
+            if is_small and not all(pursuit.is_closing for pursuit in pursuits):
+                self._solve_some(context.reduced, seconds * _SOLVER_SHARE)
+            seconds *= _TURN_GROWTH
+        while self._unsolved().size:
+            self._solve_some(context.reduced, self.clock.left)
+
+    def _branch(self, pursuits: list[Pursuit], seconds: float) -> list[Pursuit]:
+        """Always work on the clause with the lowest bound. Returns those that need more time."""
+        self.method, stop = Method.BRANCHING, self.clock.elapsed + seconds
+        while pursuits and self.clock.elapsed < stop:
+            pursuit = min(pursuits, key=lambda pursuit: self.lower[pursuit.clause])
+            try:
+                self.clock.checkpoint()
+                pursuit.step()
+            finally:
+                self.lower[pursuit.clause] = max(self.lower[pursuit.clause], pursuit.lower)
+            if pursuit.is_finished or self.lower[pursuit.clause] > 0:
+                pursuits.remove(pursuit)
+        return pursuits
+
+    def _unsolved(self) -> np.ndarray:
+        clauses = self._open()
+        return clauses[~self.exhausted[clauses]]
+
+    def _solve_some(self, reduced: Reduced, seconds: float) -> None:
+        """Each clause but the last gets half the time left, so that a hard one cannot hide an easy witness."""
+        self.method, clauses = Method.MIP, self._unsolved()
+        stop = self.clock.elapsed + min(seconds, self.clock.left)
+        for position, clause in enumerate(clauses):
+            self.clock.check_now()  # a solve that was cancelled must not be followed by another
+            share = (stop - self.clock.elapsed) / (1 if clause == clauses[-1] else 2)
+            if position == 0 or share >= _SHORTEST_SOLVE:
+                self._solve(reduced, clause, share)
+
+    def _solve(self, reduced: Reduced, clause: int, seconds: float) -> None:
+        stop = self.clock.elapsed + seconds
+        program, has_point = mip.encode(reduced, self.members[clause], _PROOF_MARGIN), False
         for target in _WITNESS_MARGINS:
             options = {**self.options, "objective_target": target}
-            solution = highs.solve(program, deadline - time.monotonic(), options, self.cancelled)
-            if solution.point is not None:
-                has_point = True
-                if self._offer(solution.point[: self.inputs.lower.size]):
-                    break
+            solution = highs.solve(program, stop - self.clock.elapsed, options, self.clock.cancelled)
+            has_point |= solution.point is not None
+            if solution.point is not None and self._offer(solution.point[: self.inputs.lower.size]):
+                raise Found
             if solution.status != highs.Status.TARGET_REACHED:
                 break
-        if solution.status == highs.Status.INFEASIBLE and not has_point:
-            self.attested[row] = True
-        return solution.status
+        self.attested[clause] = solution.status == highs.Status.INFEASIBLE and not has_point
+        self.exhausted[clause] = solution.status != highs.Status.OUT_OF_TIME
+
+    def _solve_linear(self, program: highs.Program) -> highs.Solution:
+        """The answer is only ever a proposal, so a failure costs nothing but the chance."""
+        try:
+            return highs.solve(program, min(self.clock.left, _LONGEST_LINEAR_SOLVE), {}, self.clock.cancelled)
+        except highs.SolverError:
+            return highs.Solution(highs.Status.UNKNOWN)
 
     def _offer(self, flat: np.ndarray) -> bool:
         if self.known.ball is not None:
             flat = self.known.ball.pull_in(flat[None])[0]
         point = np.clip(flat, self.inputs.lower[0], self.inputs.upper[0]).reshape(self.network.input_shape)
-        if self.accept(point):
+        if np.isfinite(point).all() and self.accept(point):
             self.witness = point
         return self.witness is not None

@@ -55,6 +55,10 @@ def compact(matrix: Matrix) -> Matrix:
     return matrix.toarray() if _is_crowded(matrix) and not _may_tile(matrix) else matrix
 
 
+def dense(matrix: Matrix) -> np.ndarray:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
 def _is_crowded(matrix: Matrix) -> bool:
     return sparse.issparse(matrix) and matrix.nnz >= _DENSE_FROM * matrix.shape[0] * matrix.shape[1]
 

@@ -56,7 +56,7 @@ class Bounds:
         return self.layers[index - 1].rectified() if index else self.inputs
 
     def region(self, relax: Relax) -> Region:
-        return Region(self.inputs, [relax(layer) for layer in self.layers], self.reach)
+        return Region(self.inputs, [relax(layer) for layer in self.layers], self.reach, self.ball)
 
 
 def propagate(
@@ -68,7 +68,8 @@ def propagate(
         ranges = interval(layer, bounds)
         if depth < len(known.layers):
             ranges = ranges.intersect(known.layers[depth])
-        if any(layer.weights):  # intervals are already exact for a layer that reads only the input
+        # Over a box, intervals are already exact for a layer that reads only the input.
+        if any(layer.weights) or bounds.ball is not None:
             ranges = _tighten(network, bounds, ranges, relax, checkpoint)
         bounds = bounds.then(ranges)
     return bounds
@@ -84,14 +85,16 @@ def interval(affine: Affine, bounds: Bounds) -> Box:
     return enclose(centre, radius)
 
 
-def bound_rows(network: Network, bounds: Bounds, rows: np.ndarray, relax: Relax) -> np.ndarray:
-    """[N, rows]: lower bounds on linear functions `rows` [N, rows, outputs] of the network's outputs."""
+def bound_rows(network: Network, bounds: Bounds, rows: np.ndarray, *relaxes: Relax) -> np.ndarray:
+    """[N, rows]: the best lower bounds on linear functions `rows` [N, rows, outputs] of the network's outputs."""
     cone = cone_of(network.output, network.layers, bounds.live)
-    region = cone.narrow(bounds.region(relax))
-    lower = np.empty(rows.shape[:2])
-    for cases, chosen in _blocks(cone.network, len(rows), rows.shape[1]):
-        part = region[cases]
-        lower[cases, chosen] = substitute(cone.network, part, rows[cases, chosen]).over(part.inputs).lower
+    lower = np.full(rows.shape[:2], -np.inf)
+    for relax in relaxes:
+        region = cone.narrow(bounds.region(relax))
+        for cases, chosen in _blocks(cone.network, len(rows), rows.shape[1]):
+            part = region[cases]
+            found = substitute(cone.network, part, rows[cases, chosen]).least(part)
+            lower[cases, chosen] = np.maximum(lower[cases, chosen], found)
     return lower
 
 
@@ -137,10 +140,10 @@ def _bound_units(network: Network, region: Region, wanted: np.ndarray, checkpoin
 
 
 def _both_sides(network: Network, region: Region, rows: np.ndarray) -> Box:
-    found = substitute(network, region, rows).over(region.inputs)
+    found = substitute(network, region, rows)
     if all(relaxation.lower_slope is None for relaxation in region.relaxations):
-        return found
-    return Box(found.lower, -substitute(network, region, -rows).over(region.inputs).lower)
+        return found.over(region.inputs, region.ball)
+    return Box(found.least(region), -substitute(network, region, -rows).least(region))
 
 
 def _blocks(network: Network, cases: int, rows: int) -> Iterator[tuple[slice, slice]]:

@@ -33,9 +33,9 @@ class Reduced:
 def reduce(network: Network, bounds: Bounds, rows: np.ndarray, checkpoint: Callable[[], None]) -> Reduced:
     """Keep only the unstable ReLUs. The new outputs are `rows` [rows, K] times the old ones."""
     relaxations = [parallel(layer) for layer in bounds.layers]
-    unstable = [~(relaxation.gap <= _NEGLIGIBLE_GAP) for relaxation in relaxations]
+    unstable = _kept_units(bounds)
     kept = [np.arange(network.widths[0]), *(np.flatnonzero(mask) for mask in unstable)]
-    if (sum(map(len, kept[1:])) + len(rows)) * sum(map(len, kept)) > _MAX_ENTRIES:
+    if not fits(bounds, len(rows)):
         raise TooLarge
     # A slope of 0 stops the substitution at a kept ReLU, and leaves its coefficient to be read off.
     stops = [
@@ -49,6 +49,15 @@ def reduce(network: Network, bounds: Bounds, rows: np.ndarray, checkpoint: Calla
         layers.append(_fold(prefix, region, np.eye(len(units)), kept, checkpoint))
     reduced = assemble((len(kept[0]),), layers, _fold(network, region, rows, kept, checkpoint))
     return Reduced(reduced, _inherit(reduced, bounds, kept))
+
+
+def fits(bounds: Bounds, outputs: int) -> bool:
+    units = sum(int(mask.sum()) for mask in _kept_units(bounds))
+    return (units + outputs) * (units + bounds.inputs.lower.size) <= _MAX_ENTRIES
+
+
+def _kept_units(bounds: Bounds) -> list[np.ndarray]:
+    return [~(parallel(layer).gap <= _NEGLIGIBLE_GAP) for layer in bounds.layers]
 
 
 def _fold(

@@ -16,21 +16,27 @@ class Relaxation:
 
     `slope` and `gap` are [N, units]. `lower_slope` is anything in 0..1, of shape [N, 1 or rows, units]. If it
     is None the two lines are parallel (Wong and Kolter 2018), and one substitution bounds both sides.
+
+    `multipliers`, shaped like `lower_slope`, bring in splits: each times its unit's input is never negative in the
+    branch, so it may be subtracted from a quantity that is bounded from below. They need a `lower_slope`.
     """
 
     slope: np.ndarray
     gap: np.ndarray
     lower_slope: np.ndarray | None = None
+    multipliers: np.ndarray | None = None
 
     def __getitem__(self, cases: Any) -> "Relaxation":
         lower_slope = None if self.lower_slope is None else self.lower_slope[cases]
-        return Relaxation(self.slope[cases], self.gap[cases], lower_slope)
+        multipliers = None if self.multipliers is None else self.multipliers[cases]
+        return Relaxation(self.slope[cases], self.gap[cases], lower_slope, multipliers)
 
     def slopes_for(self, coefficients: np.ndarray) -> np.ndarray:
         """The slope of the line that bounds each term of [N, rows, units] from below."""
         if self.lower_slope is None:
             return self.slope[:, None]
-        return np.where(coefficients > 0, self.lower_slope, self.slope[:, None])
+        positive = coefficients > 0  # masks multiply several times faster than they select
+        return positive * self.lower_slope + ~positive * self.slope[:, None]
 
 
 def parallel(bounds: Box) -> Relaxation:

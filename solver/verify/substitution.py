@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from solver.verify.ball import Ball
 from solver.verify.box import Box, enclose
 from solver.verify.network import Affine, Network
 from solver.verify.relaxation import Relaxation
@@ -24,11 +25,12 @@ class Region:
     inputs: Box
     relaxations: Sequence[Relaxation]
     reach: np.ndarray
+    ball: Ball | None = None
 
     def __getitem__(self, cases: Any) -> "Region":
-        return Region(
-            self.inputs[cases], [relaxation[cases] for relaxation in self.relaxations], self.reach[cases]
-        )
+        relaxations = [relaxation[cases] for relaxation in self.relaxations]
+        ball = None if self.ball is None else self.ball[cases]
+        return Region(self.inputs[cases], relaxations, self.reach[cases], ball)
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,25 @@ class Substitution:
     centre: np.ndarray
     radius: np.ndarray
 
-    def over(self, inputs: Box) -> Box:
-        """[N, rows]: the range over a box of inputs. The upper side needs parallel relaxations."""
+    def over(self, inputs: Box, ball: Ball | None = None) -> Box:
+        """[N, rows]: the range over the inputs. The upper side needs parallel relaxations."""
         if 0 not in self.coefficients:
             return enclose(self.centre, self.radius)
         centre = self.centre + _dot(self.coefficients[0], inputs.centre)
-        return enclose(centre, self.radius + _dot(np.abs(self.coefficients[0]), inputs.radius))
+        ranges = enclose(centre, self.radius + _dot(np.abs(self.coefficients[0]), inputs.radius))
+        if ball is None:
+            return ranges
+        lower = enclose(self.centre + ball.least(self.coefficients[0]), self.radius).lower
+        upper = enclose(self.centre - ball.least(-self.coefficients[0]), self.radius).upper
+        return ranges.intersect(Box(lower, upper))
+
+    def least(self, region: Region) -> np.ndarray:
+        """[N, rows]: the lower side alone."""
+        lower = self.over(region.inputs).lower
+        if region.ball is None or 0 not in self.coefficients:
+            return lower
+        on_ball = enclose(self.centre + region.ball.least(self.coefficients[0]), self.radius)
+        return np.maximum(lower, on_ball.lower)
 
 
 def substitute(network: Network, region: Region, rows: np.ndarray) -> Substitution:
@@ -58,17 +73,17 @@ def substitute(network: Network, region: Region, rows: np.ndarray) -> Substituti
     radius = (np.abs(rows) @ network.output.drift) * region.reach[:, None]
     _pass_back(rows, network.output, coefficients)
     for source in range(len(network.layers), 0, -1):
-        if source not in coefficients:
+        layer, relaxation = network.layers[source - 1], region.relaxations[source - 1]
+        if source not in coefficients and relaxation.multipliers is None:
             continue
-        layer, relaxation, on_relus = (
-            network.layers[source - 1],
-            region.relaxations[source - 1],
-            coefficients[source],
-        )
+        on_relus = coefficients[source] if source in coefficients else np.zeros((*centre.shape, len(layer)))
         on_units = on_relus * relaxation.slopes_for(on_relus)
-        half_gap = relaxation.gap / 2
+        half_gap, error = relaxation.gap / 2, layer.drift * region.reach[:, None]
+        if relaxation.multipliers is not None:
+            on_units -= relaxation.multipliers
+            radius += _dot(np.abs(relaxation.multipliers), error)
         centre += _dot(on_relus, half_gap) + on_units @ layer.bias
-        radius += _dot(np.abs(on_relus), half_gap + layer.drift * region.reach[:, None])
+        radius += _dot(np.abs(on_relus), half_gap + error)
         _pass_back(on_units, layer, coefficients)
     return Substitution(coefficients, centre, radius)
 

@@ -79,7 +79,7 @@ def test_a_box_that_holds_a_failure_is_never_proved(kind):
 def test_a_witness_is_pushed_until_the_referee_takes_it():
     model = peak(-0.5)
     decision = decide_unit_box(model, accept=lambda point: np.abs(point).sum() < 0.01)
-    assert (decision.verdict, decision.method) == (Verdict.WITNESS, "mip")
+    assert decision.verdict == Verdict.WITNESS
 
 
 def test_a_case_stays_open_if_the_referee_refuses_every_point():

@@ -1,0 +1,151 @@
+"""Branch and bound on the ReLUs of one case's reduced network, a batch of branches at a time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from solver.verify import leaves
+from solver.verify.ascent import Climbed, climb
+from solver.verify.branches import Branches, prove
+from solver.verify.frontier import Frontier
+from solver.verify.propagation import Bounds
+from solver.verify.reduction import Reduced
+from solver.verify.sketch import Sketch
+from solver.verify.witnesses import Finder
+
+_ROOT_STEPS = 16
+_STEPS = 6
+_LEAF_STEPS = 200
+_BATCH_ENTRIES = 250_000  # branches times inputs and units
+_MAX_BATCH = 128
+_PROGRAM_ENTRIES = 400_000  # a larger linear program takes seconds
+_MEMORY_BYTES = 200_000_000
+_GAP_WEIGHT = 0.5
+
+
+@dataclass(frozen=True)
+class Context:
+    """What all the trees of one case share."""
+
+    reduced: Reduced
+    sketch: Sketch
+    finder: Finder
+    solve: leaves.Solve
+    checkpoint: Callable[[], None]
+    trees: int  # how many may share the memory
+
+
+def bound_roots(context: Context, roots: Branches) -> Climbed:
+    climbed = climb(context.sketch, roots, _ROOT_STEPS, context.checkpoint)
+    return replace(climbed, branches=prove(context.reduced.network, context.reduced.bounds, climbed.branches))
+
+
+def seek(context: Context, climbed: Climbed) -> None:
+    """Look for a witness from the minimiser of every root that is still open."""
+    still_open = ~(climbed.branches.lower > 0)
+    if still_open.any():
+        context.finder.search(climbed.points[still_open], climbed.branches.clause[still_open])
+
+
+class Tree:
+    """The branches of one clause, under ranges `bounds`. Its `lower` is true whenever work is interrupted."""
+
+    def __init__(self, context: Context, bounds: Bounds, root: Branches) -> None:
+        self.context, self.bounds = context, bounds
+        self.sketch = context.sketch.within(bounds)
+        self.frontier, self.root = Frontier(_MEMORY_BYTES // context.trees), root
+        self.finished = np.inf  # the least bound of those set aside
+        self.in_hand = root
+        self.bounded = 0
+        self.batch = int(np.clip(_BATCH_ENTRIES // sum(context.reduced.network.widths), 8, _MAX_BATCH))
+
+    @property
+    def lower(self) -> float:
+        return float(min(self.finished, self.in_hand.lower.min(initial=np.inf), self.frontier.lower))
+
+    @property
+    def is_finished(self) -> bool:
+        """Every branch is closed, or else no more splitting could close them all."""
+        is_stuck = (
+            not self.finished > 0 or self.frontier.is_full or self.context.finder.met[self.root.clause[0]]
+        )
+        return bool(is_stuck) or not (len(self.frontier) or len(self.in_hand))
+
+    def plant(self) -> np.ndarray:
+        """Bound the root. Returns [units]: how much each ReLU's relaxation costs it."""
+        climbed = self._bound(self.root, _ROOT_STEPS)
+        self.root = climbed.branches
+        self._file(climbed)
+        return _costs(self.sketch, climbed)[0]
+
+    def grow(self) -> None:
+        """Split a batch of branches and bound their halves."""
+        climbed = self._bound(self.frontier.take(self.batch // 2).children(), _STEPS)
+        still_open = ~(climbed.branches.lower > 0)
+        if still_open.any():
+            self.context.finder.look(climbed.points[still_open], climbed.branches.clause[still_open])
+        self._file(climbed)
+
+    def _bound(self, branches: Branches, steps: int) -> Climbed:
+        self.in_hand = branches
+        climbed = climb(self.sketch, branches, steps, self.context.checkpoint)
+        self.in_hand = self._prove(climbed.branches)
+        self.bounded += len(branches)
+        return replace(climbed, branches=self.in_hand)
+
+    def _prove(self, branches: Branches) -> Branches:
+        return prove(self.context.reduced.network, self.bounds, branches)
+
+    def _file(self, climbed: Climbed) -> None:
+        """Close what can be closed, and queue the rest with their next splits."""
+        branches, costs = climbed.branches, _costs(self.sketch, climbed)
+        is_leaf = branches.sides.all(axis=1)
+        for index in self._worth_solving(branches, costs, is_leaf):
+            branches.lower[index] = self._solve(branches[[index]], is_leaf[index])
+        done = (branches.lower > 0) | is_leaf
+        self._set_aside(branches[done])
+        if not done.all():
+            self.frontier.add(replace(branches, split=_choose(self.sketch, climbed, costs))[~done])
+        self.in_hand = branches[:0]
+
+    def _worth_solving(self, branches: Branches, costs: np.ndarray, is_leaf: np.ndarray) -> list[int]:
+        """Open leaves, and the worst branch if its relaxations cost less than it lacks: splits cannot mend that."""
+        chosen = is_leaf & (branches.lower <= 0)
+        worst = branches.lower.argmin()
+        if self.bounded > 1 and self.sketch.units.on_inputs.size <= _PROGRAM_ENTRIES:
+            chosen[worst] |= branches.lower[worst] + costs[worst].sum() <= 0
+        return np.flatnonzero(chosen).tolist()
+
+    def _solve(self, branch: Branches, is_leaf: bool) -> float:
+        finder = self.context.finder
+        if is_leaf and self.sketch.ball is not None:  # the program does not know of the ball
+            climbed = climb(self.sketch, branch, _LEAF_STEPS, self.context.checkpoint)
+            branch = self._prove(climbed.branches)
+            finder.search(climbed.points, branch.clause)
+        if branch.lower[0] > 0 or finder.met[branch.clause[0]]:
+            return branch.lower[0]
+        solved = leaves.solve_branch(self.sketch, branch, self.context.solve)
+        if solved is None:
+            return branch.lower[0]
+        lower = self._prove(solved.branch).lower[0]
+        if not lower > 0:
+            finder.search(solved.point, branch.clause)
+        return lower
+
+    def _set_aside(self, branches: Branches) -> None:
+        self.finished = min(self.finished, branches.lower.min(initial=np.inf))
+
+
+def _costs(sketch: Sketch, climbed: Climbed) -> np.ndarray:
+    """[B, units]: what each free ReLU's upper line takes from the bound."""
+    return np.maximum(-climbed.on_relus, 0) * sketch.gap * (climbed.branches.sides == 0)
+
+
+def _choose(sketch: Sketch, climbed: Climbed, costs: np.ndarray) -> np.ndarray:
+    """[B]: the free ReLU whose upper line costs most, and lies furthest above it where the bound is least."""
+    free, units = climbed.branches.sides == 0, climbed.units
+    excess = np.maximum(sketch.chord * units + sketch.gap - np.maximum(units, 0), 0)
+    scores = _GAP_WEIGHT * costs + (1 - _GAP_WEIGHT) * np.maximum(-climbed.on_relus, 0) * excess
+    # Where no upper line is in use, the widest gap is as good a guess as any.
+    return np.where(free, np.nan_to_num(scores + 1e-9 * sketch.gap), -1).argmax(axis=1)
