@@ -1,5 +1,6 @@
 """What an evaluation finds out about a case."""
 
+import math
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -46,6 +47,8 @@ class Candidate:
     feasible: bool
     failing: bool
     distance: float | None = None
+    margin: float | None = None
+    """How far the best rival's output is ahead. Below zero, it is behind."""
     prediction: int | None = None
     outputs: list[float] = field(default_factory=list)
 
@@ -84,6 +87,19 @@ class Attempt:
     """Whether a proof rests only on HiGHS's status."""
     reason: str = ""
 
+    # Only the complete method fills these in.
+    objective: str = ""
+    status: str = ""
+    """By MathOptInterface's name."""
+    objective_value: float | None = None
+    objective_bound: float | None = None
+    """The least possible distance under `closest`, or the greatest possible margin under `worst`."""
+
+
+def finite(number: float) -> float | None:
+    """Databases and JSON cannot hold infinity or NaN."""
+    return float(number) if math.isfinite(number) else None
+
 
 def attempt_with(method: str, candidates: list[Candidate], otherwise: Outcome, **facts: Any) -> Attempt:
     """An attempt that stores every candidate it generated, and ends in `otherwise` unless one is a witness."""
@@ -106,5 +122,5 @@ class Findings:
     index: int
     attempts: list[Attempt]
     clean: Clean | None = None
-    open_rivals: list[int] = field(default_factory=list)
-    """Classes that a complete method has yet to rule out. If there are any, the case needs a job of its own."""
+    unsettled: bool = False
+    """Whether the case needs the complete method, in a job of its own."""

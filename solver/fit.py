@@ -34,6 +34,8 @@ def require_fit(protocol: Protocol, system: System, dataset: Dataset) -> list[in
         )
     system.require_shape(dataset.shape)
     require_labels_fit(dataset.labels, system.model.class_count)
+    if max(protocol.failure.targets or [0]) >= system.model.class_count:
+        raise InputError(f"The model's classes are 0 to {system.model.class_count - 1}.", "failure.targets")
     if protocol.data.classes is not None:
         _require_names_fit(protocol.data.classes, system.model.class_count)
     return select_cases(protocol.data.cases, protocol.data.development, len(dataset))

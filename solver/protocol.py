@@ -11,10 +11,13 @@ from pydantic import Field, StringConstraints, ValidationError, model_validator
 from solver.errors import InputError
 from solver.failure import FailureEvent
 from solver.mistakes import first_mistake
+from solver.questions import Objective, Tightening
 from solver.records import Record, suggestion
 from solver.selection import Selection
 from solver.system import AnyStage
 from solver.threats import AnyThreat
+
+LONGEST_TIME_LIMIT = 10_000_000
 
 Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
 Name = Annotated[
@@ -54,10 +57,19 @@ class SearchSpec(Record):
     methods: tuple[str, ...] | None = Field(
         None, min_length=1, title="Methods", description="By default, all that apply to the threat."
     )
-    objective: Literal["feasibility"] = Field(
-        "feasibility", title="Objective", description="What to look for."
+    objective: Objective = Field(
+        Objective.FEASIBILITY,
+        title="Objective",
+        description="Which witness the verifier looks for: any, the closest, or the one with the greatest margin.",
     )
-    time_limit: float = Field(120, gt=0, le=1e7, title="Time limit", description="Seconds for each case.")
+    tightening: Tightening = Field(
+        Tightening.LINEAR,
+        title="Tightening",
+        description="How the complete method bounds each unit before it solves. It changes the time, not the answer.",
+    )
+    time_limit: float = Field(
+        120, gt=0, le=LONGEST_TIME_LIMIT, title="Time limit", description="Seconds for each case."
+    )
     keep: int = Field(
         10,
         ge=1,
@@ -103,6 +115,9 @@ class Protocol(Record):
                 raise InputError(
                     f'"{method}" is not a method for {family} threats. {advice}', "search.methods"
                 )
+        if self.search.objective is not Objective.FEASIBILITY and "verify" not in self.methods:
+            message = f'finding the {self.search.objective} witness needs "verify" among the methods'
+            raise InputError(message, "search.objective")
         if self.oracle is Oracle.ASSUMED and not self.threat.may_assume_validity:
             message = (
                 f'a {family} change can alter the true label, so it cannot be assumed valid. Use "human".'

@@ -6,7 +6,7 @@ import pkgutil
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PlainSerializer, model_validator
 
@@ -17,6 +17,9 @@ class Record(BaseModel):
     """A frozen set of parameters. Unknown keys and non-finite numbers are errors."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
+
+    rank: ClassVar[int] = 1
+    """Catalogues list the parts that most people want first, at rank 0."""
 
     @model_validator(mode="before")
     @classmethod
@@ -83,6 +86,7 @@ class Catalogue(Mapping[str, type[Part]], Generic[Part]):
         for module in pkgutil.iter_modules(importlib.import_module(self.package).__path__):
             importlib.import_module(f"{self.package}.{module.name}")
         named = [part for part in _descendants(self.base) if not part.model_fields[self.tag].is_required()]
+        named.sort(key=lambda part: (part.rank, part.model_fields[self.tag].default))
         return {part.model_fields[self.tag].default: part for part in named}
 
     def __getitem__(self, name: str) -> type[Part]:

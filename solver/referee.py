@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from solver.errors import InputError
-from solver.evidence import Candidate, Case, Check, Clean, CleanOutcome
+from solver.evidence import Candidate, Case, Check, Clean, CleanOutcome, finite
 from solver.failure import FailureEvent
 from solver.system import System
 from solver.threats import Parameters, Threat
@@ -31,6 +31,9 @@ class Referee:
             outcome, bool(self.failure.occurs(outputs, case.label)[0]), prediction, outputs[0].tolist()
         )
 
+    def rivals(self, case: Case) -> list[int]:
+        return self.failure.rivals(case.label, self.system.model.class_count)
+
     def submit(self, case: Case, image: np.ndarray, parameters: Parameters | None = None) -> Candidate:
         """Encode a proposed image, and judge the bytes."""
         return self.check(case, self.threat.encoding.to_bytes(image), parameters or [])
@@ -55,7 +58,8 @@ class Referee:
             [*checks, Check("The real system's answer is a failure", failing)],
             feasible,
             failing,
-            distance=self.threat.distance(case.image, image, parameters),
+            distance=finite(self.threat.distance(case.image, image, parameters)),
+            margin=finite(self.failure.margins(outputs, case.label)[0]),
             prediction=int(outputs.argmax()),
             outputs=outputs[0].tolist(),
         )

@@ -20,15 +20,21 @@ CASE_COLUMNS = [
     "failing_unjudged",
     "clean_prediction",
     "solver_attested",
+    "margin",
+    "distance_floor",
+    "frozen_state",
 ]
 CANDIDATE_COLUMNS = [
     "case",
     "method",
+    "amendment",
     "artifact",
     "parameters",
     "feasible",
     "failing",
+    "witness",
     "distance",
+    "margin",
     "prediction",
 ]
 
@@ -39,23 +45,20 @@ def artifact_path(campaign: Campaign, sha256: str) -> str:
 
 def figures(campaign: Campaign) -> dict[str, Any]:
     found, effort = results.results_of(campaign), results.effort_of(campaign)
-    accuracy, last_entry = found.accuracy, campaign.log.last()
-    failures = found.states[State.CLEAN_FAILURE] + found.states[State.BROKEN]
+    frozen, last_entry = results.frozen_results_of(campaign), campaign.log.last()
     return {
         "name": campaign.name,
         "status": campaign.status,
-        "headline": wording.headline(campaign, found),
+        **_outcome(campaign, found),
         "limits": wording.limits(campaign, found),
         "cases": found.cases,
-        "states": found.states,
         "solver_attested": found.solver_attested,
-        "clean_accuracy": accuracy.share(found.clean_correct),
-        "robust_accuracy": {
-            "floor": accuracy.share(accuracy.floor),
-            "ceiling": accuracy.share(accuracy.ceiling),
-            "uncontested_ceiling": accuracy.share(accuracy.uncontested_ceiling),
-        },
-        "failure_rate": accuracy.share(failures),
+        "clean_accuracy": found.accuracy.share(found.clean_correct),
+        "frozen": _outcome(campaign, frozen or found),
+        "amendments": [
+            {"summary": amendment.summary, "sha256": amendment.sha256, "document": amendment.document}
+            for amendment in campaign.amendments.all()
+        ],
         "funnel": {"generated": effort.generated, "feasible": effort.feasible, "failing": effort.failing},
         # Every stage is deterministic, so nothing is ever drawn.
         "cost": {
@@ -67,6 +70,20 @@ def figures(campaign: Campaign) -> dict[str, Any]:
         "study": asdict(found.study) if found.study else None,
         "protocol_sha256": campaign.protocol_sha256,
         "log_head": last_entry.sha256 if last_entry else None,
+    }
+
+
+def _outcome(campaign: Campaign, found: results.Results) -> dict[str, Any]:
+    accuracy = found.accuracy
+    return {
+        "headline": wording.headline(campaign, found),
+        "states": found.states,
+        "robust_accuracy": {
+            "floor": accuracy.share(accuracy.floor),
+            "ceiling": accuracy.share(accuracy.ceiling),
+            "uncontested_ceiling": accuracy.share(accuracy.uncontested_ceiling),
+        },
+        "failure_rate": accuracy.share(found.states[State.CLEAN_FAILURE] + found.states[State.BROKEN]),
     }
 
 
@@ -84,19 +101,27 @@ def case_rows(campaign: Campaign) -> Iterator[dict[str, Any]]:
             "failing_unjudged": case.failing_unjudged,
             "clean_prediction": case.prediction,
             "solver_attested": json.dumps(case.solver_attested),
+            "margin": witness.margin if witness else "",
+            "distance_floor": case.distance_floor,
+            "frozen_state": case.frozen_state,
         }
 
 
 def candidate_rows(campaign: Campaign) -> Iterator[dict[str, Any]]:
-    candidates = Candidate.objects.filter(case__campaign=campaign).select_related("case", "attempt")
+    candidates = Candidate.objects.filter(case__campaign=campaign).select_related(
+        "case", "attempt__amendment"
+    )
     for candidate in candidates.order_by("case__index", "pk").iterator():
         yield {
             "case": candidate.case.index,
             "method": candidate.attempt.method,
+            "amendment": candidate.attempt.amendment.number if candidate.attempt.amendment else "",
             "artifact": artifact_path(campaign, candidate.artifact_id),
             "parameters": json.dumps(candidate.parameters),
             "feasible": json.dumps(candidate.feasible),
             "failing": json.dumps(candidate.failing),
+            "witness": json.dumps(candidate.is_witness),
             "distance": candidate.distance,
+            "margin": candidate.margin,
             "prediction": candidate.prediction,
         }

@@ -1,13 +1,14 @@
 """Brings each case's stored state into line with its evidence and judgments."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from adjudication import studies
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case
 from solver.evidence import Outcome
 from solver.protocol import Oracle
+from solver.questions import Objective
 from solver.states import State, Tally, Validity, derive_state, validity_from
 
 CHANGING_FIELDS = [
@@ -17,7 +18,9 @@ CHANGING_FIELDS = [
     "outputs",
     "finished",
     "state",
+    "frozen_state",
     "basis",
+    "distance_floor",
     "witness",
     "failing_unjudged",
     "solver_attested",
@@ -31,13 +34,24 @@ class Dossier:
     case: Case
     attempts: list[Attempt]
     witnesses: list[tuple[Candidate, Validity]]
-    """The saved ones, mildest first."""
+    """The saved ones, best first: the mildest, unless the question was for the worst."""
 
     def ending_in(self, outcome: Outcome) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.outcome == outcome]
 
     def judged(self, *validities: Validity) -> list[Candidate]:
         return [witness for witness, validity in self.witnesses if validity in validities]
+
+    def solves(self, objective: Objective) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.objective == objective]
+
+    def as_frozen(self) -> "Dossier":
+        """Without the work of amendments. Judgments made since still count."""
+        attempts = {attempt.pk: attempt for attempt in self.attempts if attempt.amendment_id is None}
+        witnesses = [
+            (witness, validity) for witness, validity in self.witnesses if witness.attempt_id in attempts
+        ]
+        return Dossier(self.case, list(attempts.values()), witnesses)
 
     @cached_property
     def tally(self) -> Tally:
@@ -68,19 +82,31 @@ def gather(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
         witnesses[witness.case_id].append(
             (witness, _validity(campaign, witness, labels[witness.case_id], answers))
         )
-    return [Dossier(case, attempts[case.pk], witnesses[case.pk]) for case in cases]
+    return [_best_first(Dossier(case, attempts[case.pk], witnesses[case.pk])) for case in cases]
 
 
 def refresh(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
     """Derive the cases' states and save them. The caller holds the campaign's lock."""
-    dossiers = gather(campaign, cases)
+    dossiers, amended = gather(campaign, cases), campaign.amendments.exists()
     for dossier in dossiers:
-        _derive(dossier)
+        _derive(dossier, amended)
     # An upsert writes a chunk in one statement; bulk_update spends far longer building its CASE expressions.
     Case.objects.bulk_create(
         cases, update_conflicts=True, update_fields=CHANGING_FIELDS, unique_fields=["id"]
     )
     return dossiers
+
+
+def mark(campaign: Campaign, cases: list[Case], *, finished: bool) -> None:
+    for case in cases:
+        case.finished = finished
+    refresh(campaign, cases)
+
+
+def _best_first(dossier: Dossier) -> Dossier:
+    if dossier.solves(Objective.WORST) and not dossier.solves(Objective.CLOSEST):
+        dossier.witnesses.sort(key=lambda rated: -(rated[0].margin or 0))
+    return dossier
 
 
 def _validity(campaign: Campaign, witness: Candidate, label: int, answers: dict[str, int | None]) -> Validity:
@@ -91,11 +117,17 @@ def _validity(campaign: Campaign, witness: Candidate, label: int, answers: dict[
     )
 
 
-def _derive(dossier: Dossier) -> None:
+def _derive(dossier: Dossier, amended: bool) -> None:
     case, state = dossier.case, derive_state(dossier.tally)
     proofs = dossier.ending_in(Outcome.PROVED)
     standing = dossier.judged(Validity.VALID) or dossier.judged(Validity.UNCERTAIN, Validity.UNJUDGED)
     case.state = state.value
+    # Only a finished campaign can be amended, so the frozen part is finished even while an amendment runs.
+    case.frozen_state = derive_state(
+        replace(dossier.as_frozen().tally, finished=case.finished or amended)
+    ).value
+    floors = [solve.objective_bound for solve in dossier.solves(Objective.CLOSEST)]
+    case.distance_floor = max((floor for floor in floors if floor is not None), default=None)
     case.witness = standing[0] if standing else None
     case.basis = _basis(dossier, state)
     case.failing_unjudged = dossier.tally.failing - len(

@@ -26,7 +26,7 @@ def offer_witnesses(campaign: Campaign, dossiers: list[case_states.Dossier]) -> 
         return
     for dossier in dossiers:
         standing = dossier.judged(Validity.UNJUDGED, Validity.UNCERTAIN)
-        if dossier.case.state == State.CONTESTED and standing:
+        if dossier.case.finished and dossier.case.state == State.CONTESTED and standing:
             witness = standing[0]
             image = campaign.protocol.threat.encoding.from_bytes(store.read(witness.artifact_id))
             studies.add_item(

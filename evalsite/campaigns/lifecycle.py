@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from adjudication import studies
 from evalsite.audit import log
-from evalsite.campaigns import drafts
-from evalsite.campaigns.models import Campaign, Case, JobStatus, Role, Status, System, ThreatSpec
+from evalsite.campaigns import case_states, drafts
+from evalsite.campaigns.models import Campaign, Case, Job, JobStatus, Role, Status, System, ThreatSpec
 from evalsite.campaigns.work import chunks
 from evalsite.celery import wake_workers
 from solver.encoding import content_hash
@@ -48,16 +49,31 @@ def resume(campaign: Campaign, by: User | None) -> None:
 
 @transaction.atomic
 def cancel(campaign: Campaign, by: User | None) -> None:
-    """Stop for good. Finished cases keep their results, and the rest stay pending."""
-    if _move(campaign, [Status.RUNNING, Status.PAUSED], Status.CANCELLED, "cancel", by):
-        campaign.jobs.filter(status__in=[JobStatus.QUEUED, JobStatus.LEASED]).update(
-            status=JobStatus.CANCELLED
-        )
+    """Stop for good. Finished cases keep their results, and the rest stay pending.
+
+    During an amendment only that work stops: the campaign had finished before it, and is finished again.
+    """
+    amending = Campaign.lock(campaign.pk).amendments.exists()
+    end = Status.FINISHED if amending else Status.CANCELLED
+    if _move(campaign, [Status.RUNNING, Status.PAUSED], end, "cancel", by):
+        _open_jobs(campaign).update(status=JobStatus.CANCELLED)
+        if amending:
+            case_states.mark(campaign, list(campaign.cases.filter(finished=False)), finished=True)
+
+
+def reopen(campaign: Campaign, by: User | None) -> None:
+    """Set a finished campaign running again, for the jobs of an amendment."""
+    if _move(campaign, [Status.FINISHED], Status.RUNNING, "rerun", by):
+        transaction.on_commit(wake_workers, robust=True)
 
 
 def finish_if_done(campaign: Campaign) -> None:
-    if not campaign.jobs.filter(status__in=[JobStatus.QUEUED, JobStatus.LEASED]).exists():
+    if not _open_jobs(campaign).exists():
         _move(campaign, [Status.RUNNING, Status.PAUSED], Status.FINISHED, "finish", None)
+
+
+def _open_jobs(campaign: Campaign) -> QuerySet[Job]:
+    return campaign.jobs.filter(status__in=[JobStatus.QUEUED, JobStatus.LEASED])
 
 
 @transaction.atomic
@@ -85,7 +101,7 @@ def _freeze(campaign: Campaign, plan: drafts.Plan) -> None:
     campaign.system, _ = System.objects.get_or_create(sha256=document_hash(system), defaults=system)
     campaign.threat, _ = ThreatSpec.objects.get_or_create(sha256=document_hash(threat), defaults=threat)
     campaign.protocol_json, campaign.protocol_sha256 = json.dumps(document), document_hash(document)
-    campaign.notices = plan.evaluation.notices
+    campaign.notices, campaign.provable = plan.evaluation.notices, plan.evaluation.can_prove
     campaign.status, campaign.launched = Status.RUNNING, timezone.now()
     if plan.protocol.oracle is Oracle.HUMAN:
         campaign.study = studies.create_study(campaign.class_names, plan.protocol.validity.reads)

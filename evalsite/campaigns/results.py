@@ -32,11 +32,21 @@ class Results:
 
 
 def results_of(campaign: Campaign) -> Results:
+    """From all the evidence, that of amendments included."""
+    return _results(campaign, "state")
+
+
+def frozen_results_of(campaign: Campaign) -> Results | None:
+    """From the frozen protocol's work alone. None if there is no amendment, and so no difference."""
+    return _results(campaign, "frozen_state") if campaign.amendments.exists() else None
+
+
+def _results(campaign: Campaign, state_field: str) -> Results:
     states, correct = dict.fromkeys(State, 0), dict.fromkeys(State, 0)
     unscored = attested = 0
     groups = (
         campaign.cases.order_by()
-        .values_list("state", "clean_outcome", "solver_attested")
+        .values_list(state_field, "clean_outcome", "solver_attested")
         .annotate(Count("pk"))
     )
     for name, clean_outcome, solver_attested, count in groups:

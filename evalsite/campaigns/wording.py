@@ -6,6 +6,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from adjudication.studies import StudyProgress
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.results import Results
+from solver.protocol import Protocol
 from solver.states import State
 
 
@@ -64,11 +65,17 @@ def headline(campaign: Campaign, results: Results) -> str:
     stages = " and ".join(stage.describe() for stage in protocol.system.stages)
     system = f"{protocol.system.model} behind {stages}" if stages else protocol.system.model
     share = f"{_extent(results)} of {counted(accuracy.cases, 'case')}"
-    sentence = f"Against {protocol.threat.describe()}, {system} stays right on {share}"
+    sentence = f"Against {protocol.threat.describe()}, {system} {holding(protocol)} on {share}"
     if accuracy.uncontested_ceiling < accuracy.ceiling:
         lower = percent(accuracy.uncontested_ceiling, accuracy.cases, ROUND_CEILING)
         sentence += f", or at most {lower} if every contested case kept its label"
     return f"{sentence}." if accuracy.floor or not accuracy.ceiling else f"{sentence}; no case is proved."
+
+
+def holding(protocol: Protocol) -> str:
+    """What a case that holds does. Under targets or a margin, that is less than staying right."""
+    failure = protocol.failure.describe()
+    return f"starts right and cannot be {failure}" if failure else "stays right"
 
 
 def _extent(results: Results) -> str:

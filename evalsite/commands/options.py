@@ -3,6 +3,8 @@
 import argparse
 import os
 
+from solver.protocol import LONGEST_TIME_LIMIT
+
 MOST_DEFAULT_WORKERS = 8
 
 
@@ -20,3 +22,9 @@ def add_workers(parser: argparse.ArgumentParser, fewest: int = 1) -> None:
         metavar="N",
         help="how many workers to start; each uses one core (default here: %(default)s)",
     )
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) <= LONGEST_TIME_LIMIT:
+        raise argparse.ArgumentTypeError(f"expected more than 0 seconds, and at most {LONGEST_TIME_LIMIT:,}")
+    return float(text)

@@ -9,6 +9,7 @@ from tqdm import tqdm
 from evalsite import installation
 from evalsite.audit.bundle import write_bundle
 from evalsite.campaigns import from_file, results, wording
+from evalsite.campaigns.amending import batch_export, batch_import, reruns
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options
@@ -23,10 +24,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE.toml", help="the campaign file")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the bundle")
     options.add_workers(parser)
+    further = parser.add_argument_group(
+        "amendments", "Done in this order, once the frozen protocol has finished."
+    )
+    further.add_argument("--import-batch", type=Path, metavar="FOLDER", help="recheck a batch folder's rows")
+    for rerun in reruns.RERUNS.values():
+        further.add_argument(
+            f"--{rerun.name}", dest="reruns", action="append_const", const=rerun, help=rerun.title.lower()
+        )
+    further.add_argument(
+        "--time-limit", type=options.seconds, metavar="S", help="their seconds for each case"
+    )
+    parser.add_argument("--export-batch", type=Path, metavar="DIR", help="also write a batch folder in here")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    _require_writable(arguments.out)
+    _require_writable(arguments.out, "--out")
+    _require_writable(arguments.export_batch or arguments.out, "--export-batch")
     with WorkerPool(arguments.workers) as pool:
         installation.prepare()
         campaign = from_file.start_or_resume(arguments.file)
@@ -34,18 +48,41 @@ def run(arguments: argparse.Namespace) -> int:
             print(notice, file=sys.stderr)
         pool.begin(campaign.pk)
         _follow(campaign, pool)
-    write_bundle(campaign, arguments.out)
+        write_bundle(campaign, arguments.out)
+        if campaign.status == Status.FINISHED and (arguments.import_batch or arguments.reruns):
+            _amend(campaign, arguments, pool)
+            write_bundle(campaign, arguments.out)
     _summarise(campaign, arguments.out)
+    if arguments.export_batch:
+        print(f"The batch folder is {batch_export.export_batch(campaign, arguments.export_batch)}")
     return 0 if campaign.status == Status.FINISHED else 1
 
 
-def _require_writable(folder: Path) -> None:
+def _amend(campaign: Campaign, arguments: argparse.Namespace, pool: WorkerPool) -> None:
+    def time_limit(rerun: reruns.Rerun) -> float:
+        return float(arguments.time_limit or reruns.usual_time_limit(campaign, rerun))
+
+    if arguments.import_batch:
+        print(
+            batch_import.import_batch(
+                campaign, arguments.import_batch, time_limit(reruns.RETRY_OPEN), None
+            ).summary
+        )
+        _follow(campaign, pool)
+    for rerun in (each for each in reruns.RERUNS.values() if each in (arguments.reruns or [])):
+        amendment = reruns.start(campaign, rerun, time_limit(rerun), by=None)
+        print(amendment.summary if amendment else f"{rerun.title}: no case needs it.")
+        _follow(campaign, pool)
+
+
+def _require_writable(folder: Path, option: str) -> None:
     nearest = next(path for path in [folder.absolute(), *folder.absolute().parents] if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise InputError(f"{nearest} is not a folder that you can write to. Choose another.", "--out")
+        raise InputError(f"{nearest} is not a folder that you can write to. Choose another.", option)
 
 
 def _follow(campaign: Campaign, pool: WorkerPool) -> None:
+    campaign.refresh_from_db(fields=["status"])
     finished = campaign.cases.filter(finished=True)
     interval = POLL_SECONDS if sys.stderr.isatty() else LOG_SECONDS
     with tqdm(
@@ -65,6 +102,8 @@ def _summarise(campaign: Campaign, folder: Path) -> None:
     for state, count in found.states.items():
         if count:
             print(f"  {state:<14}{count:>8,}")
+    if frozen := results.frozen_results_of(campaign):
+        print(f"That is as amended. Under the frozen protocol alone it is {wording.accuracy_range(frozen)}.")
     for limit in wording.limits(campaign, found):
         print(limit)
     if found.study and found.study.settled < found.study.items:

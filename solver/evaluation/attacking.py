@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solver.attacks.pgd import descend
+from solver.attacks.pgd import Runs, descend
 from solver.evidence import Attempt, Case, Outcome, attempt_with
 from solver.referee import Referee
-from solver.threats.linf import LInf
+from solver.threats.ball import Ball
 
-BATCH_VALUES = 200_000
+BATCH_VALUES = 100_000
 MOST_RIVALS = 9
 
 
@@ -20,7 +20,7 @@ class Round:
     method: str
     steps: int
     restarts: int
-    """Runs from random corners of the box. With none, there is one run from the original."""
+    """Runs from random points on the ball's edge. With none, there is one run from the original."""
 
 
 ROUNDS = (Round("pgd", steps=20, restarts=0), Round("pgd with restarts", steps=50, restarts=4))
@@ -30,10 +30,18 @@ ROUNDS = (Round("pgd", steps=20, restarts=0), Round("pgd with restarts", steps=5
 class Aim:
     case: Case
     rivals: list[int]
+    """Likeliest first."""
+
+
+@dataclass(frozen=True)
+class _Run:
+    case: Case
+    rival: int
+    start: np.ndarray
 
 
 class Attacker:
-    def __init__(self, threat: LInf, referee: Referee, seed: int) -> None:
+    def __init__(self, threat: Ball, referee: Referee, seed: int) -> None:
         self.threat = threat
         self.referee = referee
         self.seed = seed
@@ -41,26 +49,23 @@ class Attacker:
 
     def attack(self, aims: list[Aim], round_: Round) -> Iterator[Attempt]:
         """One attempt for each aim, in order."""
-        values = MOST_RIVALS * max(1, round_.restarts) * aims[0].case.image.size if aims else 1
-        step = max(1, BATCH_VALUES // values)
-        for start in range(0, len(aims), step):
-            yield from self._attack_batch(aims[start : start + step], round_)
+        batch: list[_Run] = []
+        for aim in aims:
+            batch += self._runs(aim, round_)
+            if aim is aims[-1] or len(batch) * aim.case.image.size >= BATCH_VALUES:
+                yield from self._attack_batch(batch, round_)
+                batch = []
 
-    def _attack_batch(self, aims: list[Aim], round_: Round) -> Iterator[Attempt]:
-        started = time.monotonic()
-        runs = [(aim.case, rival, start) for aim in aims for rival, start in self._runs(aim, round_)]
-        cases, rivals, starts = zip(*runs, strict=True)
-        limits = self.threat.limits(np.stack([case.image for case in cases]))
-        labels, owners = np.array([(case.label, case.index) for case in cases]).T
-        descent = descend(self.outputs, np.stack(starts), limits, labels, np.array(rivals), round_.steps)
+    def _attack_batch(self, runs: list[_Run], round_: Round) -> Iterator[Attempt]:
+        started, threat = time.monotonic(), self.threat
+        descent = descend(self.outputs, self._stacked(runs), threat.ball_norm, threat.radius, round_.steps)
         seconds_per_run = (time.monotonic() - started) / len(runs)
-        for case in (aim.case for aim in aims):
+        owners = np.array([run.case.index for run in runs])
+        for case in {run.case.index: run.case for run in runs}.values():
             own = np.flatnonzero(owners == case.index)
             best = own[descent.leads[own].argmin()]
-            proposals = [descent.points[best]] if descent.leads[best] <= 0 else []
-            offered = [
-                self.referee.submit(case, self.threat.project(case.image, point)) for point in proposals
-            ]
+            proposals = [descent.points[best]] if descent.leads[best] <= -self.referee.failure.margin else []
+            offered = [self.referee.submit(case, threat.project(case.image, point)) for point in proposals]
             gradients = len(own) * round_.steps
             yield attempt_with(
                 round_.method,
@@ -71,12 +76,19 @@ class Attacker:
                 backward=gradients,
             )
 
-    def _runs(self, aim: Aim, round_: Round) -> Iterator[tuple[int, np.ndarray]]:
-        """Each run's rival and start. The random stream belongs to the case, so batching cannot change it."""
-        lower, upper = self.threat.limits(aim.case.image)
+    def _runs(self, aim: Aim, round_: Round) -> Iterator[_Run]:
+        """The random stream belongs to the case, so batching cannot change it."""
+        shape = aim.case.image.shape
         for rival in aim.rivals[:MOST_RIVALS]:
             stream = np.random.default_rng([self.seed, aim.case.index, rival])
-            corners = [
-                np.where(stream.random(lower.shape) < 0.5, lower, upper) for _ in range(round_.restarts)
-            ]
-            yield from ((rival, start) for start in corners or [aim.case.image])
+            starts = [stream.normal(size=shape) * 100 * self.threat.radius for _ in range(round_.restarts)]
+            yield from (_Run(aim.case, rival, start) for start in starts or [np.zeros(shape)])
+
+    def _stacked(self, runs: list[_Run]) -> Runs:
+        originals = np.stack([run.case.image for run in runs])
+        lower, upper = (limit.astype(np.float64) - originals for limit in self.threat.limits(originals))
+        safe = np.ones((len(runs), self.referee.system.model.class_count), dtype=bool)
+        for row, run in zip(safe, runs, strict=True):
+            row[self.referee.rivals(run.case)] = False
+        starts, rivals = np.stack([run.start for run in runs]), np.array([run.rival for run in runs])
+        return Runs(originals.astype(np.float64), starts, (lower, upper), rivals, safe)

@@ -5,14 +5,16 @@ from solver.attacks.grid import search_grid
 from solver.budget import Budget, never
 from solver.errors import InputError
 from solver.evaluation.cascade import Cascade
-from solver.evidence import Attempt, Case, Clean, Findings, Outcome
-from solver.protocol import Protocol
+from solver.evidence import Attempt, Candidate, Case, Clean, Findings, Outcome, attempt_with
+from solver.protocol import Protocol, SearchSpec
+from solver.questions import Point
 from solver.referee import Referee
 from solver.system import System
-from solver.threats.linf import LInf
+from solver.threats.provable import Provable
 from solver.threats.semantic import Semantic
 
 CLEAN_RUN = "clean run"
+IMPORTED = "imported batch"
 
 
 class Evaluation:
@@ -22,7 +24,9 @@ class Evaluation:
         self.protocol = protocol
         self.referee = Referee(system, protocol.threat, protocol.failure)
         threat = protocol.threat
-        self.cascade = Cascade(protocol, threat, self.referee, shape) if isinstance(threat, LInf) else None
+        self.cascade = (
+            Cascade(protocol, threat, self.referee, shape) if isinstance(threat, Provable) else None
+        )
 
     @property
     def notices(self) -> list[str]:
@@ -37,10 +41,23 @@ class Evaluation:
             findings[searched.index] = replace(searched, clean=findings[searched.index].clean)
         return list(findings.values())
 
-    def settle(self, case: Case, rivals: list[int], cancelled: Callable[[], bool] = never) -> Findings:
-        """Run the complete method on a case that `screen` left with open rivals."""
-        assert self.cascade, "only the cascade leaves rivals open"
-        return self.cascade.settle(case, rivals, Budget(self.protocol.search.time_limit, cancelled))
+    @property
+    def can_prove(self) -> bool:
+        return bool(self.cascade and self.cascade.prover)
+
+    def settle(
+        self, case: Case, search: SearchSpec, known: list[Candidate], cancelled: Callable[[], bool] = never
+    ) -> Findings:
+        """Run the complete method, starting from the witnesses already `known`."""
+        assert self.cascade and self.cascade.prover, "only cases that can be proved are left unsettled"
+        return Findings(case.index, [self.cascade.prover.solve(case, search, known, cancelled)])
+
+    def recheck(self, case: Case, point: Point) -> Attempt:
+        """Put a point that was found elsewhere before the referee."""
+        threat = self.protocol.threat
+        assert isinstance(threat, Provable), "only solvers' points are imported"
+        candidate = self.referee.submit(case, *threat.realise(case.image, point))
+        return attempt_with(IMPORTED, [candidate], Outcome.INCONCLUSIVE, forward=1)
 
     def _score(self, case: Case) -> Findings:
         try:

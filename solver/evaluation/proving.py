@@ -1,84 +1,144 @@
 """Asks the verifier about cases, and records its answers as attempts."""
 
-import math
 import time
+from collections.abc import Callable
 
 import numpy as np
 
-from solver.budget import Budget
-from solver.evidence import Attempt, Candidate, Case, Outcome, attempt_with
+from solver import verify
+from solver.evidence import Attempt, Candidate, Case, Outcome, attempt_with, finite
 from solver.models import OnnxModel
+from solver.protocol import SearchSpec
+from solver.questions import (
+    Answer,
+    Objective,
+    Point,
+    Question,
+    SolveStatus,
+    Subject,
+    require_answerable,
+    solve,
+)
 from solver.referee import Referee
 from solver.system import System
-from solver.threats.linf import LInf
-from solver.verify import Box, Network, Unverifiable, Verdict, bound_margins, decide, overtaking, translate
+from solver.threats.ball import Ball
+from solver.threats.norms import Norm
+from solver.threats.provable import Provable
 
 LINEAR_BOUNDS = "linear bounds"
-OUTCOMES = {Verdict.PROVED: Outcome.PROVED, Verdict.TIMEOUT: Outcome.TIMEOUT}
+NO_RIVAL = "its label is the only target"
+OUTCOMES = {
+    SolveStatus.INFEASIBLE: Outcome.PROVED,
+    SolveStatus.TIME_LIMIT: Outcome.TIMEOUT,
+    SolveStatus.INTERRUPTED: Outcome.TIMEOUT,
+}
 
 
-def whole_network(system: System, shape: tuple[int, ...]) -> Network:
-    """The stages and the model as one network. A proof about the bare model would not cover the system."""
+def whole_subject(system: System, shape: tuple[int, ...]) -> Subject:
+    """The stages and the model as one. A proof about the bare model would not cover the system."""
     if not isinstance(system.model, OnnxModel):
-        raise Unverifiable("Only ONNX models can be verified.", "system.model")
+        raise verify.Unverifiable("Only ONNX models can be verified.")
     scale, shift = np.ones(1), np.zeros(1)
-    for position, stage in enumerate(system.stages):
+    for stage in system.stages:
         affine = stage.affine()
         if affine is None:
-            raise Unverifiable(
-                f"The verifier cannot reason about the {stage.kind} stage.", f"system.stages.{position}"
-            )
+            raise verify.Unverifiable(f"The verifier cannot reason about the {stage.kind} stage.")
         scale, shift = scale * affine[0], shift * affine[0] + affine[1]
-    return translate(system.model, shape, scale, shift) if system.stages else translate(system.model, shape)
+    return Subject(system.model, shape, scale, shift)
 
 
 class Prover:
-    def __init__(self, threat: LInf, referee: Referee, shape: tuple[int, ...]) -> None:
+    def __init__(
+        self, threat: Provable, referee: Referee, shape: tuple[int, ...], objective: Objective
+    ) -> None:
         self.threat = threat
         self.referee = referee
-        self.network = whole_network(referee.system, shape)
+        self.subject = whole_subject(referee.system, shape)
+        require_answerable(self.subject, objective, referee.failure.margin)
 
-    def bound(self, cases: list[Case], rivals: list[list[int]]) -> list[tuple[Attempt, list[int]]]:
-        """For each case, the attempt and the rivals that linear bounds could not rule out, likeliest first."""
+    def bound(self, cases: list[Case]) -> list[tuple[list[Attempt], list[int]]]:
+        """For each case, what was tried, and the rivals that could not be ruled out, likeliest first."""
+        if not isinstance(self.threat, Ball):
+            return [self._without_bounds(case) for case in cases]
         started = time.monotonic()
-        box = Box(*self.threat.box(np.stack([case.image for case in cases])))
-        bounds = bound_margins(self.network, box, np.array([case.label for case in cases]))
+        inputs = _inputs(self.threat, np.stack([case.image for case in cases]))
+        leads = verify.bound_margins(self.subject.network, inputs, np.array([case.label for case in cases]))
         seconds = (time.monotonic() - started) / len(cases)
-        results = []
-        for leads, classes in zip(bounds, rivals, strict=True):
-            still_open = sorted((rival for rival in classes if not leads[rival] > 0), key=leads.__getitem__)
-            outcome = Outcome.INCONCLUSIVE if still_open else Outcome.PROVED
-            results.append(
-                (Attempt(LINEAR_BOUNDS, outcome, seconds, bound=_finite(leads[classes].min())), still_open)
-            )
-        return results
+        return [self._with_bounds(case, row, seconds) for case, row in zip(cases, leads, strict=True)]
 
-    def decide(self, case: Case, rivals: list[int], budget: Budget) -> Attempt:
-        offered: list[Candidate] = []
+    def solve(
+        self, case: Case, search: SearchSpec, known: list[Candidate], cancelled: Callable[[], bool]
+    ) -> Attempt:
+        stored = {candidate.content for candidate in known}
+        offered: dict[bytes, Candidate] = {}
 
-        def accept(point: np.ndarray) -> bool:
-            offered.append(self.referee.submit(case, self.threat.project(case.image, point)))
-            return offered[-1].is_witness
+        def accept(point: Point) -> bool:
+            candidate = self.referee.submit(case, *self.threat.realise(case.image, point))
+            offered[candidate.content] = candidate
+            return candidate.is_witness
 
-        box = Box(*self.threat.box(case.image[None]))
-        decision = decide(
-            self.network,
-            box,
-            overtaking(case.label, rivals, len(self.network.output)),
-            time_limit=budget.left,
+        answer = solve(
+            self.subject,
+            self._question(case, search),
+            time_limit=search.time_limit,
             accept=accept,
-            cancelled=budget.cancelled,
+            hints=[self._point(candidate) for candidate in known],
+            cancelled=cancelled,
         )
-        return attempt_with(
-            decision.method,
-            offered,
-            OUTCOMES.get(decision.verdict, Outcome.INCONCLUSIVE),
-            seconds=decision.seconds,
-            forward=len(offered),
-            bound=_finite(decision.bound),
-            solver_attested=decision.solver_attested,
+        new = [candidate for content, candidate in offered.items() if content not in stored]
+        return _attempt(answer, search.objective, new, forward=len(offered))
+
+    def _without_bounds(self, case: Case) -> tuple[list[Attempt], list[int]]:
+        rivals = self.referee.rivals(case)
+        return [] if rivals else [Attempt(NO_RIVAL, Outcome.PROVED)], rivals
+
+    def _with_bounds(self, case: Case, leads: np.ndarray, seconds: float) -> tuple[list[Attempt], list[int]]:
+        """`leads` [classes] bounds the label's lead over each class from below."""
+        rivals = self.referee.rivals(case)
+        if not rivals:
+            return self._without_bounds(case)
+        still_open = [rival for rival in rivals if not leads[rival] > -self.referee.failure.margin]
+        outcome = Outcome.INCONCLUSIVE if still_open else Outcome.PROVED
+        attempt = Attempt(LINEAR_BOUNDS, outcome, seconds, bound=finite(leads[rivals].min()))
+        return [attempt], sorted(still_open, key=leads.__getitem__)
+
+    def _question(self, case: Case, search: SearchSpec) -> Question:
+        return Question(
+            case.image.astype(np.float64),
+            self.threat.domain(case.image),
+            tuple(self.referee.rivals(case)),
+            self.referee.failure.margin,
+            search.objective,
+            self.threat.distance_norm.order,
+            search.tightening,
         )
 
+    def _point(self, candidate: Candidate) -> Point:
+        kernel = np.array(candidate.parameters[0]["kernel"]) if candidate.parameters else None
+        return Point(self.threat.encoding.from_bytes(candidate.content).astype(np.float64), kernel)
 
-def _finite(bound: float) -> float | None:
-    return float(bound) if math.isfinite(bound) else None
+
+def _inputs(threat: Ball, originals: np.ndarray) -> verify.Box | verify.Ball:
+    lower, upper = threat.box(originals)
+    if threat.ball_norm is Norm.LINF:
+        return verify.Box(lower, upper)
+    radius = threat.covering_radius(originals[0].size)
+    return verify.Ball(lower, upper, originals.astype(np.float64), int(threat.ball_norm.order), radius)
+
+
+def _attempt(answer: Answer, objective: Objective, candidates: list[Candidate], forward: int) -> Attempt:
+    optimising = objective is not Objective.FEASIBILITY
+    return attempt_with(
+        answer.method,
+        candidates,
+        Outcome.WITNESS if answer.witness else OUTCOMES.get(answer.status, Outcome.INCONCLUSIVE),
+        seconds=answer.seconds,
+        forward=forward,
+        solver_attested=answer.solver_attested,
+        objective=objective.value,
+        status=answer.status.value,
+        bound=None if optimising else finite(answer.bound),
+        objective_value=finite(answer.value) if optimising else None,
+        objective_bound=finite(answer.bound) if optimising else None,
+        reason="The referee refused every point that the solver offered." if answer.refused else "",
+    )

@@ -25,6 +25,7 @@ class Semantic(Threat):
         description="With uint8, the model gets the very pixels that readers see.",
     )
 
+    rank = 0
     methods = ("grid",)
     may_assume_validity = False
 

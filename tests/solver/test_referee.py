@@ -8,6 +8,7 @@ from solver.models import load_model
 from solver.referee import Referee
 from solver.system import System
 from solver.system.stages.quantize import Quantize
+from solver.threats.blur import Blur
 from solver.threats.linf import LInf
 from solver.threats.semantic import Semantic
 from tests.support.linear import LinearProblem
@@ -63,3 +64,19 @@ def test_a_transformed_image_must_come_from_its_stated_parameters():
 def test_outputs_that_are_not_numbers_are_an_error_not_a_failure():
     with pytest.raises(InputError, match="NaN"):
         referee(LInf(epsilon=1), before="Log").submit(CASE, np.zeros_like(CASE.image))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "allowed"),
+    [([[0.25, 0.5, 0.25]], True), ([[0.25, 0.5, 0.5]], False), ([[-0.5, 1, 0.5]], False), ([[1.0]], False)],
+)
+def test_a_blurred_image_needs_an_allowed_kernel_that_reproduces_it(kernel, allowed):
+    threat = Blur(size=(1, 3))
+    image, parameters = threat.render(CASE.image, np.array(kernel)), [{"kernel": kernel}]
+    assert referee(threat).submit(CASE, image, parameters).feasible == allowed
+    assert not referee(threat).submit(CASE, OTHER_CLASS, parameters).feasible
+
+
+def test_a_tie_is_a_failure_only_if_it_changes_the_answer():
+    tied = np.array([[1.0, 1.0, 0.0]])
+    assert [FailureEvent().occurs(tied, label)[0] for label in (0, 1)] == [False, True]

@@ -1,9 +1,11 @@
+from evalsite.campaigns.models.amendment import Amendment
 from evalsite.campaigns.models.campaign import Campaign, InvitedRole, Membership, Role, Status
 from evalsite.campaigns.models.evidence import Attempt, Candidate, Case
 from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
 
 __all__ = [
+    "Amendment",
     "Attempt",
     "Campaign",
     "Candidate",

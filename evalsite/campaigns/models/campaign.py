@@ -36,6 +36,7 @@ class Campaign(models.Model):
     threat = models.ForeignKey(ThreatSpec, models.PROTECT, null=True, related_name="campaigns")
     study = models.OneToOneField("adjudication.Study", models.PROTECT, null=True, related_name="+")
     notices = models.JSONField(default=list, help_text="Why a method in the protocol does not run.")
+    provable = models.BooleanField(default=False, help_text="Whether the verifier runs.")
     launched = models.DateTimeField(null=True)
 
     ended = models.DateTimeField(null=True)

@@ -2,6 +2,7 @@ from django.db import models
 
 from adjudication.append_only import AppendOnly
 from evalsite.artifacts.models import Artifact
+from evalsite.campaigns.models.amendment import Amendment
 from evalsite.campaigns.models.campaign import Campaign
 from evalsite.campaigns.models.jobs import Job
 from solver.states import State
@@ -23,8 +24,12 @@ class Case(models.Model):
 
     # Derived from the evidence by `case_states.refresh`, and kept here so that pages can filter and count.
     state = models.CharField(max_length=20, default=State.PENDING.value)
+    frozen_state = models.CharField(
+        max_length=20, default=State.PENDING.value, help_text="Without amendments."
+    )
     basis = models.TextField(blank=True, help_text="What settled it, or the reason for an error.")
     witness = models.ForeignKey("Candidate", models.PROTECT, null=True, related_name="+")
+    distance_floor = models.FloatField(null=True, help_text="Proved: no witness is closer than this.")
     failing_unjudged = models.PositiveIntegerField(default=0)
     solver_attested = models.BooleanField(default=False)
 
@@ -39,6 +44,7 @@ class Attempt(AppendOnly):
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="attempts")
     job = models.ForeignKey(Job, models.PROTECT, related_name="attempts")
+    amendment = models.ForeignKey(Amendment, models.PROTECT, null=True, related_name="attempts")
     method = models.CharField(max_length=60)
     outcome = models.CharField(max_length=20)
     seconds = models.FloatField()
@@ -50,6 +56,10 @@ class Attempt(AppendOnly):
     bound = models.FloatField(null=True)
     solver_attested = models.BooleanField()
     reason = models.TextField(blank=True)
+    objective = models.CharField(max_length=20, blank=True)
+    status = models.CharField(max_length=40, blank=True)
+    objective_value = models.FloatField(null=True)
+    objective_bound = models.FloatField(null=True)
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -68,6 +78,7 @@ class Candidate(AppendOnly):
     feasible = models.BooleanField()
     failing = models.BooleanField()
     distance = models.FloatField(null=True)
+    margin = models.FloatField(null=True)
     prediction = models.IntegerField(null=True)
     outputs = models.JSONField()
 

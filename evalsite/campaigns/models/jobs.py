@@ -1,11 +1,13 @@
 from django.db import models
 
+from evalsite.campaigns.models.amendment import Amendment
 from evalsite.campaigns.models.campaign import Campaign
 
 
 class JobKind(models.TextChoices):
     SCREEN = "screen"  # the cheap methods, on a chunk of cases
     SETTLE = "settle"  # the complete method, on one hard case
+    RECHECK = "recheck"  # the referee, on one point from an imported batch
 
 
 class JobStatus(models.TextChoices):
@@ -18,6 +20,7 @@ class JobStatus(models.TextChoices):
 
 class Job(models.Model):
     campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="jobs")
+    amendment = models.ForeignKey(Amendment, models.PROTECT, null=True, related_name="jobs")
     kind = models.CharField(max_length=20, choices=JobKind)
     indexes = models.JSONField(help_text="The cases to work on.")
     size = models.PositiveIntegerField(help_text="How many there are.")

@@ -5,6 +5,7 @@ from typing import Any
 from evalsite.campaigns.models import DataFile
 from evalsite.campaigns.setup.fields import value_at, with_values
 from solver.protocol import Oracle
+from solver.questions import Objective
 from solver.threats import THREATS
 
 FIRST_CASES = 200
@@ -24,6 +25,10 @@ def after_change_of_family(values: dict[str, Any], data_file: DataFile) -> dict[
     if value_at(validity, "oracle") == Oracle.ASSUMED and not THREATS[family].may_assume_validity:
         validity = with_values(validity, {"oracle": None})
     search = with_values(values["search"], {"methods": None})
+    if "verify" not in THREATS[family].methods:
+        search = with_values(search, {"objective": None})
+    elif family == "unrestricted":  # nearly every case breaks, so only the distance says anything
+        search = with_values(search, {"objective": Objective.CLOSEST.value})
     return {**values, "threat": _usual_threat(family, data_file), "search": search, "validity": validity}
 
 
@@ -31,6 +36,8 @@ def _usual_threat(family: str, data_file: DataFile) -> dict[str, Any]:
     """A family that is not listed starts from its record's defaults."""
     usual: dict[str, dict[str, Any]] = {
         "linf": {"epsilon": 0.1 if data_file.shape[0] == 1 else "8/255"},
+        "l1": {"epsilon": 2},
+        "l2": {"epsilon": 0.5},
         "semantic": {"transforms": [{"kind": "rotate"}, {"kind": "translate"}]},
     }
     return {"family": family, **usual.get(family, {})}

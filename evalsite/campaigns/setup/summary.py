@@ -25,7 +25,9 @@ class Fact:
 def question(plan: Plan) -> str:
     protocol = plan.protocol
     cases = counted(len(plan.indexes), "case")
-    return f"Against {protocol.threat.describe()}, on how many of {cases} does {protocol.system.model} stay right?"
+    failure, model = protocol.failure.describe(), protocol.system.model
+    holds = f"is {model} right and never {failure}" if failure else f"does {model} stay right"
+    return f"Against {protocol.threat.describe()}, on how many of {cases} {holds}?"
 
 
 def facts(plan: Plan) -> list[Fact]:

@@ -26,6 +26,12 @@ def significant(value: float) -> str:
     return f"{value:.4g}"
 
 
+@register.filter
+def precise(value: float) -> str:
+    """Enough digits to tell a closest distance from its proved bound."""
+    return f"{value:.7g}"
+
+
 @register.inclusion_tag("campaigns/state_bar.html")
 def state_bar(results: Results) -> dict[str, Any]:
     return {"segments": charts.state_segments(results)}

@@ -24,7 +24,7 @@ def case(request: HttpRequest, pk: int, index: int) -> HttpResponse:
         "exhibits": saved,
         "shown": shown,
         "scores": charts.score_rows(case.label, case.outputs, shown.candidate.outputs if shown else []),
-        "attempts": case.attempts.all(),
+        "attempts": case.attempts.select_related("amendment"),
         "previous": previous,
         "following": following,
         **_difference(shown),
@@ -39,5 +39,3 @@ def _difference(shown: Exhibit | None) -> dict[str, Any]:
         return {"difference": pictures.difference_of(shown.candidate)}
     except DamagedArtifact as error:
         return {"damage": str(error)}
-    except FileNotFoundError:
-        return {"damage": "A stored file of this case is missing. Restore the artifacts from a backup."}

@@ -6,6 +6,7 @@ from django.http import QueryDict
 
 from evalsite.campaigns import gallery, wording
 from evalsite.campaigns.models import Campaign, Role
+from solver.protocol import LONGEST_TIME_LIMIT
 
 
 class GalleryFilter(forms.Form):
@@ -56,4 +57,18 @@ class RoleInvitationForm(forms.Form):
         required=False,
         max_length=200,
         help_text="Optional. It helps you tell open invitations apart.",
+    )
+
+
+class TimeLimitForm(forms.Form):
+    time_limit = forms.FloatField(
+        label="Seconds for each case", min_value=0.001, max_value=LONGEST_TIME_LIMIT
+    )
+
+
+class BatchForm(TimeLimitForm):
+    archive = forms.FileField(
+        label="Batch folder, zipped",
+        help_text="With summary.csv and run_results, from Counterproof or MIPVerify.",
+        widget=forms.FileInput({"accept": ".zip"}),
     )

@@ -9,9 +9,10 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import replace_url, trigger_client_event
 
 from evalsite.campaigns import access, gallery, judging, progress, reading, wording
+from evalsite.campaigns.amending.batch_export import has_batch_form
 from evalsite.campaigns.models import Campaign, Status
-from evalsite.campaigns.results import Results, results_of
-from evalsite.campaigns.views import veil
+from evalsite.campaigns.results import Results, frozen_results_of, results_of
+from evalsite.campaigns.views import amendments, veil
 from evalsite.campaigns.views.fetching import fetch_launched
 from evalsite.campaigns.views.forms import GalleryFilter
 from solver.campaign_file import write_campaign_file
@@ -31,6 +32,7 @@ def result(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         **_summary(request, campaign),
         **_newest_witnesses(request, campaign),
+        **_offers(request, campaign),
         **_gallery(request, campaign),
         "campaign_file": write_campaign_file(campaign.protocol),
     }
@@ -45,7 +47,7 @@ def summary(request: HttpRequest, pk: int) -> HttpResponse:
     context = _summary(request, campaign)
     if request.GET.get("version") == context["version"]:
         return HttpResponse(status=204)
-    context |= _newest_witnesses(request, campaign)
+    context |= _newest_witnesses(request, campaign) | _offers(request, campaign)
     return trigger_client_event(render(request, "campaigns/summary_update.html", context), "results-changed")
 
 
@@ -71,6 +73,8 @@ def _summary(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
     changing = {
         "status": campaign.status,
         "results": results,
+        "frozen": frozen_results_of(campaign),
+        "amendments": list(campaign.amendments.select_related("created_by")),
         "progress": progress.progress_of(campaign) if under_way else None,
         "unattended": progress.seems_unattended(campaign),
         "can_judge": reading.can_judge_now(user, campaign),
@@ -100,6 +104,14 @@ def _newest_witnesses(request: HttpRequest, campaign: Campaign) -> dict[str, Any
     if cases:
         judging.note_unblinding(campaign, access.user_of(request), cases)
     return {"newest": cases}
+
+
+def _offers(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
+    may_amend = access.is_evaluator(access.user_of(request), campaign)
+    return {
+        "has_batch_form": has_batch_form(campaign),
+        "offers": amendments.offers(campaign) if may_amend else [],
+    }
 
 
 def _gallery(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:

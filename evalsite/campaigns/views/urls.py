@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evalsite.campaigns.views import case, controls, images, people, result
+from evalsite.campaigns.views import amendments, case, controls, images, people, result
 
 urlpatterns = [
     path("<int:pk>/", result.result, name="result"),
@@ -10,6 +10,9 @@ urlpatterns = [
     path("<int:pk>/pause/", controls.pause, name="pause"),
     path("<int:pk>/resume/", controls.resume, name="resume"),
     path("<int:pk>/cancel/", controls.cancel, name="cancel"),
+    path("<int:pk>/reruns/<slug:name>/", amendments.rerun, name="rerun"),
+    path("<int:pk>/batch.zip", amendments.export_batch, name="export-batch"),
+    path("<int:pk>/batch/", amendments.import_batch, name="import-batch"),
     path("<int:pk>/cases/<int:index>/", case.case, name="case"),
     path("<int:pk>/cases/<int:index>/original.png", images.original, name="original"),
     path("<int:pk>/candidates/<int:candidate_id>/picture.png", images.picture, name="picture"),

@@ -21,5 +21,14 @@ def queue_screening(campaign: Campaign, indexes: list[int], shape: tuple[int, ..
     )
 
 
-def new_job(campaign: Campaign, kind: str, indexes: list[int], **arguments: Any) -> Job:
-    return Job(campaign=campaign, kind=kind, indexes=indexes, size=len(indexes), arguments=arguments)
+def new_job(
+    campaign: Campaign, kind: str, indexes: list[int], amendment_id: int | None = None, **arguments: Any
+) -> Job:
+    return Job(
+        campaign=campaign,
+        amendment_id=amendment_id,
+        kind=kind,
+        indexes=indexes,
+        size=len(indexes),
+        arguments=arguments,
+    )

@@ -1,6 +1,5 @@
 """Storing what a job found. Work may run twice; only the holder of the current token gets to store it."""
 
-import math
 from dataclasses import asdict
 
 from django.db import transaction
@@ -45,7 +44,9 @@ def record_failure(job: Job, reason: str) -> None:
         return
     if job.size > 1:
         halves = job.indexes[: job.size // 2], job.indexes[job.size // 2 :]
-        Job.objects.bulk_create(new_job(campaign, job.kind, half, **job.arguments) for half in halves)
+        Job.objects.bulk_create(
+            new_job(campaign, job.kind, half, job.amendment_id, **job.arguments) for half in halves
+        )
     else:
         failure = evidence.Attempt(job.kind, Outcome.ERROR, reason=reason)
         _store(campaign, job, [Findings(job.indexes[0], [failure])], {})
@@ -63,9 +64,9 @@ def _store(campaign: Campaign, job: Job, results: list[Findings], hashes: dict[b
     for findings in results:
         _note_progress(cases[findings.index], findings)
     Job.objects.bulk_create(
-        new_job(campaign, JobKind.SETTLE, [findings.index], rivals=findings.open_rivals)
+        new_job(campaign, JobKind.SETTLE, [findings.index], job.amendment_id)
         for findings in results
-        if findings.open_rivals
+        if findings.unsettled
     )
     judging.offer_witnesses(campaign, case_states.refresh(campaign, list(cases.values())))
     log.append(campaign.pk, "results", states={str(index): case.state for index, case in cases.items()})
@@ -73,7 +74,7 @@ def _store(campaign: Campaign, job: Job, results: list[Findings], hashes: dict[b
 
 
 def _note_progress(case: Case, findings: Findings) -> None:
-    case.finished = not findings.open_rivals
+    case.finished = not findings.unsettled
     if clean := findings.clean:
         case.clean_outcome, case.clean_fails = clean.outcome.value, clean.fails
         case.prediction, case.outputs = clean.prediction, clean.outputs
@@ -81,11 +82,10 @@ def _note_progress(case: Case, findings: Findings) -> None:
 
 def _attempt_row(job: Job, case: Case, attempt: evidence.Attempt) -> Attempt:
     fields = {name: value for name, value in vars(attempt).items() if name != "candidates"}
-    return Attempt(job=job, case=case, **fields)
+    return Attempt(job=job, amendment_id=job.amendment_id, case=case, **fields)
 
 
 def _candidate_row(attempt: Attempt, candidate: evidence.Candidate, sha256: str) -> Candidate:
-    distance = candidate.distance
     return Candidate(
         case=attempt.case,
         attempt=attempt,
@@ -94,7 +94,8 @@ def _candidate_row(attempt: Attempt, candidate: evidence.Candidate, sha256: str)
         checks=[asdict(check) for check in candidate.checks],
         feasible=candidate.feasible,
         failing=candidate.failing,
-        distance=distance if distance is not None and math.isfinite(distance) else None,
+        distance=candidate.distance,
+        margin=candidate.margin,
         prediction=candidate.prediction,
         outputs=candidate.outputs,
     )

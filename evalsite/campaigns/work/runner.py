@@ -1,17 +1,21 @@
 """What a worker does once it is woken."""
 
+import io
 import logging
 import time
 from collections.abc import Callable
 from functools import lru_cache
 
-from evalsite.artifacts.store import DamagedArtifact
+import numpy as np
+
+from evalsite.artifacts import store
 from evalsite.campaigns import drafts
-from evalsite.campaigns.models import Campaign, Case, Job, JobKind
+from evalsite.campaigns.models import Campaign, Candidate, Case, Job, JobKind
 from evalsite.campaigns.work import leases, recording
 from solver import evidence
 from solver.encoding import content_hash
 from solver.errors import InputError
+from solver.questions import Point
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +44,25 @@ def _perform(job: Job, cancelled: Callable[[], bool]) -> list[evidence.Findings]
     _require_untouched(job, cases)
     if job.kind == JobKind.SCREEN:
         return plan.evaluation.screen(cases, cancelled)
-    return [plan.evaluation.settle(cases[0], job.arguments["rivals"], cancelled)]
+    if job.kind == JobKind.RECHECK:
+        return [_recheck(job, plan, cases[0])]
+    search = job.amendment.search if job.amendment else plan.protocol.search
+    return [plan.evaluation.settle(cases[0], search, _known_witnesses(job, plan, cases[0]), cancelled)]
+
+
+def _recheck(job: Job, plan: drafts.Plan, case: evidence.Case) -> evidence.Findings:
+    """If the referee rejects the imported point, an open case is solved afresh."""
+    image, kernel = np.load(io.BytesIO(store.read(job.arguments["image"]))), job.arguments["kernel"]
+    attempt = plan.evaluation.recheck(case, Point(image, None if kernel is None else np.array(kernel)))
+    return evidence.Findings(case.index, [attempt], unsettled=job.arguments["open"] and not attempt.failing)
+
+
+def _known_witnesses(job: Job, plan: drafts.Plan, case: evidence.Case) -> list[evidence.Candidate]:
+    stored = Candidate.objects.filter(case__campaign=job.campaign_id, case__index=case.index)
+    return [
+        plan.evaluation.referee.check(case, store.read(witness.artifact_id), witness.parameters)
+        for witness in stored.filter(feasible=True, failing=True)
+    ]
 
 
 def _plan(campaign: Campaign) -> drafts.Plan:
@@ -59,4 +81,4 @@ def _require_untouched(job: Job, cases: list[evidence.Case]) -> None:
     )
     if any(content_hash(case.image) != frozen[case.index] for case in cases):
         assert job.campaign.data_file, "a launched campaign has data"
-        raise DamagedArtifact(job.campaign.data_file.pixel_array_id)
+        raise store.DamagedArtifact(job.campaign.data_file.pixel_array_id)

@@ -1,8 +1,9 @@
+import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import ndimage
+from scipy import ndimage, optimize
 
 from solver.datasets import as_dataset
 from solver.errors import InputError
@@ -24,8 +25,9 @@ def evaluate(problem, document, chunk=100, before="Identity"):
     chunks = [cases[start : start + chunk] for start in range(0, len(cases), chunk)]
     attempts = []
     for found in (found for some in chunks for found in evaluation.screen(some)):
+        known = [each for made in found.attempts for each in made.candidates if each.is_witness]
         further = (
-            evaluation.settle(cases[found.index], found.open_rivals).attempts if found.open_rivals else []
+            evaluation.settle(cases[found.index], protocol.search, known).attempts if found.unsettled else []
         )
         attempts.append(found.attempts + further)
     return attempts
@@ -98,3 +100,105 @@ def test_the_grid_counts_every_failure_and_saves_the_mildest():
         assert (attempt.generated, attempt.failing) == (9, len(failing))
         saved = [abs(candidate.parameters[0]["degrees"]) for candidate in attempt.candidates]
         assert saved == sorted(abs(failing))[:2]
+
+
+def witnesses(made):
+    return [candidate for attempt in made for candidate in attempt.candidates if candidate.is_witness]
+
+
+def least_lead_in_ball(index, order, radius):
+    """By a general-purpose optimiser, over a change split into its rise and its fall."""
+    image, label = PROBLEM.images[index].ravel().astype(float), PROBLEM.labels[index]
+    room = [(0, limit) for limit in np.r_[1 - image, image]]
+    inside = {"type": "ineq", "fun": lambda parts: radius**order - (parts**order).sum()}
+    scores, leads = PROBLEM.scores(image[None])[0], []
+    for rival in set(range(4)) - {label}:
+        slopes = np.r_[(gap := PROBLEM.weights[label] - PROBLEM.weights[rival]), -gap].astype(float)
+        start = np.zeros(len(slopes))
+        best = optimize.minimize(
+            slopes.dot, start, jac=lambda _, s=slopes: s, bounds=room, constraints=inside
+        )
+        leads.append(scores[label] - scores[rival] + best.fun)
+    return min(leads)
+
+
+@pytest.mark.parametrize("methods", [["attack"], ["attack", "verify"], ["verify"]])
+@pytest.mark.parametrize(("order", "radius"), [(1, 0.5), (2, 0.2)])
+def test_l1_and_l2_verdicts_match_an_optimiser(order, radius, methods):
+    few = replace(PROBLEM, levels=PROBLEM.levels[:12], labels=PROBLEM.labels[:12])
+    attempts = evaluate(
+        few, document({"family": f"l{order}", "epsilon": radius}, search={"methods": methods})
+    )
+    holding = "certified" if "verify" in methods else "unbroken"
+    expected = [
+        holding if least_lead_in_ball(index, order, radius) > 0 else "broken" for index in range(2, 12)
+    ]
+    assert set(expected) == {holding, "broken"}
+    assert verdicts(attempts)[2:] == expected
+    assert all(witness.distance <= radius for made in attempts for witness in witnesses(made))
+
+
+def test_closest_witnesses_lie_just_past_the_exact_distance():
+    attempts = evaluate(PROBLEM, document(search={"objective": "closest"}))
+    assert verdicts(attempts) == PROBLEM.states(0.04)
+    for index in np.flatnonzero(np.array(PROBLEM.states(0.04)) == "broken"):
+        exact = optimize.brentq(lambda epsilon, at=index: PROBLEM.least_leads(at, epsilon).min(), 0, 0.04)
+        assert min(witness.distance for witness in witnesses(attempts[index])) == pytest.approx(
+            exact, abs=1e-5
+        )
+        assert exact - 1e-5 <= attempts[index][-1].objective_bound <= exact + 1e-7
+
+
+def test_worst_witnesses_have_the_exact_greatest_margin():
+    attempts = evaluate(PROBLEM, document(search={"objective": "worst", "methods": ["verify"]}))
+    for index in np.flatnonzero(np.array(PROBLEM.states(0.04)) == "broken"):
+        greatest = max(witness.margin for witness in witnesses(attempts[index]))
+        assert greatest == pytest.approx(-PROBLEM.least_leads(index, 0.04).min(), abs=1e-4)
+
+
+def test_a_margin_moves_the_line_between_broken_and_certified():
+    found = verdicts(evaluate(PROBLEM, document(failure={"margin": 0.5})))[2:]
+    least = [PROBLEM.least_leads(index, 0.04).min() for index in range(2, 40)]
+    assert found == ["certified" if lead > -0.5 else "broken" for lead in least] != PROBLEM.states(0.04)[2:]
+
+
+@pytest.mark.parametrize("targets", [[0], [1, 3]])
+def test_only_an_answer_among_the_targets_is_a_failure(targets):
+    def can_reach(index, target):
+        """A linear program: the target at least level with every class that is no failure."""
+        image = PROBLEM.images[index].ravel().astype(float)
+        safe = [other for other in range(4) if other not in targets or other == PROBLEM.labels[index]]
+        rows, sides = (
+            PROBLEM.weights[safe] - PROBLEM.weights[target],
+            PROBLEM.bias[target] - PROBLEM.bias[safe],
+        )
+        limits = np.clip([image - 0.06, image + 0.06], 0, 1).T
+        return target not in safe and optimize.linprog(np.zeros(36), rows, sides, bounds=limits).success
+
+    attempts = evaluate(PROBLEM, document({"family": "linf", "epsilon": 0.06}, failure={"targets": targets}))
+    reachable = [any(can_reach(index, target) for target in targets) for index in range(2, 40)]
+    assert verdicts(attempts)[2:] == ["broken" if reached else "certified" for reached in reachable]
+    assert {witness.prediction for made in attempts for witness in witnesses(made)} == set(targets)
+
+
+def test_unrestricted_closest_is_measured_in_the_chosen_norm():
+    few = replace(PROBLEM, levels=PROBLEM.levels[2:5], labels=PROBLEM.labels[2:5])
+    attempts = evaluate(
+        few, document({"family": "unrestricted", "norm": math.inf}, search={"objective": "closest"})
+    )
+    for index, made in enumerate(attempts):
+        exact = optimize.brentq(lambda epsilon, at=index: few.least_leads(at, epsilon).min(), 0, 1)
+        assert min(witness.distance for witness in witnesses(made)) == pytest.approx(exact, abs=1e-5)
+
+
+def test_a_blur_breaks_a_linear_model_exactly_when_a_plain_shift_does():
+    """The scores are linear in the kernel, so the worst kernel has all its weight on one tap."""
+    smooth = ndimage.gaussian_filter(PROBLEM.levels, (0, 0, 0.5, 0.5))
+    problem = replace(PROBLEM, levels=smooth, labels=PROBLEM.scores(smooth / 255).argmax(axis=1))
+    shifts = [
+        ndimage.shift(problem.images, (0, 0, 0, step), order=0, mode="grid-constant") for step in (-1, 1)
+    ]
+    holds = np.all([problem.scores(images).argmax(axis=1) == problem.labels for images in shifts], axis=0)
+    attempts = evaluate(problem, document({"family": "blur", "size": [1, 3]}))
+    assert holds.any()
+    assert verdicts(attempts) == np.where(holds, "certified", "broken").tolist()

@@ -5,6 +5,7 @@ import pytest
 
 from solver.encoding import Encoding, from_levels, to_levels
 from solver.threats.linf import LInf
+from solver.threats.lp import L1, L2
 
 LEVELS = np.arange(256, dtype=np.uint8).reshape(1, 16, 16)
 
@@ -45,3 +46,16 @@ def test_a_projected_point_survives_saving(encoding, channels):
     loaded = encoding.from_bytes(encoding.to_bytes(point))
     assert np.array_equal(loaded, point)
     assert threat.checks(original, loaded, [])[0].passed
+
+
+@pytest.mark.parametrize("encoding", Encoding)
+@pytest.mark.parametrize("family", [L1, L2])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_point_is_pulled_into_an_l1_or_l2_ball_and_close_to_its_edge(family, encoding, seed):
+    stream = np.random.default_rng(seed)
+    original, threat = from_levels(LEVELS), family(epsilon=1 + stream.random(), encoding=encoding)
+    point = threat.project(original, original + stream.normal(size=original.shape))
+    length = np.linalg.norm((point.astype(float) - original).ravel(), threat.ball_norm.order)
+    assert threat.checks(original, encoding.from_bytes(encoding.to_bytes(point)), [])[0].passed
+    assert 0.9 * threat.epsilon < length <= threat.covering_radius(original.size)
+    assert not threat.checks(original, original + (point - original) * 1.2, [])[0].passed

@@ -1,0 +1,81 @@
+"""Timing `counterproof run` from outside, as a user would, start-up and bundle included."""
+
+import csv
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+import tomli_w
+
+from benchmarks.reference import reference_data
+
+SAMPLE_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    worker_megabytes: float
+    """The largest resident size of any worker, with its HiGHS process."""
+    cases: list[dict[str, str]]
+
+    def count(self, column: str) -> dict[str, int]:
+        return dict(Counter(case[column] for case in self.cases).most_common())
+
+
+def mnist(model: str, cases: str) -> dict[str, Any]:
+    folder = reference_data()
+    return {
+        "system": {"model": str(folder / "models" / model)},
+        "data": {
+            "inputs": str(folder / "mnist/t10k-images-idx3-ubyte.gz"),
+            "labels": str(folder / "mnist/t10k-labels-idx1-ubyte.gz"),
+            "cases": cases,
+        },
+    }
+
+
+def run_campaign(document: dict[str, Any], workers: int) -> Run:
+    """In an empty home, with every process pinned to as many cores as there are workers."""
+    cores = sorted(os.sched_getaffinity(0))[:workers]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "campaign.toml").write_text(tomli_w.dumps(document))
+        command = [
+            str(Path(sys.executable).with_name("counterproof")),
+            "run",
+            "campaign.toml",
+            "--out",
+            "out",
+        ]
+        started, peak = time.monotonic(), 0
+        process = psutil.Popen(
+            [*command, "--workers", str(workers)],
+            cwd=folder,
+            env=os.environ | {"COUNTERPROOF_HOME": str(folder / "home")},
+            stdout=subprocess.DEVNULL,
+            preexec_fn=lambda: os.sched_setaffinity(0, cores),
+        )
+        while process.poll() is None:
+            peak = max(peak, _largest_worker(process))
+            time.sleep(SAMPLE_SECONDS)
+        seconds = time.monotonic() - started
+        if process.returncode:
+            raise SystemExit(f"counterproof run exited with {process.returncode}")
+        with (folder / "out/cases.csv").open(newline="") as table:
+            return Run(seconds, peak / 2**20, list(csv.DictReader(table)))
+
+
+def _largest_worker(command: psutil.Process) -> int:
+    with suppress(psutil.NoSuchProcess):
+        families = [[worker, *worker.children()] for worker in command.children()]
+        return max((sum(member.memory_info().rss for member in family) for family in families), default=0)
+    return 0

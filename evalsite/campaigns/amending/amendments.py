@@ -1,0 +1,51 @@
+"""Recording an amendment. The frozen protocol and its result stay as they are."""
+
+import json
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from evalsite.audit import log
+from evalsite.campaigns import case_states, lifecycle
+from evalsite.campaigns.models import Amendment, Campaign, Job, Status
+from solver.errors import InputError
+from solver.protocol import SearchSpec, document_hash
+
+FORMAT = 1
+
+
+def lock_finished(campaign: Campaign) -> Campaign:
+    locked = Campaign.lock(campaign.pk)
+    if locked.status != Status.FINISHED:
+        raise InputError(f"Only a finished campaign can be amended, and this one is {locked.status}.")
+    return locked
+
+
+def amend(
+    campaign: Campaign, summary: str, search: SearchSpec, jobs: list[Job], by: User | None, **facts: Any
+) -> Amendment:
+    """Queue one-case `jobs` as an amendment, in the transaction that called `lock_finished`."""
+    indexes = [job.indexes[0] for job in jobs]
+    document = {
+        "format": FORMAT,
+        "protocol_sha256": campaign.protocol_sha256,
+        "number": campaign.amendments.count() + 1,
+        "search": search.model_dump(mode="json", exclude_none=True),
+        "cases": indexes,
+        **facts,
+    }
+    amendment = campaign.amendments.create(
+        number=document["number"],
+        document_json=json.dumps(document),
+        sha256=document_hash(document),
+        summary=summary,
+        created_by=by,
+    )
+    for job in jobs:
+        job.amendment = amendment
+    Job.objects.bulk_create(jobs)
+    case_states.mark(campaign, list(campaign.cases.filter(index__in=indexes)), finished=False)
+    log.append(campaign.pk, "amend", by, amendment_sha256=amendment.sha256, cases=len(indexes))
+    if jobs:
+        lifecycle.reopen(campaign, by)
+    return amendment
