@@ -15,12 +15,14 @@ from solver.verify.branches import Branches, roots
 from solver.verify.branching import Context, bound_roots, seek
 from solver.verify.clock import Clock, OutOfTime
 from solver.verify.goal import Goal, stack
+from solver.verify.margins import first_pass
 from solver.verify.network import Network
-from solver.verify.propagation import Bounds, Relax, bound_rows, propagate
+from solver.verify.propagation import Bounds, bound_rows, propagate
 from solver.verify.pursuit import Pursuit
 from solver.verify.reduction import Reduced, TooLarge, fits, reduce
-from solver.verify.relaxation import adaptive, parallel
+from solver.verify.relaxation import adaptive
 from solver.verify.sketch import sketch_of
+from solver.verify.sparse_reduction import reduce_sparsely
 from solver.verify.witnesses import Finder, Found
 
 # HiGHS must rule out shortfalls up to here, not just up to 0: ten times its feasibility tolerance.
@@ -96,9 +98,9 @@ class _Search:
         accept: Callable[[np.ndarray], bool],
         options: Mapping[str, float | bool | str],
     ) -> None:
-        whole, self.members = stack(goal, len(network.output))
+        self.conditions, self.members = stack(goal, len(network.output))
         self.network, self.known, self.inputs = network, known, known.inputs
-        self.scored = network.scoring(whole.rows, whole.offsets)
+        self.scored = network.scoring(self.conditions.rows, self.conditions.offsets)
         self.clock, self.accept, self.options = clock, accept, options
         self.lower = np.full(len(goal), -np.inf)  # proved without HiGHS's word
         self.attested = np.zeros(len(goal), dtype=bool)
@@ -139,14 +141,14 @@ class _Search:
         return order[~(self.lower[order] > 0)]
 
     def _cascade(self) -> None:
-        bounds = self._bound_linearly(self.known, parallel)
-        if self._open().size and not fits(bounds, len(self.scored.output)):
-            bounds = self._bound_linearly(bounds, adaptive)
+        bounds = self._bound_linearly()
         if not self._open().size or not np.isfinite(self.lower).all():
             return
         self._split_inputs(bounds)
-        if self._open().size:
+        if self._open().size and fits(bounds, len(self.scored.output)):
             self._work_on(self._reduce(self.scored, bounds))
+        elif self._open().size:
+            self._solve_all(reduce_sparsely(self.scored, bounds, self.clock.checkpoint))
 
     def _work_on(self, reduced: Reduced) -> None:
         context = self._context(reduced)
@@ -158,13 +160,20 @@ class _Search:
         if self._open().size:
             self._branch_and_solve(context, roots[~(roots.lower > 0)])
 
-    def _bound_linearly(self, known: Bounds, relax: Relax) -> Bounds:
+    def _bound_linearly(self) -> Bounds:
+        """CROWN's slopes are used only if nothing better will fit in memory."""
         self.clock.checkpoint()
-        bounds = propagate(self.network, known, relax, self.clock.checkpoint)
-        rows = np.eye(len(self.scored.output))[None]
-        lower = bound_rows(self.scored, bounds, rows, parallel, adaptive)[0]
-        self.lower = np.maximum(self.lower, [lower[outputs].max() for outputs in self.members])
+        rows = self.conditions.rows[None]
+        bounds, lower = first_pass(self.network, self.known, rows, self.clock.checkpoint)
+        self._note_rows(lower[0])
+        if self._open().size and not fits(bounds, rows.shape[1]):
+            bounds = propagate(self.network, bounds, adaptive, self.clock.checkpoint)
+            self._note_rows(bound_rows(self.network, bounds, rows, adaptive)[0])
         return bounds
+
+    def _note_rows(self, lower: np.ndarray) -> None:
+        lower = np.nextafter(lower + self.conditions.offsets, -np.inf)
+        self.lower = np.maximum(self.lower, [lower[outputs].max() for outputs in self.members])
 
     def _split_inputs(self, bounds: Bounds) -> None:
         if seconds := input_splitting.time_allowed(self.inputs, self.clock.left):
@@ -210,8 +219,11 @@ class _Search:
             if is_small and not all(pursuit.is_closing for pursuit in pursuits):
                 self._solve_some(context.reduced, seconds * _SOLVER_SHARE)
             seconds *= _TURN_GROWTH
+        self._solve_all(context.reduced)
+
+    def _solve_all(self, reduced: Reduced) -> None:
         while self._unsolved().size:
-            self._solve_some(context.reduced, self.clock.left)
+            self._solve_some(reduced, self.clock.left)
 
     def _branch(self, pursuits: list[Pursuit], seconds: float) -> list[Pursuit]:
         """Always work on the clause with the lowest bound. Returns those that need more time."""

@@ -1,13 +1,16 @@
 """Lower bounds for a batch of cases, with the dearer pass spent only on those still open."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from solver.verify.ball import Ball, flatten_set
 from solver.verify.box import Box
 from solver.verify.errors import Unverifiable
 from solver.verify.network import Network
-from solver.verify.propagation import Bounds, bound_rows, propagate
+from solver.verify.propagation import Bounds, bound_rows, propagate, refine
 from solver.verify.relaxation import adaptive, parallel
+from solver.verify.screening import can_screen, screen
 
 _BATCH_ENTRIES = 2_000_000  # cases times units; a dozen float64 arrays of this size are alive at once
 
@@ -37,15 +40,28 @@ def bound_margins(network: Network, box: Box | Ball, labels: np.ndarray) -> np.n
 @np.errstate(all="ignore")  # an overflow ends as an infinite bound
 def bound_outputs(network: Network, inputs: Box, rows: np.ndarray, ball: Ball | None = None) -> np.ndarray:
     """[N, rows]: lower bounds on `rows` [N, rows, K] times the outputs. Work on a case stops once all are > 0."""
-    lower = np.full(rows.shape[:2], -np.inf)
-    cases, bounds = np.arange(len(inputs)), Bounds(inputs, ball=ball)
-    for relax in (parallel, adaptive):
-        if len(cases):
-            bounds = propagate(network, bounds, relax)
-            lower[cases] = np.maximum(lower[cases], bound_rows(network, bounds, rows[cases], relax))
-            still_open = np.flatnonzero(lower[cases].min(axis=1, initial=np.inf) <= 0)
-            cases, bounds = cases[still_open], bounds[still_open]
+    bounds, lower = first_pass(network, Bounds(inputs, ball=ball), rows)
+    cases = np.flatnonzero(~(lower > 0).all(axis=1))
+    if len(cases):
+        # In a screened network, the slopes of the first layer make little difference to the second.
+        is_screened = can_screen(network, bounds.before(0))
+        bounds = (
+            refine(network, bounds[cases], adaptive, 2)
+            if is_screened
+            else propagate(network, bounds[cases], adaptive)
+        )
+        lower[cases] = np.maximum(lower[cases], bound_rows(network, bounds, rows[cases], adaptive))
     return lower
+
+
+def first_pass(
+    network: Network, known: Bounds, rows: np.ndarray, checkpoint: Callable[[], None] = lambda: None
+) -> tuple[Bounds, np.ndarray]:
+    """The ranges of all layers and lower bounds [N, rows], from parallel relaxations by the cheapest route."""
+    if can_screen(network, known):
+        return screen(network, known.inputs, rows, checkpoint)
+    bounds = propagate(network, known, parallel, checkpoint)
+    return bounds, bound_rows(network, bounds, rows, parallel)
 
 
 def margin_rows(labels: np.ndarray, rivals: np.ndarray, classes: int) -> np.ndarray:

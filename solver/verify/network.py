@@ -10,7 +10,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
+from solver.verify.footprints import Footprint, footprints_of
 from solver.verify.products import Matrix, Product, compact
 
 UNIT_ROUNDOFF = 2.0**-53
@@ -45,6 +47,13 @@ class Affine:
     def mass(self) -> np.ndarray:
         """[units]: times the reach, this bounds the sum of the magnitudes of a unit's terms."""
         return sum((abs(matrix).sum(axis=1) for matrix in self.weights.values()), np.abs(self.bias))
+
+    @cached_property
+    def longest_column(self) -> int:
+        """The most units that read any one value."""
+        return max(
+            (int((matrix != 0).sum(axis=0).max(initial=0)) for matrix in self.weights.values()), default=0
+        )
 
     def rows(self, units: np.ndarray) -> "Affine":
         weights = {source: matrix[units] for source, matrix in self.weights.items()}
@@ -86,6 +95,14 @@ class Network:
         drift = np.abs(rows) @ self.output.drift + UNIT_ROUNDOFF * np.abs(offsets)
         output = Affine(weights, rows @ self.output.bias + offsets, drift)
         return replace(self, output=_charge(output, _longest_sum(self.input_shape, self.layers, output)))
+
+    @cached_property
+    def footprints(self) -> list[Footprint] | None:
+        """For a network that starts with two sparse layers in a row."""
+        if [list(layer.weights) for layer in self.layers[:2]] != [[0], [1]]:
+            return None
+        first, second = self.layers[0].weights[0], self.layers[1].weights[1]
+        return footprints_of(first, second) if sparse.issparse(first) and sparse.issparse(second) else None
 
     @cached_property
     def fields(self) -> list[np.ndarray]:

@@ -1,5 +1,6 @@
 """Multiplying by a layer's matrix in whichever form is fastest: dense, sparse, or as dense tiles."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,50 @@ class Tile:
     weights: np.ndarray
 
 
+@dataclass(frozen=True)
+class Tiles:
+    shape: tuple[int, int]
+    parts: Sequence[Tile]
+
+    def forward(self, values: np.ndarray) -> np.ndarray:
+        by_column, result = (
+            np.ascontiguousarray(values.T),
+            np.zeros((self.shape[0], len(values)), values.dtype),
+        )
+        for tile in self.parts:
+            result[tile.rows] = tile.weights @ by_column[tile.columns]
+        return result.T
+
+    def backward(self, coefficients: np.ndarray) -> np.ndarray:
+        by_row = np.ascontiguousarray(coefficients.T)
+        result = np.zeros((self.shape[1], len(coefficients)), coefficients.dtype)
+        for tile in self.parts:
+            result[tile.columns] += tile.weights.T @ by_row[tile.rows]
+        return result.T
+
+    def among(self, rows: np.ndarray, columns: np.ndarray, dtype: type) -> "Tiles":
+        row_places, column_places, parts = np.cumsum(rows) - 1, np.cumsum(columns) - 1, []
+        for tile in self.parts:
+            down, across = rows[tile.rows], columns[tile.columns]
+            weights = tile.weights[down].compress(across, axis=1).astype(dtype, copy=False)
+            parts.append(Tile(row_places[tile.rows[down]], column_places[tile.columns[across]], weights))
+        return Tiles((int(rows.sum()), int(columns.sum())), parts)
+
+
+@dataclass(frozen=True)
+class Plain:
+    matrix: Matrix
+
+    def forward(self, values: np.ndarray) -> np.ndarray:
+        return (self.matrix @ values.T).T
+
+    def backward(self, coefficients: np.ndarray) -> np.ndarray:
+        return (self.matrix.T @ coefficients.T).T
+
+
+Part = Tiles | Plain  # a piece of a product, for values that are stored a unit at a time
+
+
 class Product:
     """The forms differ only in the order of their sums, which the allowance for rounding does not depend on."""
 
@@ -35,19 +80,23 @@ class Product:
         """values [N, columns] @ matrix.T"""
         if not self.tiles or len(values) < _TILED_FROM_ROWS:
             return values @ self.matrix.T
-        by_column, result = values.T.copy(), np.zeros((self.matrix.shape[0], len(values)))
-        for tile in self.tiles:
-            result[tile.rows] = tile.weights @ by_column[tile.columns]
-        return result.T
+        return Tiles(self.matrix.shape, self.tiles).forward(values.astype(np.float64, copy=False))
 
     def backward(self, coefficients: np.ndarray) -> np.ndarray:
         """coefficients [N, rows] @ matrix"""
         if not self.tiles or len(coefficients) < _TILED_FROM_ROWS:
             return coefficients @ self.matrix
-        by_row, result = coefficients.T.copy(), np.zeros((self.matrix.shape[1], len(coefficients)))
-        for tile in self.tiles:
-            result[tile.columns] += tile.weights.T @ by_row[tile.rows]
-        return result.T
+        return Tiles(self.matrix.shape, self.tiles).backward(coefficients.astype(np.float64, copy=False))
+
+    def among(self, rows: np.ndarray | None, columns: np.ndarray, dtype: type = np.float64) -> Part:
+        """The rows and columns that two masks keep."""
+        rows = np.ones(self.matrix.shape[0], dtype=bool) if rows is None else rows
+        if self.tiles:
+            return Tiles(self.matrix.shape, self.tiles).among(rows, columns, dtype)
+        matrix = self.matrix if rows.all() else self.matrix[np.flatnonzero(rows)]
+        return Plain(
+            (matrix if columns.all() else matrix[:, np.flatnonzero(columns)]).astype(dtype, copy=False)
+        )
 
 
 def compact(matrix: Matrix) -> Matrix:

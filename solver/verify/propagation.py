@@ -7,7 +7,7 @@ import numpy as np
 
 from solver.verify.ball import Ball
 from solver.verify.box import Box, enclose
-from solver.verify.cones import cone_of
+from solver.verify.cones import Cone, cone_of
 from solver.verify.network import Affine, Network
 from solver.verify.relaxation import Relaxation
 from solver.verify.substitution import Region, substitute
@@ -17,6 +17,7 @@ Relax = Callable[[Box], Relaxation]
 _CACHE_ENTRIES = 150_000  # coefficients that stay in the processor's cache while they are worked on
 _MEMORY_ENTRIES = 4_000_000
 _MAX_GROUPS = 128
+_CONE_FROM_ROWS = 200
 _CONE_COST = 8_000_000  # cutting out one cone takes about as long as this many multiplications
 
 
@@ -75,6 +76,14 @@ def propagate(
     return bounds
 
 
+def refine(network: Network, known: Bounds, relax: Relax, start: int) -> Bounds:
+    """Narrow the layers from `start` on, where all are `known`."""
+    bounds = known.before(start)
+    for ranges in known.layers[start:]:
+        bounds = bounds.then(_tighten(network, bounds, ranges, relax, lambda: None))
+    return bounds
+
+
 def interval(affine: Affine, bounds: Bounds) -> Box:
     """[N, units] by interval arithmetic."""
     centre, radius = affine.bias[None], affine.drift * bounds.reach[:, None]
@@ -85,16 +94,14 @@ def interval(affine: Affine, bounds: Bounds) -> Box:
     return enclose(centre, radius)
 
 
-def bound_rows(network: Network, bounds: Bounds, rows: np.ndarray, *relaxes: Relax) -> np.ndarray:
-    """[N, rows]: the best lower bounds on linear functions `rows` [N, rows, outputs] of the network's outputs."""
-    cone = cone_of(network.output, network.layers, bounds.live)
-    lower = np.full(rows.shape[:2], -np.inf)
-    for relax in relaxes:
-        region = cone.narrow(bounds.region(relax))
-        for cases, chosen in _blocks(cone.network, len(rows), rows.shape[1]):
-            part = region[cases]
-            found = substitute(cone.network, part, rows[cases, chosen]).least(part)
-            lower[cases, chosen] = np.maximum(lower[cases, chosen], found)
+def bound_rows(network: Network, bounds: Bounds, rows: np.ndarray, relax: Relax) -> np.ndarray:
+    """[N, rows]: lower bounds on linear functions `rows` [N, rows, outputs] of the network's outputs."""
+    cone = _cone(network, network.output, bounds, rows.shape[0] * rows.shape[1])
+    region = cone.narrow(bounds.region(relax))
+    lower = np.empty(rows.shape[:2])
+    for cases, chosen in _blocks(cone.network, len(rows), rows.shape[1]):
+        part = region[cases]
+        lower[cases, chosen] = substitute(cone.network, part, rows[cases, chosen]).least(part)
     return lower
 
 
@@ -106,11 +113,22 @@ def _tighten(
     region, live = bounds.region(relax), bounds.live
     lower, upper = ranges.lower.copy(), ranges.upper.copy()
     for units in _groups(network, depth, unstable):
-        cone = cone_of(network.layers[depth].rows(units), network.layers[:depth], live)
+        cone = _cone(network, network.layers[depth].rows(units), bounds, int(unstable.sum()), live)
         found = _bound_units(cone.network, cone.narrow(region), unstable[:, units], checkpoint)
         narrowed = ranges[:, units].intersect(found)
         lower[:, units], upper[:, units] = narrowed.lower, narrowed.upper
     return Box(lower, upper)
+
+
+def _cone(
+    network: Network, target: Affine, bounds: Bounds, rows: int, live: Sequence[np.ndarray] | None = None
+) -> Cone:
+    """The part of the layers in `bounds` that `target` reads, or all of them if there are few `rows` to bound."""
+    layers = network.layers[: len(bounds.layers)]
+    if rows >= _CONE_FROM_ROWS:
+        return cone_of(target, layers, live or bounds.live)
+    whole = Network(network.input_shape, layers, target)
+    return Cone(whole, [np.arange(width) for width in whole.widths])
 
 
 def _groups(network: Network, depth: int, unstable: np.ndarray) -> Sequence[np.ndarray]:

@@ -48,7 +48,7 @@ def reduce(network: Network, bounds: Bounds, rows: np.ndarray, checkpoint: Calla
         prefix = Network(network.input_shape, network.layers[:depth], layer.rows(units))
         layers.append(_fold(prefix, region, np.eye(len(units)), kept, checkpoint))
     reduced = assemble((len(kept[0]),), layers, _fold(network, region, rows, kept, checkpoint))
-    return Reduced(reduced, _inherit(reduced, bounds, kept))
+    return Reduced(reduced, inherit(reduced, bounds, kept))
 
 
 def fits(bounds: Bounds, outputs: int) -> bool:
@@ -81,7 +81,7 @@ def _fold(
     return Affine({source: matrix for source, matrix in weights.items() if matrix.any()}, bias, error)
 
 
-def _inherit(reduced: Network, whole: Bounds, kept: Sequence[np.ndarray]) -> Bounds:
+def inherit(reduced: Network, whole: Bounds, kept: Sequence[np.ndarray]) -> Bounds:
     """The allowance for rounding assumes ranges that are no wider than interval arithmetic gives."""
     bounds = whole.before(0)
     for layer, ranges, units in zip(reduced.layers, whole.layers, kept[1:], strict=True):
