@@ -40,11 +40,11 @@ def encode_layers(reduced: Reduced) -> Program:
 def linear_form(reduced: Reduced, affine: Affine) -> tuple[Matrix, Box]:
     """Weights on the first columns, and the range of what `affine` adds to their product."""
     blocks = [
-        affine.weights.get(source, np.zeros((len(affine), width)))
+        sparse.csr_array(affine.weights.get(source, (len(affine), width)))
         for source, width in enumerate(reduced.network.widths)
     ]
     error = affine.drift * reduced.bounds.reach.item()
-    return sparse.csr_array(np.hstack(blocks)), Box(affine.bias - error, affine.bias + error)
+    return sparse.hstack(blocks, format="csr"), Box(affine.bias - error, affine.bias + error)
 
 
 def within_ball(program: Program, bounds: Bounds) -> Program:
