@@ -66,10 +66,21 @@ def folder_from(save_path: object, name: str) -> Path:
     if not isinstance(save_path, str | os.PathLike):
         raise ValueError(f"save_path must be the path of a folder, not {save_path!r}.")
     path = Path(save_path).expanduser().absolute() / name
-    nearest = next(place for place in (path, *path.parents) if place.exists())
+    nearest = _nearest_existing(path)
     if not nearest.is_dir():
         raise ValueError(f"save_path must lead to a folder, but {nearest} is a file.")
     return path
+
+
+def require_writable(path: Path) -> None:
+    """Asked before the first solve, whose result would otherwise be lost."""
+    nearest = _nearest_existing(path)
+    if not os.access(nearest, os.W_OK):
+        raise ValueError(f"Results cannot be added to {nearest}. Make it writable, or use another save_path.")
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next(place for place in (path, *path.parents) if place.exists())
 
 
 def require_optimizer(optimizer: object) -> None:

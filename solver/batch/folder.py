@@ -134,7 +134,7 @@ class BatchFolder:
             return True
         if stored is None or stored.size != 1 or math.isnan(stored.item()):
             return True
-        return math.isclose(stored.item(), getattr(row, column.field), rel_tol=1e-9)
+        return stored.item() == getattr(row, column.field)
 
 
 class LatestRows:

@@ -143,6 +143,8 @@ class Batch:
         require_same_originals(self.folder, self.data)
         self._warn_of_other_questions(tasks)
         due = [task for task in tasks if self._is_due(task)]
+        if due:
+            arguments.require_writable(self.folder.path)
         with _progress(due, self.folder.path.name) as shown:
             added = tuple(row for task in shown if (row := self._solve(task)))
         return BatchRun(self.folder.path, added, len(tasks) - len(added))
