@@ -45,5 +45,8 @@ class Clock:
         """A clock that runs out after this fraction of the time left."""
         return replace(self, deadline=self.deadline - (1 - fraction) * self.left)
 
+    def capped(self, seconds: float) -> "Clock":
+        return replace(self, deadline=min(self.deadline, time.monotonic() + seconds))
+
     def runner(self, options: Mapping[str, Any]) -> Runner:
         return Runner(self.deadline, options, self.cancelled)

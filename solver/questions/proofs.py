@@ -24,6 +24,14 @@ _PROOF_MARGIN = 1e-5  # HiGHS must rule out leads this far short of the level: t
 _WITNESS_DEPTH = 1e-4
 _TIGHTENING_SHARE = 0.5
 _EXACT = {"mip_rel_gap": 1e-6, "mip_abs_gap": 1e-6}
+# With a local optimum in hand, HiGHS would spend most of its time looking for what is already known.
+_NO_HEURISTICS = {
+    "mip_heuristic_effort": 0.0,
+    **{
+        f"mip_heuristic_run_{name}": False
+        for name in ("feasibility_jump", "rens", "rins", "root_reduced_cost")
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,10 @@ class Proofs:
     def can_decide(self) -> bool:
         """`decide` would replace interval ranges with linear ones, so those go straight to a MIP."""
         return self.space.question.tightening != Tightening.INTERVAL_ARITHMETIC
+
+    def expect_proofs(self) -> None:
+        """From now on the task is to confirm an optimum, not to find a first point."""
+        self.options = {**_NO_HEURISTICS, **self.options}
 
     def decide(
         self, distance: float, level: float, take: Callable[[np.ndarray], bool], clock: Clock

@@ -31,6 +31,8 @@ _HINT_TOLERANCE = 1e-5  # a hint was judged in float32
 _LONGEST_SECONDS = 1e7
 _FIRST_PROOF_SHARE, _LADDER_SHARE = 0.3, 0.25
 _RUNGS = 7
+_FEW_VARIABLES = 128  # up to here LPs are so cheap that a MIP often beats branching on linear bounds
+_FIRST_TURN, _TURN_GROWTH = 0.4, 10  # in seconds
 _HINT, _SEARCH = "hint", "gradient search"
 
 
@@ -172,31 +174,46 @@ class _Search:
             self._find(self._improves)
         if self.incumbent is None:
             return
+        if self.is_closest:
+            self._improves(approach(self.space, self.incumbent, self.clock))
         self._polish()
-        can_challenge = self.proofs.can_decide and (self.space.shrinks_exactly or not self.is_closest)
-        if not can_challenge or self._prove() == Verdict.UNDECIDED:
-            self._optimise_by_mip()
+        self.proofs.expect_proofs()
+        if self._prove() == Verdict.UNDECIDED and not self._optimise_by_mip(self.clock):
+            raise OutOfTime
         self._find(lambda point: self.space.reaches(point) and self.witnesses.offer(point))
 
     def _polish(self) -> None:
         """Take the incumbent to a local optimum, and get a witness as near to that as the caller allows."""
         assert self.incumbent is not None
-        if self.is_closest:
-            self._improves(approach(self.space, self.incumbent, self.clock))
-            if self.cost > 0 and (nearest := self.witnesses.nearest(self.incumbent, self.margin)) is not None:
-                self._improves(nearest)
-        else:
+        if not self.is_closest:
             self._improves(self.witnesses.deepest(self.incumbent))
+        elif self.cost > 0 and (nearest := self.witnesses.nearest(self.incumbent, self.margin)) is not None:
+            self._improves(nearest)
         self.witnesses.secure(self.incumbent)
 
     def _prove(self) -> Verdict:
-        """A proof for closest that is cut short gives no bound, so a slow one makes way for smaller ones first."""
+        """UNDECIDED leaves the question to one MIP."""
+        if not self.proofs.can_decide or (self.is_closest and not self.space.shrinks_exactly):
+            return Verdict.UNDECIDED
+        if len(self.space.origin) <= _FEW_VARIABLES:
+            return self._take_turns()
+        # A proof for closest that is cut short gives no bound, so a slow one first makes way for smaller ones.
         verdict = self._challenge(self.clock.share(_FIRST_PROOF_SHARE) if self.is_closest else self.clock)
         if verdict == Verdict.TIMEOUT and self.is_closest:
             self._climb_ladder(self.clock.share(_LADDER_SHARE))
             verdict = self._challenge(self.clock)
         if verdict == Verdict.TIMEOUT:
             raise OutOfTime
+        return verdict
+
+    def _take_turns(self) -> Verdict:
+        """Either method can be far quicker than the other, so they get turns of growing length."""
+        seconds = _FIRST_TURN
+        while (verdict := self._challenge(self.clock.capped(seconds))) == Verdict.TIMEOUT:
+            seconds *= _TURN_GROWTH
+            if self._optimise_by_mip(self.clock.capped(2 * seconds)):
+                return Verdict.PROVED
+            self.clock.check()
         return verdict
 
     def _challenge(self, clock: Clock) -> Verdict:
@@ -239,24 +256,25 @@ class _Search:
             self._polish()
         return decision.verdict
 
-    def _optimise_by_mip(self) -> None:
-        """The limit leaves the incumbent inside the program, so HiGHS has an optimum to converge on."""
+    def _optimise_by_mip(self, clock: Clock) -> bool:
+        """Whether it finished. The limit leaves the incumbent inside, so HiGHS has an optimum to converge on."""
         if self._is_closed(self.cost):
-            return
+            return True
         minimise = self.proofs.least_distance if self.is_closest else self.proofs.least_deficit
         try:
-            found = minimise(self.cost + max(ABSOLUTE_GAP, RELATIVE_GAP * abs(self.cost)), self.clock)
+            found = minimise(self.cost + max(ABSOLUTE_GAP, RELATIVE_GAP * abs(self.cost)), clock)
+        except OutOfTime:
+            return False
         except TooLarge:
             if self.is_closest and self.space.shrinks_exactly:
-                self._climb_ladder(self.clock)
+                self._climb_ladder(clock)
             raise
         self.method = MIP
         if not found.is_infeasible:  # that would contradict the incumbent
             self._raise_floor(found.bound, attested=True)
         if found.points:
             self._take_solution(min(found.points, key=self.space.cost))
-        if not found.is_finished:
-            raise OutOfTime
+        return found.is_finished
 
     def _take_solution(self, point: np.ndarray) -> None:
         """A MIP's point reaches the target only within a looser tolerance than an LP's."""
