@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from solver.verify.box import Box
+from solver.verify.envelopes import with_envelopes
 from solver.verify.network import Affine
 from solver.verify.norms import with_ball
 from solver.verify.products import Matrix
@@ -29,12 +30,12 @@ def encode(reduced: Reduced, outputs: np.ndarray, ceiling: float) -> Program:
     program = program.with_rows(
         sparse.hstack([-weights, skipped, np.ones((len(target), 1))]), offsets.lower, np.inf
     )
-    return within_ball(_with_switches(program, reduced), reduced.bounds).minimising(objective)
+    return _completed(program, reduced).minimising(objective)
 
 
 def encode_layers(reduced: Reduced) -> Program:
     """No cost. The columns are the inputs, the ReLUs' outputs, their inputs, their binaries, then the ball's own."""
-    return within_ball(_with_switches(_with_units(reduced), reduced), reduced.bounds)
+    return _completed(_with_units(reduced), reduced)
 
 
 def linear_form(reduced: Reduced, affine: Affine) -> tuple[Matrix, Box]:
@@ -52,6 +53,10 @@ def within_ball(program: Program, bounds: Bounds) -> Program:
     if (ball := bounds.ball) is None:
         return program
     return with_ball(program, np.arange(ball.centre.size), ball.centre[0], ball.norm, ball.radii[0])
+
+
+def _completed(program: Program, reduced: Reduced) -> Program:
+    return within_ball(with_envelopes(_with_switches(program, reduced), reduced), reduced.bounds)
 
 
 def _units(reduced: Reduced) -> tuple[Box, np.ndarray, np.ndarray]:
