@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from solver.verify.ball import Ball
 from solver.verify.box import Box
-from solver.verify.cells import Cells, clip
+from solver.verify.cells import Cells, clip, share_of
 from solver.verify.network import UNDERFLOW, Network
 from solver.verify.relaxation import Relaxation, adaptive
 from solver.verify.substitution import Region, Substitution, substitute
@@ -39,9 +40,12 @@ class ClauseBounds:
     blame: np.ndarray  # [P, inputs]: how much of the bound's slack is due to each input's width
 
 
-def relax(network: Network, cells: Cells, reach: float, checkpoint: Callable[[], None]) -> Relaxed:
-    """Layer by layer, as in CROWN. `reach` is that of the set that the cells were cut from."""
-    region = Region(cells.inputs, [], np.full(len(cells), reach))
+def relax(
+    network: Network, cells: Cells, reach: float, ball: Ball | None, checkpoint: Callable[[], None]
+) -> Relaxed:
+    """Layer by layer, as in CROWN. `reach` and `ball` are those of the set that the cells were cut from."""
+    balls = None if ball is None else share_of(ball, cells.inputs)
+    region = Region(cells.inputs, [], np.full(len(cells), reach), balls)
     layers, shares = [], []
     for depth, (layer, inherited) in enumerate(zip(network.layers, cells.layers, strict=True)):
         prefix = Network(network.input_shape, network.layers[:depth], layer)
@@ -65,7 +69,7 @@ def _narrow(
         cells, units = owners[start : start + step], groups[start : start + step]
         rows, part = _one_hot(units, len(network.output)), region[cells]
         found = substitute(network, part, np.concatenate([rows, -rows], axis=1))
-        least, sizes = found.over(part.inputs).lower, np.abs(_on_inputs(found, part.inputs))
+        least, sizes = found.least(part), np.abs(_on_inputs(found, part.inputs))
         lower[cells[:, None], units], upper[cells[:, None], units] = least[:, :_GROUP], -least[:, _GROUP:]
         spans = (sizes[:, :_GROUP] + sizes[:, _GROUP:]) * part.inputs.radius[:, None]
         shares[cells[:, None], units] = spans / (spans.sum(axis=2, keepdims=True) + UNDERFLOW)
@@ -92,8 +96,9 @@ def bound_clauses(network: Network, relaxed: Relaxed, cells: np.ndarray, outputs
     for step in range(_STEPS):
         found = substitute(network, region, mixture[:, None] @ rows)
         coefficients, least = _on_inputs(found, inputs)[:, 0], found.over(inputs).lower[:, 0]
-        lower, remaining = np.maximum(lower, least), remaining.intersect(clip(inputs, coefficients, least))
-        corners = np.where(coefficients > 0, inputs.lower, inputs.upper)
+        lower = np.maximum(lower, least if region.ball is None else found.least(region)[:, 0])
+        remaining = remaining.intersect(clip(inputs, coefficients, least))
+        corners = _lowest_points(coefficients, region)
         blame += np.abs(coefficients) * inputs.radius * _LAYER_DISCOUNT ** len(network.layers) / _STEPS
         if step == 0:
             blame += _blame_for_gaps(found, region, [share[cells] for share in relaxed.shares])
@@ -107,8 +112,14 @@ def _best_alone(network: Network, region: Region, rows: np.ndarray) -> np.ndarra
     """[P, R]: the mixture that puts all its weight on the one of `rows` [P, R, outputs] with the best bound."""
     if rows.shape[1] == 1:
         return np.ones(rows.shape[:2])
-    alone = substitute(network, region, rows).over(region.inputs).lower
+    alone = substitute(network, region, rows).least(region)
     return _one_hot(alone.argmax(axis=1), rows.shape[1])
+
+
+def _lowest_points(coefficients: np.ndarray, region: Region) -> np.ndarray:
+    if region.ball is None:
+        return np.where(coefficients > 0, region.inputs.lower, region.inputs.upper)
+    return region.ball.lowest_points(coefficients[:, None])[:, 0]
 
 
 def _blame_for_gaps(found: Substitution, region: Region, shares: Sequence[np.ndarray]) -> np.ndarray:

@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from solver.verify.ball import Ball
 from solver.verify.box import Box
+from solver.verify.network import UNDERFLOW
 
 _ROUND_UP = 1 + 2.0**-50
+_WIDEN = 1 + 1e-9  # far more than the rounding of a norm
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,21 @@ def join(parts: Sequence[Cells]) -> Cells:
 
 def _join_boxes(boxes: Sequence[Box]) -> Box:
     return Box(np.concatenate([box.lower for box in boxes]), np.concatenate([box.upper for box in boxes]))
+
+
+def share_of(ball: Ball, cells: Box) -> Ball:
+    """For each cell, a ball that holds all it shares with a single flat `ball`; the radius is negative if nothing.
+
+    The new centre is the cell's nearest point to the old one. Each axis of the way to any other point of the cell
+    passes through it, so the radius that was spent in getting there can be taken off.
+    """
+    centre = np.clip(ball.centre, cells.lower, cells.upper)
+    spent = np.linalg.norm(centre - ball.centre, ball.norm, axis=1) / _WIDEN
+    left = (ball.radii * _WIDEN + UNDERFLOW) ** ball.norm - spent**ball.norm
+    radii = np.sign(left) * np.abs(left) ** (1 / ball.norm)
+    room = np.maximum(radii, 0)[:, None]
+    box = cells.intersect(Box(np.nextafter(centre - room, -np.inf), np.nextafter(centre + room, np.inf)))
+    return Ball(box.lower, box.upper, centre, ball.norm, radii)
 
 
 def clip(box: Box, coefficients: np.ndarray, least: np.ndarray) -> Box:

@@ -9,34 +9,40 @@ import numpy as np
 from solver.verify import descent
 from solver.verify.box import Box
 from solver.verify.cell_bounds import ClauseBounds, bound_clauses, relax
-from solver.verify.cells import Cells, join
+from solver.verify.cells import Cells, join, share_of
 from solver.verify.network import UNDERFLOW, Network
 from solver.verify.propagation import Bounds
 from solver.verify.subspace import Subspace, subspace_of, varying_inputs
 
 _FEW_INPUTS = 8
-_MOST_INPUTS = 32
+_MOST_INPUTS = 16
+_FEW_UNITS = 24
 _SHARE_FOR_FEW = 0.8
 _SHARE_FOR_TRIAL = 0.1
-_TRIAL_SECONDS = 2.0
+_TRIAL_SECONDS = 5.0
+_SHORT_TRIAL_SECONDS = 1.0
 
 _MAX_BATCH = 256
 _BATCH_ENTRIES = 3_000_000
 _MAX_WAITING_ENTRIES = 15_000_000  # cells times units
 _MAX_REFUSALS = 64
 _FINEST_CUT = 2.0**-30  # of an input's whole width; finer than float32 can tell apart
-_OUTSIDE = 1 + 1e-9  # far more than the rounding of a norm
 _POSITIVE = float(np.finfo(np.float64).tiny)  # all that is known of the parts that were cut away
 
 
-def time_allowed(inputs: Box, seconds_left: float) -> float:
-    """The number of cells grows exponentially with the inputs that vary, so beyond a few it gets only a trial."""
-    count = len(varying_inputs(inputs))
+def time_allowed(bounds: Bounds, seconds_left: float) -> float:
+    """Cells grow exponentially with the inputs that vary, as branches on ReLUs do with the unstable units.
+
+    So this method gets only a trial unless the first are few and the second are not.
+    """
+    count = len(varying_inputs(bounds.inputs))
     if not 0 < count <= _MOST_INPUTS:
         return 0.0
-    if count <= _FEW_INPUTS:
-        return _SHARE_FOR_FEW * seconds_left
-    return min(_SHARE_FOR_TRIAL * seconds_left, _TRIAL_SECONDS)
+    if sum(layer.unstable.sum() for layer in bounds.layers) <= _FEW_UNITS:
+        return min(_SHARE_FOR_TRIAL * seconds_left, _SHORT_TRIAL_SECONDS)
+    if count > _FEW_INPUTS:
+        return min(_SHARE_FOR_TRIAL * seconds_left, _TRIAL_SECONDS)
+    return _SHARE_FOR_FEW * seconds_left
 
 
 @np.errstate(all="ignore")  # an overflow ends as an infinite bound
@@ -73,7 +79,7 @@ class _Search:
         checkpoint: Callable[[], None],
     ) -> None:
         self.space, self.network, self.clauses = space, space.network, clauses
-        self.offer, self.checkpoint = offer, checkpoint
+        self.ball, self.offer, self.checkpoint = space.bounds.ball, offer, checkpoint
         self.waiting = [Cells(space.bounds.inputs, space.bounds.layers, np.full((1, len(clauses)), -np.inf))]
         self.units = sum(self.network.widths) + len(self.network.output)
         entries = self.units * (self.network.widths[0] + clauses.shape[1]) * len(clauses)
@@ -94,15 +100,15 @@ class _Search:
         """Bound one batch, look in it for a witness, and cut what is left of it."""
         self.checkpoint()
         cells = self._take()
-        relaxed = relax(self.network, cells, self.space.reach, self.checkpoint)
+        relaxed = relax(self.network, cells, self.space.reach, self.ball, self.checkpoint)
         pairs = np.nonzero(~(cells.lower > 0))
         found = bound_clauses(self.network, relaxed, pairs[0], self.clauses[pairs[1]])
         left, blame, nearness = _gather(cells, pairs, found, self._try(found.corners))
-        still_open = np.flatnonzero(~(left.lower > 0).all(axis=1) & ~self._misses_ball(left.inputs))
+        still_open = np.flatnonzero(~(left.lower > 0).all(axis=1))
         if len(still_open):
             order = still_open[np.argsort(nearness[still_open])]
             left = replace(left, layers=relaxed.layers)[order]
-            self.waiting.append(left.halved(self._axes(cells.inputs[order], left.inputs, blame[order])))
+            self._put(left.halved(self._axes(cells.inputs[order], left.inputs, blame[order])))
             self._descend(len(cells))
 
     def _take(self) -> Cells:
@@ -122,12 +128,12 @@ class _Search:
         scores = (blame + UNDERFLOW * breadth) * clipped.radius / before.radius
         return np.where(can_cut, scores, -1).argmax(axis=1)
 
-    def _misses_ball(self, cells: Box) -> np.ndarray:
-        ball = self.space.bounds.ball
-        if ball is None:
-            return np.zeros(len(cells), dtype=bool)
-        nearest = np.clip(ball.centre, cells.lower, cells.upper)
-        return np.linalg.norm(nearest - ball.centre, ball.norm, axis=1) > ball.radii * _OUTSIDE + UNDERFLOW
+    def _put(self, cells: Cells) -> None:
+        if self.ball is not None:
+            shares = share_of(self.ball, cells.inputs)
+            cells = replace(cells, inputs=shares.box)[~(shares.radii < 0)]
+        if len(cells):
+            self.waiting.append(cells)
 
     def _descend(self, cells_done: int) -> None:
         """A small, steady share of the work: depth first alone could reach a witness's corner of the set last."""
@@ -139,8 +145,7 @@ class _Search:
 
     def _try(self, points: np.ndarray) -> np.ndarray:
         """Offer the best of `points` [P, inputs] if they meet a clause. Returns their shortfalls [P]."""
-        ball = self.space.bounds.ball
-        points = points if ball is None else ball.pull_in(points)
+        points = points if self.ball is None else self.ball.pull_in(points)
         shortfalls = descent.shortfalls(self.network, points, self.clauses).min(axis=1)
         for point in descent.promising(points, shortfalls):
             if self.offer(self.space.embed(point)):

@@ -9,7 +9,7 @@ from solver.models import load_model
 from solver.verify import Box, Verdict, decide, descent, overtaking, translate
 from solver.verify.ball import Ball
 from solver.verify.cell_bounds import bound_clauses, relax
-from solver.verify.cells import Cells
+from solver.verify.cells import Cells, share_of
 from solver.verify.input_splitting import split_inputs, time_allowed
 from solver.verify.propagation import Bounds, propagate
 from solver.verify.relaxation import adaptive
@@ -100,7 +100,7 @@ def test_no_sampled_point_escapes_a_cell_s_bounds(kind):
         shifted(space.network, -np.median(greatest)),
     )
     with np.errstate(all="ignore"):
-        relaxed = relax(network, cells, space.reach, carry_on)
+        relaxed = relax(network, cells, space.reach, None, carry_on)
         found = bound_clauses(network, relaxed, np.arange(len(cells)), np.tile([0, 1], (len(cells), 1)))
     remains = ((found.remaining.lower <= points) & (points <= found.remaining.upper)).all(axis=2)
     assert (found.lower <= greatest).all()
@@ -123,6 +123,18 @@ def test_only_the_points_in_a_ball_count(norm, greatest):
     assert split(shifted(network, greatest + 0.01), known, [np.array([0])])[0] > 0
     _, (witness,) = split(shifted(network, greatest - 0.01), known, [np.array([0])])
     assert np.linalg.norm(witness, norm) <= 1
+
+
+@pytest.mark.parametrize("norm", [1, 2])
+def test_a_cell_s_share_of_a_ball_loses_no_point(norm):
+    rng = np.random.default_rng(0)
+    ball = Ball(SQUARE.lower, SQUARE.upper, np.array([[0.2, -0.1]]), norm, 0.7)
+    cells = Box(*np.sort(rng.uniform(-1, 1, (2, 200, 2)), axis=0))
+    points, shares = rng.uniform(cells.lower, cells.upper, (500, 200, 2)), share_of(ball, cells)
+    kept = np.linalg.norm(points - shares.centre, norm, axis=2) <= shares.radii
+    kept &= ((shares.lower <= points) & (points <= shares.upper)).all(axis=2)
+    assert kept[np.linalg.norm(points - ball.centre, norm, axis=2) <= 0.7].all()
+    assert (shares.radii < 0).any()
 
 
 @pytest.mark.parametrize("height", [0.0, 1e-14, -1.0])
@@ -148,7 +160,7 @@ def test_decide_branches_on_inputs_only_where_few_vary():
         network, shaped, overtaking(0, [1], 3, lead + 0.02), time_limit=60, accept=lambda point: True
     )
     assert (decision.verdict, decision.method) == (Verdict.PROVED, "branching on inputs")
-    assert time_allowed(Box(np.zeros((1, 784)), np.ones((1, 784))), 60) == 0
+    assert time_allowed(Bounds(Box(np.zeros((1, 784)), np.ones((1, 784)))), 60) == 0
 
 
 def test_descent_finds_what_sampling_cannot():
