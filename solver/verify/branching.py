@@ -9,19 +9,18 @@ from solver.verify import leaves
 from solver.verify.ascent import Climbed, climb
 from solver.verify.branches import Branches, prove
 from solver.verify.frontier import Frontier
-from solver.verify.propagation import Bounds
 from solver.verify.reduction import Reduced
 from solver.verify.sketch import Sketch
 from solver.verify.witnesses import Finder
 
 _ROOT_STEPS = 16
-_STEPS = 6
+_STEPS = 3
 _LEAF_STEPS = 200
 _BATCH_ENTRIES = 250_000  # branches times inputs and units
-_MAX_BATCH = 128
+_BATCH_LIMITS = (64, 256)
 _PROGRAM_ENTRIES = 400_000  # a larger linear program takes seconds
-_MEMORY_BYTES = 200_000_000
-_GAP_WEIGHT = 0.5
+_CLOSING = 0.2  # of the branches bounded so far; half are waiting while none close
+_GAP_WEIGHT = 1.0
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,6 @@ class Context:
     finder: Finder
     solve: leaves.Solve
     checkpoint: Callable[[], None]
-    trees: int  # how many may share the memory
 
 
 def bound_roots(context: Context, roots: Branches) -> Climbed:
@@ -49,53 +47,44 @@ def seek(context: Context, climbed: Climbed) -> None:
 
 
 class Tree:
-    """The branches of one clause, under ranges `bounds`. Its `lower` is true whenever work is interrupted."""
+    """The branches of one clause. Together, those that wait and those set aside cover the input set."""
 
-    def __init__(self, context: Context, bounds: Bounds, root: Branches) -> None:
-        self.context, self.bounds = context, bounds
-        self.sketch = context.sketch.within(bounds)
-        self.frontier, self.root = Frontier(_MEMORY_BYTES // context.trees), root
-        self.finished = np.inf  # the least bound of those set aside
-        self.in_hand = root
+    def __init__(self, context: Context, root: Branches, room: int) -> None:
+        self.context, self.sketch, self.root = context, context.sketch, root
+        self.clause = int(root.clause[0])
+        self.frontier = Frontier(room)
+        self.finished = np.inf  # the least bound of the branches set aside
         self.bounded = 0
-        self.batch = int(np.clip(_BATCH_ENTRIES // sum(context.reduced.network.widths), 8, _MAX_BATCH))
+        self.batch = int(np.clip(_BATCH_ENTRIES // sum(context.reduced.network.widths), *_BATCH_LIMITS))
 
     @property
     def lower(self) -> float:
-        return float(min(self.finished, self.in_hand.lower.min(initial=np.inf), self.frontier.lower))
+        """Proved, once `grow` has returned. If `grow` raises, the tree is spoilt."""
+        return min(self.finished, self.frontier.lower)
 
     @property
     def is_finished(self) -> bool:
         """Every branch is closed, or else no more splitting could close them all."""
-        is_stuck = (
-            not self.finished > 0 or self.frontier.is_full or self.context.finder.met[self.root.clause[0]]
-        )
-        return bool(is_stuck) or not (len(self.frontier) or len(self.in_hand))
+        is_stuck = not self.finished > 0 or self.frontier.is_full or self.context.finder.met[self.clause]
+        return bool(is_stuck) or not len(self.frontier)
 
-    def plant(self) -> np.ndarray:
-        """Bound the root. Returns [units]: how much each ReLU's relaxation costs it."""
-        climbed = self._bound(self.root, _ROOT_STEPS)
-        self.root = climbed.branches
-        self._file(climbed)
-        return _costs(self.sketch, climbed)[0]
+    @property
+    def is_closing(self) -> bool:
+        return len(self.frontier) < _CLOSING * self.bounded
 
     def grow(self) -> None:
-        """Split a batch of branches and bound their halves."""
-        climbed = self._bound(self.frontier.take(self.batch // 2).children(), _STEPS)
+        """Bound the root, or after that, split a batch of branches and bound their halves."""
+        branches = self.frontier.take(self.batch // 2).children() if self.bounded else self.root
+        climbed = climb(self.sketch, branches, _STEPS, self.context.checkpoint)
+        climbed = replace(climbed, branches=self._prove(climbed.branches))
         still_open = ~(climbed.branches.lower > 0)
         if still_open.any():
-            self.context.finder.look(climbed.points[still_open], climbed.branches.clause[still_open])
+            self.context.finder.look(climbed.points[still_open], branches.clause[still_open])
+        self.bounded += len(branches)
         self._file(climbed)
 
-    def _bound(self, branches: Branches, steps: int) -> Climbed:
-        self.in_hand = branches
-        climbed = climb(self.sketch, branches, steps, self.context.checkpoint)
-        self.in_hand = self._prove(climbed.branches)
-        self.bounded += len(branches)
-        return replace(climbed, branches=self.in_hand)
-
     def _prove(self, branches: Branches) -> Branches:
-        return prove(self.context.reduced.network, self.bounds, branches)
+        return prove(self.context.reduced.network, self.context.reduced.bounds, branches)
 
     def _file(self, climbed: Climbed) -> None:
         """Close what can be closed, and queue the rest with their next splits."""
@@ -107,7 +96,6 @@ class Tree:
         self._set_aside(branches[done])
         if not done.all():
             self.frontier.add(replace(branches, split=_choose(self.sketch, climbed, costs))[~done])
-        self.in_hand = branches[:0]
 
     def _worth_solving(self, branches: Branches, costs: np.ndarray, is_leaf: np.ndarray) -> list[int]:
         """Open leaves, and the worst branch if its relaxations cost less than it lacks: splits cannot mend that."""

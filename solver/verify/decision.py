@@ -12,16 +12,15 @@ from solver.verify import highs, input_splitting, mip, narrowing
 from solver.verify.ball import Ball, flatten_set
 from solver.verify.box import Box
 from solver.verify.branches import Branches, roots
-from solver.verify.branching import Context, bound_roots, seek
+from solver.verify.branching import Context, Tree, bound_roots, seek
 from solver.verify.clock import Clock, OutOfTime
 from solver.verify.goal import Goal, stack
 from solver.verify.margins import first_pass
 from solver.verify.network import Network
 from solver.verify.propagation import Bounds, bound_rows, propagate
-from solver.verify.pursuit import Pursuit
 from solver.verify.reduction import Reduced, TooLarge, fits, reduce
 from solver.verify.relaxation import adaptive
-from solver.verify.sketch import sketch_of
+from solver.verify.sketch import sketch_of, unit_ranges
 from solver.verify.sparse_reduction import reduce_sparsely
 from solver.verify.witnesses import Finder, Found
 
@@ -29,6 +28,8 @@ from solver.verify.witnesses import Finder, Found
 _PROOF_MARGIN = 1e-5
 # HiGHS stops at the first point this far past the boundary; each refusal sends it deeper.
 _WITNESS_MARGINS = (-1e-4, -1e-2, -np.inf)
+_REDUCED_AGAIN_BELOW = 0.7
+_MEMORY_BYTES = 200_000_000  # for all the waiting branches
 _FIRST_TURN = 4.0  # seconds of branching before HiGHS is tried
 _TURN_GROWTH = 3
 _SOLVER_SHARE = 0.4  # of the branching turn before it
@@ -152,13 +153,12 @@ class _Search:
 
     def _work_on(self, reduced: Reduced) -> None:
         context = self._context(reduced)
-        roots = self._optimise(context)
-        if self._open().size and sum(map(bool, context.reduced.network.widths[1:])) > 1:
-            tighter = narrowing.tighten(context.reduced, self.clock.checkpoint)
-            context = self._context(self._reduce(context.reduced.network, tighter))
-            roots = self._optimise(context)
+        whole = self._optimise(context)
+        if self._open().size and sum(map(bool, reduced.network.widths[1:])) > 1:
+            context = self._context(self._tighten(reduced))
+            whole = self._optimise(context)
         if self._open().size:
-            self._branch_and_solve(context, roots[~(roots.lower > 0)])
+            self._branch_and_solve(context, whole[~(whole.lower > 0)])
 
     def _bound_linearly(self) -> Bounds:
         """CROWN's slopes are used only if nothing better will fit in memory."""
@@ -176,7 +176,7 @@ class _Search:
         self.lower = np.maximum(self.lower, [lower[outputs].max() for outputs in self.members])
 
     def _split_inputs(self, bounds: Bounds) -> None:
-        if seconds := input_splitting.time_allowed(self.inputs, self.clock.left):
+        if seconds := input_splitting.time_allowed(bounds, self.clock.left):
             self.method, clauses = Method.INPUT_SPLITTING, self._open()
             lower = input_splitting.split_inputs(
                 self.scored,
@@ -193,11 +193,18 @@ class _Search:
     def _reduce(self, network: Network, bounds: Bounds) -> Reduced:
         return reduce(network, bounds, np.eye(len(network.output)), self.clock.checkpoint)
 
+    def _tighten(self, reduced: Reduced) -> Reduced:
+        """Each reduction multiplies the allowance for rounding, so a second must save a good share of the units."""
+        bounds = narrowing.tighten(reduced, self.clock.checkpoint)
+        if unit_ranges(bounds).unstable.mean() < _REDUCED_AGAIN_BELOW:
+            return self._reduce(reduced.network, bounds)
+        return replace(reduced, bounds=bounds)
+
     def _context(self, reduced: Reduced) -> Context:
         members = np.array([np.isin(np.arange(len(self.scored.output)), outputs) for outputs in self.members])
         sketch = sketch_of(reduced.network, reduced.bounds)
         finder = Finder(reduced, sketch, members, self._offer, self.clock.checkpoint)
-        return Context(reduced, sketch, finder, self._solve_linear, self.clock.checkpoint, len(self._open()))
+        return Context(reduced, sketch, finder, self._solve_linear, self.clock.checkpoint)
 
     def _optimise(self, context: Context) -> Branches:
         """Bound each open clause as a whole, and look for witnesses where the bounds are least."""
@@ -208,15 +215,15 @@ class _Search:
         seek(context, climbed)
         return climbed.branches
 
-    def _branch_and_solve(self, context: Context, roots: Branches) -> None:
+    def _branch_and_solve(self, context: Context, whole: Branches) -> None:
         """Branching proves better and HiGHS finds better, so they take turns of growing length."""
-        pursuits = [Pursuit(context, roots[[index]], _PROOF_MARGIN) for index in range(len(roots))]
+        trees = [Tree(context, whole[[index]], _MEMORY_BYTES // len(whole)) for index in range(len(whole))]
         is_small = context.sketch.units.on_inputs.size <= _SHARED_ENTRIES
         seconds = _FIRST_TURN
-        while pursuits := self._branch(pursuits, seconds):
+        while trees := self._branch(trees, seconds):
             if self.attested[self._open()].all():
                 return  # branching has had its turn to find a proof that does not rest on HiGHS
-            if is_small and not all(pursuit.is_closing for pursuit in pursuits):
+            if is_small and not all(tree.is_closing for tree in trees):
                 self._solve_some(context.reduced, seconds * _SOLVER_SHARE)
             seconds *= _TURN_GROWTH
         self._solve_all(context.reduced)
@@ -225,19 +232,16 @@ class _Search:
         while self._unsolved().size:
             self._solve_some(reduced, self.clock.left)
 
-    def _branch(self, pursuits: list[Pursuit], seconds: float) -> list[Pursuit]:
-        """Always work on the clause with the lowest bound. Returns those that need more time."""
+    def _branch(self, trees: list[Tree], seconds: float) -> list[Tree]:
+        """Always work on the clause with the lowest bound. Returns the trees that need more time."""
         self.method, stop = Method.BRANCHING, self.clock.elapsed + seconds
-        while pursuits and self.clock.elapsed < stop:
-            pursuit = min(pursuits, key=lambda pursuit: self.lower[pursuit.clause])
-            try:
-                self.clock.checkpoint()
-                pursuit.step()
-            finally:
-                self.lower[pursuit.clause] = max(self.lower[pursuit.clause], pursuit.lower)
-            if pursuit.is_finished or self.lower[pursuit.clause] > 0:
-                pursuits.remove(pursuit)
-        return pursuits
+        while trees and self.clock.elapsed < stop:
+            tree = min(trees, key=lambda tree: self.lower[tree.clause])
+            tree.grow()
+            self.lower[tree.clause] = tree.lower
+            if tree.is_finished:
+                trees.remove(tree)
+        return trees
 
     def _unsolved(self) -> np.ndarray:
         clauses = self._open()

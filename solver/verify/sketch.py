@@ -46,11 +46,6 @@ class Sketch:
     def __len__(self) -> int:
         return len(self.gap)
 
-    def within(self, bounds: Bounds) -> "Sketch":
-        """The same network with other ranges for its units."""
-        chord, gap = _chords(bounds)
-        return replace(self, chord=chord, gap=gap)
-
     def reading(self, network: Network) -> "Sketch":
         """The sketch of a network that differs only in its outputs."""
         return replace(

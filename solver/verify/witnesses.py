@@ -7,12 +7,13 @@ import numpy as np
 from solver.verify.reduction import Reduced
 from solver.verify.sketch import Sketch
 
-_STARTS = 8
+_STARTS = 16
 _STEPS = 20
 _FIRST_STEP = 0.6  # of the box's radius
 _LAST_STEP = 0.05
 _MOMENTUM = 0.5
-_PATIENCE = 4  # batches between descents from points that set no record
+_BACK_OFF = 1.5  # each fruitless descent lengthens the wait for the next by this factor
+_LONGEST_WAIT = 50  # batches
 _ROUNDING = 1e-6  # float32 can put a point that meets a clause this far from it
 
 
@@ -34,7 +35,7 @@ class Finder:
         self.network, self.sketch, self.members = reduced.network, sketch, members
         self.offer, self.checkpoint = offer, checkpoint
         self.refused = np.full(len(members), np.inf)  # the shortfall of each clause's deepest refused point
-        self.record, self.waited = np.inf, 0
+        self.waited, self.patience = 0, 2.0
 
     @property
     def met(self) -> np.ndarray:
@@ -46,8 +47,8 @@ class Finder:
         shortfalls = self._rows(self.sketch.evaluate(points)[0], clauses).max(axis=1)
         best = np.argsort(shortfalls)[:_STARTS]
         self.waited += 1
-        if shortfalls[best[0]] < max(self.record, 0) or self.waited >= _PATIENCE:
-            self.record, self.waited = min(self.record, shortfalls[best[0]]), 0
+        if shortfalls[best[0]] <= 0 or self.waited >= self.patience:
+            self.waited, self.patience = 0, min(self.patience * _BACK_OFF, _LONGEST_WAIT)
             self.search(points[best], clauses[best])
 
     def search(self, points: np.ndarray, clauses: np.ndarray) -> None:
