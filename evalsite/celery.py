@@ -5,7 +5,7 @@ from contextlib import closing
 
 from celery import Celery
 from django.conf import settings
-from kombu.transport.sqlalchemy import Transport
+from kombu.transport.sqlalchemy import Channel, Transport
 
 WAKE = "counterproof.wake"
 QUEUE = "counterproof"
@@ -32,11 +32,14 @@ app.conf.update(
 def wake_workers() -> None:
     with app.connection_for_write() as connection:
         connection.ensure_connection(max_retries=1)
-        waiting = connection.default_channel.queue_declare(
-            QUEUE, durable=True, auto_delete=False
-        ).message_count
-        for _ in range(WAKE_UPS - waiting):
-            app.send_task(WAKE, connection=connection)
+        channel = connection.default_channel
+        try:
+            waiting = channel.queue_declare(QUEUE, durable=True, auto_delete=False).message_count
+            for _ in range(WAKE_UPS - waiting):
+                app.send_task(WAKE, connection=connection)
+        finally:
+            if isinstance(channel, Channel):  # it never returns its database connection to the pool
+                channel.session.close()
 
 
 def prune_delivered() -> None:
