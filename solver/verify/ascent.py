@@ -13,13 +13,16 @@ from solver.verify.sketch import Map, Sketch
 
 _SLOPE_STEP = 0.3
 _MULTIPLIER_STEP = 0.2  # as a share of the size of the unit's coefficient
-_OWN = 1.0
 _SHARE_STEP = 1.0
 _LAST_STEP = 0.2  # as a share of the first
 _MOMENTUM = 0.6
 _MEMORY = 0.9
 _SMOOTHING = 0.05  # as a share of the mean coefficient on an input
+_MOST_SMOOTHING = 0.02  # as a share of what the bound lacks
+_OVERSHOOT = 2.0  # a step may aim to gain this many times what the bound lacks
 _AVERAGING = 0.3
+_LEAST_LACK = np.float32(1e-6)
+_GREATEST_MULTIPLIER = np.float32(1e30)
 _TINY = np.float32(1e-20)
 
 
@@ -47,10 +50,8 @@ class Estimate:
 @dataclass(frozen=True)
 class Climbed:
     branches: Branches  # with the best duals and shares met
-    lower: np.ndarray  # [B]: estimated
     points: np.ndarray  # [B, inputs]: where the relaxation is least
-    units: np.ndarray  # [B, units]: the ReLUs' inputs there, averaged over the last steps
-    on_relus: np.ndarray  # [B, units]
+    on_relus: np.ndarray  # [B, units]: averaged over the last steps
 
 
 def lines_of(sketch: Sketch, sides: np.ndarray, duals: np.ndarray) -> Lines:
@@ -79,12 +80,13 @@ def _least(sketch: Sketch, on_inputs: np.ndarray) -> np.ndarray:
     return np.vecdot(on_inputs, sketch.lowest_points(on_inputs))
 
 
-def _soft_minimisers(sketch: Sketch, on_inputs: np.ndarray) -> np.ndarray:
+def _soft_minimisers(sketch: Sketch, on_inputs: np.ndarray, lack: np.ndarray) -> np.ndarray:
     """An input whose coefficient is near 0 stays between the box's sides, which stops the ascent zigzagging."""
     if sketch.ball is not None:
         return sketch.lowest_points(on_inputs)
     typical = np.sqrt(np.vecdot(on_inputs, on_inputs) / on_inputs.shape[1])
-    points = on_inputs * (-1 / (_SMOOTHING * typical + _TINY))[:, None]
+    width = np.minimum(_SMOOTHING * typical, _MOST_SMOOTHING * lack)
+    points = on_inputs * (-1 / (width + _TINY))[:, None]
     return np.clip(points, -1, 1, out=points)
 
 
@@ -118,45 +120,89 @@ class _Adam:
 
 
 def climb(
-    sketch: Sketch, branches: Branches, steps: int, checkpoint: Callable[[], None], enough: float = 0.0
+    sketch: Sketch,
+    branches: Branches,
+    steps: int,
+    checkpoint: Callable[[], None],
+    *,
+    enough: float = 0.0,
+    least_gain: float = -np.inf,
 ) -> Climbed:
-    """Projected ascent from the branches' own duals. It stops early once every estimate exceeds `enough`."""
-    sides, duals, shares = branches.sides.astype(np.float32), branches.duals.copy(), branches.shares
-    best = replace(branches, duals=duals.copy(), shares=shares.copy())
-    free, on = (sides == 0).astype(np.float32), (sides > 0).astype(np.float32)
-    lines, lower = lines_of(sketch, sides, duals), np.full(len(branches), -np.inf, np.float32)
-    adam, is_joint = _Adam(duals.shape), np.count_nonzero(shares) > len(shares)
-    ceiling = np.float32(1e30) * (1 - free) + 1
-    aims = sketch.outputs.mixed(shares)
-    for step in range(steps):
+    """Projected ascent from the branches' own duals, for at most `steps`.
+
+    It stops once every estimate exceeds `enough`, or once two steps make up less than `least_gain` of what the
+    average open branch lacks.
+    """
+    checkpoint()
+    ascent = _Ascent(sketch, branches, enough)
+    lacked = ascent.lack
+    for step in range(1, steps):
         checkpoint()
-        found = estimate(sketch, Lines(free * duals + on, lines.upper, lines.gap, sides * duals), aims)
-        better = np.flatnonzero(found.lower > lower)
-        lower[better], best.duals[better], best.shares[better] = (
-            found.lower[better],
-            duals[better],
-            shares[better],
-        )
-        points = _soft_minimisers(sketch, found.on_inputs)
-        units, relus = _relaxed_units(sketch, found, points)
-        if step == 0:
-            mean_units, mean_relus, sizes = (
-                units.copy(),
-                found.on_relus.copy(),
-                _step_sizes(sketch, found, free, duals),
-            )
-        else:
-            mean_units += _AVERAGING * (units - mean_units)
-            mean_relus += _AVERAGING * (found.on_relus - mean_relus)
-        if step == steps - 1 or (lower > enough).all():
+        if (ascent.lower > enough).all():
             break
-        decay = _LAST_STEP ** (step / steps)
-        duals += sizes * adam.direction(units * (free * (found.on_relus > 0) - sides), decay)
-        np.minimum(np.clip(duals, 0, np.inf, out=duals), ceiling, out=duals)
-        if is_joint:
-            shares = _reweigh(shares, sketch.read(points, relus), decay)
-            aims = sketch.outputs.mixed(shares)
-    return Climbed(best, lower, points, mean_units, mean_relus)
+        ascent.step(_LAST_STEP ** ((step - 1) / steps))
+        if step % 2 == 0 and least_gain > 0:
+            if _gain(lacked, ascent.lack) < least_gain:
+                break
+            lacked = ascent.lack
+    return Climbed(ascent.best, ascent.points, ascent.on_relus)
+
+
+def _gain(before: np.ndarray, after: np.ndarray) -> float:
+    was_open = before > _LEAST_LACK
+    return float(np.mean(1 - after[was_open] / before[was_open])) if was_open.any() else 0.0
+
+
+class _Ascent:
+    """`best` holds the duals and shares that gave each branch its greatest estimate, `lower`."""
+
+    def __init__(self, sketch: Sketch, branches: Branches, enough: float) -> None:
+        self.sketch, self.enough = sketch, enough
+        self.sides, self.duals = branches.sides.astype(np.float32), branches.duals.astype(np.float32)
+        self.free, self.on = (self.sides == 0).astype(np.float32), (self.sides > 0).astype(np.float32)
+        self.ceiling = _GREATEST_MULTIPLIER * (1 - self.free) + 1
+        self.lines = lines_of(sketch, self.sides, self.duals)
+        self.shares, self.aims = branches.shares, sketch.outputs.mixed(branches.shares)
+        self.is_joint = np.count_nonzero(self.shares) > len(self.shares)
+        self.best = replace(branches, duals=self.duals.copy(), shares=self.shares.copy())
+        self.lower = np.full(len(branches), -np.inf, np.float32)
+        self._estimate()
+        self.on_relus = self.found.on_relus.copy()
+        self.adam, self.sizes = _Adam(self.duals.shape), _step_sizes(sketch, self.found, self.free, self.duals)
+
+    @property
+    def lack(self) -> np.ndarray:
+        return np.maximum(self.enough - self.lower, _LEAST_LACK)
+
+    def step(self, decay: float) -> None:
+        units, relus = _relaxed_units(self.sketch, self.found, self.points)
+        self.duals = self.duals + self._move(units, decay)
+        self.lines = replace(
+            self.lines, lower=self.free * self.duals + self.on, multipliers=self.sides * self.duals
+        )
+        if self.is_joint:
+            self.shares = _reweigh(self.shares, self.sketch.read(self.points, relus), decay)
+            self.aims = self.sketch.outputs.mixed(self.shares)
+        self._estimate()
+        self.on_relus += _AVERAGING * (self.found.on_relus - self.on_relus)
+
+    def _estimate(self) -> None:
+        self.found = estimate(self.sketch, self.lines, self.aims)
+        better = np.flatnonzero(self.found.lower > self.lower)
+        self.lower[better] = self.found.lower[better]
+        self.best.duals[better], self.best.shares[better] = self.duals[better], self.shares[better]
+        self.points = _soft_minimisers(self.sketch, self.found.on_inputs, self.lack)
+
+    def _move(self, units: np.ndarray, decay: float) -> np.ndarray:
+        """Adam's step, cut down to the size of what the bound lacks (Polyak 1969).
+
+        Without the cut, a branch that is nearly closed jumps about its optimum, and is split for ever.
+        """
+        on_lower_lines = self.free * np.maximum(self.found.on_relus, 0)
+        move = self.sizes * self.adam.direction(units * (np.sign(on_lower_lines) - self.sides), decay)
+        move = np.minimum(np.maximum(self.duals + move, 0), self.ceiling) - self.duals
+        change = np.vecdot(np.abs(units * (on_lower_lines - self.sides)), np.abs(move))
+        return move * np.minimum(1, _OVERSHOOT * self.lack / (change + _TINY))[:, None]
 
 
 def _step_sizes(sketch: Sketch, found: Estimate, free: np.ndarray, duals: np.ndarray) -> np.ndarray:
@@ -164,7 +210,7 @@ def _step_sizes(sketch: Sketch, found: Estimate, free: np.ndarray, duals: np.nda
     sizes = np.abs(found.on_relus)
     for layer in sketch.layers:
         sizes[:, layer] += sizes[:, layer].mean(axis=1, keepdims=True)
-    return free * _SLOPE_STEP + (1 - free) * _MULTIPLIER_STEP * (sizes + _OWN * duals)
+    return free * _SLOPE_STEP + (1 - free) * _MULTIPLIER_STEP * (sizes + duals)
 
 
 def _reweigh(shares: np.ndarray, outputs: np.ndarray, decay: float) -> np.ndarray:

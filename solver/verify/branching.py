@@ -14,13 +14,13 @@ from solver.verify.sketch import Sketch
 from solver.verify.witnesses import Finder
 
 _ROOT_STEPS = 16
-_STEPS = 3
+_MOST_STEPS = 24
+_LEAST_GAIN = 0.12  # of what the branches lack; when two steps gain less, splitting pays better
 _LEAF_STEPS = 200
 _BATCH_ENTRIES = 250_000  # branches times inputs and units
 _BATCH_LIMITS = (64, 256)
 _PROGRAM_ENTRIES = 400_000  # a larger linear program takes seconds
-_CLOSING = 0.2  # of the branches bounded so far; half are waiting while none close
-_GAP_WEIGHT = 1.0
+_CLOSING = 0.8  # of the most branches that have waited at once
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Tree:
         self.clause = int(root.clause[0])
         self.frontier = Frontier(room)
         self.finished = np.inf  # the least bound of the branches set aside
-        self.bounded = 0
+        self.bounded = self.most_waiting = 0
         self.batch = int(np.clip(_BATCH_ENTRIES // sum(context.reduced.network.widths), *_BATCH_LIMITS))
 
     @property
@@ -70,18 +70,19 @@ class Tree:
 
     @property
     def is_closing(self) -> bool:
-        return len(self.frontier) < _CLOSING * self.bounded
+        return len(self.frontier) < _CLOSING * self.most_waiting
 
     def grow(self) -> None:
         """Bound the root, or after that, split a batch of branches and bound their halves."""
         branches = self.frontier.take(self.batch // 2).children() if self.bounded else self.root
-        climbed = climb(self.sketch, branches, _STEPS, self.context.checkpoint)
+        climbed = climb(self.sketch, branches, _MOST_STEPS, self.context.checkpoint, least_gain=_LEAST_GAIN)
         climbed = replace(climbed, branches=self._prove(climbed.branches))
         still_open = ~(climbed.branches.lower > 0)
         if still_open.any():
             self.context.finder.look(climbed.points[still_open], branches.clause[still_open])
         self.bounded += len(branches)
         self._file(climbed)
+        self.most_waiting = max(self.most_waiting, len(self.frontier))
 
     def _prove(self, branches: Branches) -> Branches:
         return prove(self.context.reduced.network, self.context.reduced.bounds, branches)
@@ -95,7 +96,7 @@ class Tree:
         done = (branches.lower > 0) | is_leaf
         self._set_aside(branches[done])
         if not done.all():
-            self.frontier.add(replace(branches, split=_choose(self.sketch, climbed, costs))[~done])
+            self.frontier.add(replace(branches, split=_choose(self.sketch, branches, costs))[~done])
 
     def _worth_solving(self, branches: Branches, costs: np.ndarray, is_leaf: np.ndarray) -> list[int]:
         """Open leaves, and the worst branch if its relaxations cost less than it lacks: splits cannot mend that."""
@@ -130,10 +131,6 @@ def _costs(sketch: Sketch, climbed: Climbed) -> np.ndarray:
     return np.maximum(-climbed.on_relus, 0) * sketch.gap * (climbed.branches.sides == 0)
 
 
-def _choose(sketch: Sketch, climbed: Climbed, costs: np.ndarray) -> np.ndarray:
-    """[B]: the free ReLU whose upper line costs most, and lies furthest above it where the bound is least."""
-    free, units = climbed.branches.sides == 0, climbed.units
-    excess = np.maximum(sketch.chord * units + sketch.gap - np.maximum(units, 0), 0)
-    scores = _GAP_WEIGHT * costs + (1 - _GAP_WEIGHT) * np.maximum(-climbed.on_relus, 0) * excess
-    # Where no upper line is in use, the widest gap is as good a guess as any.
-    return np.where(free, np.nan_to_num(scores + 1e-9 * sketch.gap), -1).argmax(axis=1)
+def _choose(sketch: Sketch, branches: Branches, costs: np.ndarray) -> np.ndarray:
+    """[B]: the free ReLU whose upper line costs most. Where none is in use, the widest gap is as good as any."""
+    return np.where(branches.sides == 0, np.nan_to_num(costs + 1e-9 * sketch.gap), -1).argmax(axis=1)

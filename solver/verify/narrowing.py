@@ -38,7 +38,7 @@ def _output_ranges(network: Network, bounds: Bounds, checkpoint: Callable[[], No
     for units in np.split(np.arange(count), range(_BLOCK_UNITS, count, _BLOCK_UNITS)):
         part = replace(network, output=_with_negations(network.output.rows(units)))
         climbed = climb(
-            sketch.reading(part), roots(np.eye(2 * len(units)), bounds), _STEPS, checkpoint, np.inf
+            sketch.reading(part), roots(np.eye(2 * len(units)), bounds), _STEPS, checkpoint, enough=np.inf
         )
         sides[:, units] = prove(part, bounds, climbed.branches).lower.reshape(2, -1)
     return Box(sides[:1], -sides[1:])
