@@ -5,28 +5,25 @@ import os
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import lru_cache
 from numbers import Integral, Real
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from solver.adversarial_result import AdversarialResult
+from solver.arguments import member_from, model_from, require_optimizer, require_threat
 from solver.encoding import from_levels
-from solver.models import OnnxModel, load_model
+from solver.models import OnnxModel
 from solver.perturbations import PerturbationFamily, UnrestrictedPerturbationFamily
 from solver.questions.options import Objective, SolveStatus, Tightening
-from solver.questions.question import NORMS, Answer, Point, Question
+from solver.questions.question import Answer, Point, Question
 from solver.questions.solving import solve
 from solver.questions.subject import Subject, require_answerable
 from solver.verify.highs_options import checked_options
 
 TIE_TOLERANCE = 1e-6  # a lead this far short of the margin still reaches the target
 _UNRESTRICTED = UnrestrictedPerturbationFamily()
-
-Choice = TypeVar("Choice", bound=StrEnum)
 
 
 def find_adversarial_example(
@@ -52,17 +49,18 @@ def find_adversarial_example(
     result keeps the best witness and the proved bound. Bad arguments raise `ValueError`.
     """
     started = time.monotonic()
-    _require_choices(optimizer, pp, norm_order, margin)
-    options, model = checked_options(main_solve_options), _model(nn)
+    require_optimizer(optimizer)
+    require_threat(pp, norm_order)
+    options, model = checked_options(main_solve_options), model_from(nn)
     original = _original(input, model)
     question = Question(
         original,
         pp.domain(original),
         _targets(target_selection, invert_target_selection, model.class_count),
-        float(margin),
-        _member(Objective, adversarial_example_objective, "adversarial_example_objective"),
+        _margin(margin),
+        member_from(Objective, adversarial_example_objective, "adversarial_example_objective"),
         float(norm_order),
-        _member(Tightening, tightening_algorithm, "tightening_algorithm"),
+        member_from(Tightening, tightening_algorithm, "tightening_algorithm"),
         checked_options(tightening_options),
     )
     checker, subject = _Checker(model, pp, question), _subject(model, original.shape)
@@ -150,14 +148,6 @@ def _subject(model: OnnxModel, shape: tuple[int, ...]) -> Subject:
     return Subject(model, shape)
 
 
-def _model(nn: object) -> OnnxModel:
-    if isinstance(nn, OnnxModel):
-        return nn
-    if isinstance(nn, str | os.PathLike):
-        return load_model(Path(nn))
-    raise ValueError(f"nn must be the path of an ONNX file or a loaded model, not a {type(nn).__name__}.")
-
-
 def _original(given: Any, model: OnnxModel) -> np.ndarray:
     """Float64 on 0..1, without a batch axis. A flat input takes the shape that the model declares."""
     values = np.asarray(given)
@@ -183,19 +173,7 @@ def _targets(selection: object, invert: bool, classes: int) -> tuple[int, ...]:
     return targets
 
 
-def _require_choices(optimizer: object, pp: object, norm_order: object, margin: object) -> None:
-    if not isinstance(optimizer, str) or optimizer.lower() != "highs":
-        raise ValueError(f'optimizer must be "highs", not {optimizer!r}.')
-    if not isinstance(pp, PerturbationFamily):
-        raise ValueError(f"pp must be a family such as LInfNormBoundedPerturbationFamily(0.1), not {pp!r}.")
-    if isinstance(norm_order, bool) or not isinstance(norm_order, Real) or norm_order not in NORMS:
-        raise ValueError(f"norm_order must be 1, 2 or math.inf, not {norm_order!r}.")
-    if isinstance(margin, bool) or not isinstance(margin, Real):
-        raise ValueError(f"margin must be a number, not {margin!r}.")
-
-
-def _member(choices: type[Choice], given: object, argument: str) -> Choice:
-    try:
-        return choices(str(given).lower())
-    except ValueError:
-        raise ValueError(f"{argument} must be one of {', '.join(choices)}; not {given!r}.") from None
+def _margin(given: object) -> float:
+    if isinstance(given, bool) or not isinstance(given, Real):
+        raise ValueError(f"margin must be a number, not {given!r}.")
+    return float(given)

@@ -15,6 +15,7 @@ from tqdm import tqdm
 
 from solver.adversarial import find_adversarial_example
 from solver.adversarial_result import AdversarialResult
+from solver.arguments import indexes_from, member_from, model_from, require_optimizer, require_threat
 from solver.batch import arguments
 from solver.batch.folder import BatchFolder
 from solver.batch.identity import Identity, folder_name
@@ -116,7 +117,7 @@ def batch_find_targeted_attack(
         solve_if_predicted_in_targeted=solve_if_predicted_in_targeted,
         adversarial_example_objective=adversarial_example_objective,
     )
-    targets = arguments.indexes_from(target_labels, batch.class_count, "target_labels")
+    targets = indexes_from(target_labels, batch.class_count, "target_labels")
     tasks = [Task(sample, target) for sample in batch.samples for target in targets]
     return batch.run([task for task in tasks if task.target != batch.data.labels[task.sample]])
 
@@ -187,14 +188,15 @@ class Batch:
 def _prepare(
     nn: object, dataset: object, indexes: object, save_path: object, rerun: object, **passed_on: Any
 ) -> Batch:
-    option = arguments.member_from(SolveRerunOption, rerun, "solve_rerun_option")
+    option = member_from(SolveRerunOption, rerun, "solve_rerun_option")
     _require_solve_options(option, passed_on)
-    model = arguments.model_from(nn)
+    model = model_from(nn)
     data = arguments.data_from(dataset, model)
-    samples = arguments.indexes_from(indexes, len(data), "target_indices")
+    samples = indexes_from(indexes, len(data), "target_indices")
     arguments.require_known_labels(data, samples, model)
     pp, norm_order = passed_on["pp"], passed_on["norm_order"]
-    arguments.require_threat(pp, norm_order, data)
+    require_threat(pp, norm_order)
+    arguments.require_images(pp, data)
     identity = Identity(hashlib.sha256(model.content).hexdigest(), model.name, str(pp), float(norm_order))
     folder = BatchFolder(arguments.folder_from(save_path, folder_name(model.name, str(pp), norm_order)))
     find = partial(find_adversarial_example, model, **passed_on)
@@ -203,11 +205,9 @@ def _prepare(
 
 def _require_solve_options(option: SolveRerunOption, given: Mapping[str, Any]) -> None:
     objective = given["adversarial_example_objective"]
-    validate_refinement_objective(
-        option, arguments.member_from(Objective, objective, "adversarial_example_objective")
-    )
-    arguments.member_from(Tightening, given["tightening_algorithm"], "tightening_algorithm")
-    arguments.require_optimizer(given["optimizer"])
+    validate_refinement_objective(option, member_from(Objective, objective, "adversarial_example_objective"))
+    member_from(Tightening, given["tightening_algorithm"], "tightening_algorithm")
+    require_optimizer(given["optimizer"])
     checked_options(given["main_solve_options"])
     checked_options(given["tightening_options"])
 

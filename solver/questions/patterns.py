@@ -10,11 +10,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from solver.questions.clock import Clock
-from solver.questions.pieces import forward, gradients
+from solver.budget import Budget
 from solver.questions.space import Space
 from solver.verify import Box, mip, outer
+from solver.verify.highs import Runner
 from solver.verify.norms import with_cuts
+from solver.verify.pieces import forward, gradients
 from solver.verify.program import BASIC, Basis, Program, Solution, over
 
 _MAX_PATTERNS = 100
@@ -49,12 +50,12 @@ class Descent:
         self.basis: Basis | None = None
         self.added: dict[int, int] = {}  # the row of each condition in the LP that is being solved
 
-    def descend(self, start: np.ndarray, level: float, clock: Clock) -> np.ndarray | None:
+    def descend(self, start: np.ndarray, level: float, budget: Budget) -> np.ndarray | None:
         """The best point met that has a lead of at least `level`. None if the pattern at `start` has no such point."""
         self._enter(start)
         best, least = None, np.inf
         for _ in range(_MAX_PATTERNS):
-            solution, edges = self._solve(start, level, clock)
+            solution, edges = self._solve(start, level, budget)
             if solution.point is None or solution.bound > least - _PROGRESS * max(abs(solution.bound), 1):
                 break
             best, least = self.space.admit(solution.point[: len(start)]), solution.bound
@@ -69,7 +70,7 @@ class Descent:
         self.pattern = np.where(np.abs(units) <= _ON_EDGE, self.pattern, units > 0)
         self.target = max(self.space.question.targets, key=outputs[0].__getitem__)
 
-    def _solve(self, start: np.ndarray, level: float, clock: Clock) -> tuple[Solution, np.ndarray]:
+    def _solve(self, start: np.ndarray, level: float, budget: Budget) -> tuple[Solution, np.ndarray]:
         """The optimum of the present pattern, and the ReLUs that hold it back."""
         lower = self.program.columns.lower.copy()
         lower[self.lead], self.added = level, {}
@@ -77,7 +78,7 @@ class Descent:
         program = self._with_conditions(program, self.conditions, start)
         rival = self.pattern.size + np.argmin(self._slacks(start, 0.0)[self.pattern.size :], keepdims=True)
         program = self._with_conditions(program, np.setdiff1d(rival, self.conditions), start)
-        program, solution = outer.cut(program, clock.runner(_OPTIONS), self._separate, self.basis)
+        program, solution = outer.cut(program, Runner(budget, _OPTIONS), self._separate, self.basis)
         if solution.point is None or solution.basis is None or solution.duals is None:
             return replace(solution, point=None), np.zeros(0, int)
         conditions, rows = np.array([*self.added]), np.array([*self.added.values()])

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from solver.questions.clock import Clock
+from solver.budget import Budget
 from solver.questions.options import Tightening
 from solver.questions.space import Space
 from solver.verify import Bounds, Decision, Verdict, decide, highs, mip, reaching, tightening
@@ -61,40 +61,38 @@ class Proofs:
         self.options = {**_NO_HEURISTICS, **self.options}
 
     def decide(
-        self, distance: float, level: float, take: Callable[[np.ndarray], bool], clock: Clock
+        self, distance: float, level: float, take: Callable[[np.ndarray], bool], budget: Budget
     ) -> Decision:
         """Is there a point in `space.within(distance)` with a lead of `level`? `take` gets flat variables."""
         if not self.can_decide:
-            return self._decide_by_mip(distance, level, take, clock)
-        known = self._known(distance, clock)
+            return self._decide_by_mip(distance, level, take, budget)
+        known = self._known(distance, budget)
         decision = decide(
             self.space.network,
             self.space.shaped(known.bounds),
             self._goal(level),
-            time_limit=clock.left,
+            time_limit=budget.left,
             accept=lambda point: take(point.ravel()),
-            cancelled=clock.cancelled,
+            cancelled=budget.cancelled,
             known=known.bounds,
             solver_options=self.options,
         )
-        # A bound from a search that was cut short may also rest on HiGHS.
-        attested = decision.solver_attested or (decision.verdict != Verdict.PROVED and decision.method == MIP)
-        return replace(decision, solver_attested=attested or known.solver_attested)
+        return replace(decision, solver_attested=decision.solver_attested or known.solver_attested)
 
-    def least_distance(self, limit: float, clock: Clock) -> Optimum:
-        programs = self._programs(limit, self.space.question.margin, 0.0, clock)
+    def least_distance(self, limit: float, budget: Budget) -> Optimum:
+        programs = self._programs(limit, self.space.question.margin, 0.0, budget)
         programs = [self.space.minimising_distance(program, limit) for program in programs]
-        return self._solve(programs, limit, {}, clock)
+        return self._solve(programs, limit, {}, budget)
 
-    def least_deficit(self, limit: float, clock: Clock) -> Optimum:
+    def least_deficit(self, limit: float, budget: Budget) -> Optimum:
         """The deficit is the lead, negated."""
-        return self._solve(self._programs(math.inf, 0.0, limit, clock), limit, {}, clock)
+        return self._solve(self._programs(math.inf, 0.0, limit, budget), limit, {}, budget)
 
     def _decide_by_mip(
-        self, distance: float, level: float, take: Callable[[np.ndarray], bool], clock: Clock
+        self, distance: float, level: float, take: Callable[[np.ndarray], bool], budget: Budget
     ) -> Decision:
-        started, programs = time.monotonic(), self._programs(distance, level, _PROOF_MARGIN, clock)
-        found = self._solve(programs, _PROOF_MARGIN, {"objective_target": -_WITNESS_DEPTH}, clock)
+        started, programs = time.monotonic(), self._programs(distance, level, _PROOF_MARGIN, budget)
+        found = self._solve(programs, _PROOF_MARGIN, {"objective_target": -_WITNESS_DEPTH}, budget)
         point = next(filter(take, found.points), None)
         if point is not None or found.is_infeasible:
             verdict = Verdict.PROVED if point is None else Verdict.WITNESS
@@ -106,18 +104,18 @@ class Proofs:
     def _goal(self, level: float) -> list[Clause]:
         return reaching(self.space.question.targets, len(self.space.network.output), level)
 
-    def _programs(self, distance: float, level: float, ceiling: float, clock: Clock) -> list[Program]:
+    def _programs(self, distance: float, level: float, ceiling: float, budget: Budget) -> list[Program]:
         """For each target, minimise how far its lead falls short of `level`, up to `ceiling`."""
-        network, bounds = self.space.network, self._known(distance, clock).bounds
+        network, bounds = self.space.network, self._known(distance, budget).bounds
         if self.can_decide:
-            bounds = propagate(network, bounds, adaptive, clock.check)
+            bounds = propagate(network, bounds, adaptive, budget.check)
         whole, members = stack(self._goal(level), len(network.output))
         scored = network.scoring(whole.rows, whole.offsets)
-        reduced = reduce(scored, bounds, np.eye(len(whole.rows)), clock.check)
+        reduced = reduce(scored, bounds, np.eye(len(whole.rows)), budget.check)
         return [mip.encode(reduced, rows, ceiling) for rows in members]
 
     def _solve(
-        self, programs: list[Program], limit: float, options: Mapping[str, Any], clock: Clock
+        self, programs: list[Program], limit: float, options: Mapping[str, Any], budget: Budget
     ) -> Optimum:
         """Targets share the time, so that a hard one cannot hide another's easy witness."""
         options = {**_EXACT, **self.options, **options}
@@ -128,8 +126,8 @@ class Proofs:
                 index for index, solution in enumerate(latest) if solution.status == Status.OUT_OF_TIME
             ]
             for position, index in enumerate(waiting):
-                seconds = clock.left / (len(waiting) - position)
-                latest[index] = solution = highs.solve(programs[index], seconds, options, clock.cancelled)
+                seconds = budget.left / (len(waiting) - position)
+                latest[index] = solution = highs.solve(programs[index], seconds, options, budget.cancelled)
                 bounds[index] = max(
                     bounds[index], limit if solution.status == Status.INFEASIBLE else solution.bound
                 )
@@ -141,7 +139,7 @@ class Proofs:
         is_infeasible = statuses == {Status.INFEASIBLE} and not points
         return Optimum(points, min(bounds.min(), limit), Status.OUT_OF_TIME not in statuses, is_infeasible)
 
-    def _known(self, distance: float, clock: Clock) -> Tightened:
+    def _known(self, distance: float, budget: Budget) -> Tightened:
         """Ranges within a distance. Those that took LPs are kept, since they also hold within any smaller one."""
         question, region, started = self.space.question, self.space.within(distance), time.monotonic()
         if question.tightening == Tightening.LINEAR:
@@ -149,10 +147,10 @@ class Proofs:
         if question.tightening == Tightening.INTERVAL_ARITHMETIC:
             self._tightened = tightening.by_intervals(self.space.network, region)
         elif self._tightened is None or distance > self._tightened_within:
-            run = clock.share(_TIGHTENING_SHARE).runner(question.tightening_options or {})
+            run = highs.Runner(budget.share(_TIGHTENING_SHARE), question.tightening_options or {})
             integral = question.tightening == Tightening.MIP
             self._tightened = tightening.by_programs(
-                self.space.network, region, run, clock.check, integral=integral
+                self.space.network, region, run, budget.check, integral=integral
             )
             self._tightened_within = distance
         self.tightening_seconds += time.monotonic() - started

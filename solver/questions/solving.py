@@ -5,15 +5,14 @@ far cheaper than one MIP over the whole domain. A point that refutes the proof s
 """
 
 import math
-import time
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
+from solver.budget import Budget, Cancellation, OutOfTime, never
 from solver.questions.climbing import approach, climb
-from solver.questions.clock import Cancellation, Clock, OutOfTime
 from solver.questions.options import Objective, SolveStatus
 from solver.questions.proofs import MIP, Proofs
 from solver.questions.question import Answer, Point, Question
@@ -43,7 +42,7 @@ def solve(
     time_limit: float,
     accept: Callable[[Point], bool],
     hints: Sequence[Point] = (),
-    cancelled: Callable[[], bool] = lambda: False,
+    cancelled: Callable[[], bool] = never,
     solver_options: Mapping[str, Any] = MappingProxyType({}),
 ) -> Answer:
     """Settle `question`, or when the time runs out keep the best witness and the proved bound.
@@ -52,32 +51,33 @@ def solve(
     `hints` are points known to reach the target; they are offered like any other. `solver_options` go to HiGHS,
     and its `mip_abs_gap` and `mip_rel_gap` also widen the gap that counts as closed.
     """
-    started = time.monotonic()
+    cancellation = Cancellation(cancelled)
+    budget = Budget(min(time_limit, _LONGEST_SECONDS), cancellation)
     require_answerable(subject, question.objective, question.margin)
     if not 0 < len(set(question.targets)) < len(subject.network.output):
         raise ValueError("Expected some classes to be targets, but not all of them.")
     if not set(question.targets) <= set(range(len(subject.network.output))):
         raise ValueError(f"Targets must be classes from 0 to {len(subject.network.output) - 1}.")
-    clock = Clock(started + min(time_limit, _LONGEST_SECONDS), Cancellation(cancelled))
-    search = _Search(space_of(subject.network, question), accept, clock, solver_options)
-    return search.answer(search.run(hints), started)
+    search = _Search(space_of(subject.network, question), accept, budget, solver_options)
+    status = search.run(hints)
+    was_cancelled = status == SolveStatus.TIME_LIMIT and cancellation.happened
+    return search.answer(SolveStatus.INTERRUPTED if was_cancelled else status)
 
 
 class _Search:
     """Costs are minimised: the distance for closest, and the negated lead for worst."""
 
     def __init__(
-        self, space: Space, accept: Callable[[Point], bool], clock: Clock, options: Mapping[str, Any]
+        self, space: Space, accept: Callable[[Point], bool], budget: Budget, options: Mapping[str, Any]
     ) -> None:
-        self.space, self.clock, self.options = space, clock, options
+        self.space, self.budget, self.options = space, budget, options
         self.objective, self.margin = space.question.objective, space.question.margin
         self.is_closest = self.objective == Objective.CLOSEST
-        self.witnesses, self.proofs = Witnesses(space, accept, clock), Proofs(space, options)
+        self.witnesses, self.proofs = Witnesses(space, accept, budget), Proofs(space, options)
         self.incumbent: np.ndarray | None = None  # the best point that reaches the target, accepted or not
         self.cost = math.inf  # of the incumbent
-        self.floor = (
-            0.0 if self.is_closest else -math.inf
-        )  # proved; for feasibility, of the margin less the lead
+        # The proved bound on the cost; for feasibility, on the margin less the lead.
+        self.floor = 0.0 if self.is_closest else -math.inf
         self.method, self.attested, self.is_infeasible = _SEARCH, False, False
 
     def run(self, hints: Sequence[Point]) -> SolveStatus:
@@ -89,13 +89,13 @@ class _Search:
             else:
                 self._optimise()
         except OutOfTime:
-            return SolveStatus.INTERRUPTED if self.clock.cancelled.happened else SolveStatus.TIME_LIMIT
+            return SolveStatus.TIME_LIMIT
         except TooLarge:
             return SolveStatus.MEMORY_LIMIT
         is_near = self.witnesses.best is not None and self._is_closed(self.cost)
         return SolveStatus.ALMOST_OPTIMAL if is_near else SolveStatus.NUMERICAL_ERROR
 
-    def answer(self, otherwise: SolveStatus, started: float) -> Answer:
+    def answer(self, otherwise: SolveStatus) -> Answer:
         witness, cost = self.witnesses.best, self.witnesses.cost
         sign = -1 if self.objective == Objective.WORST else 1
         if witness is not None and (self.objective == Objective.FEASIBILITY or self._is_closed(cost)):
@@ -111,7 +111,7 @@ class _Search:
             bound=sign * min(self.floor, cost, self.cost),
             solver_attested=self.attested,
             tightening_seconds=self.proofs.tightening_seconds,
-            seconds=time.monotonic() - started,
+            seconds=self.budget.used,
         )
 
     def _is_closed(self, cost: float) -> bool:
@@ -151,9 +151,9 @@ class _Search:
         """Look over the whole domain for a point that `take` takes, or prove that none reaches the target."""
         if self.witnesses.best is not None:
             return
-        if take(climb(self.space, self.space.whole, self.space.origin, self.margin, self.clock)):
+        if take(climb(self.space, self.space.whole, self.space.origin, self.margin, self.budget)):
             return
-        decision = self.proofs.decide(math.inf, self.margin, take, self.clock)
+        decision = self.proofs.decide(math.inf, self.margin, take, self.budget)
         if decision.verdict == Verdict.PROVED and self.incumbent is not None:
             return  # the two disagree by a hair, so neither is believed
         self.method, self.is_infeasible = decision.method, decision.verdict == Verdict.PROVED
@@ -175,10 +175,10 @@ class _Search:
         if self.incumbent is None:
             return
         if self.is_closest:
-            self._improves(approach(self.space, self.incumbent, self.clock))
+            self._improves(approach(self.space, self.incumbent, self.budget))
         self._polish()
         self.proofs.expect_proofs()
-        if self._prove() == Verdict.UNDECIDED and not self._optimise_by_mip(self.clock):
+        if self._prove() == Verdict.UNDECIDED and not self._optimise_by_mip(self.budget):
             raise OutOfTime
         self._find(lambda point: self.space.reaches(point) and self.witnesses.offer(point))
 
@@ -198,10 +198,10 @@ class _Search:
         if len(self.space.origin) <= _FEW_VARIABLES:
             return self._take_turns()
         # A proof for closest that is cut short gives no bound, so a slow one first makes way for smaller ones.
-        verdict = self._challenge(self.clock.share(_FIRST_PROOF_SHARE) if self.is_closest else self.clock)
+        verdict = self._challenge(self.budget.share(_FIRST_PROOF_SHARE) if self.is_closest else self.budget)
         if verdict == Verdict.TIMEOUT and self.is_closest:
-            self._climb_ladder(self.clock.share(_LADDER_SHARE))
-            verdict = self._challenge(self.clock)
+            self._climb_ladder(self.budget.share(_LADDER_SHARE))
+            verdict = self._challenge(self.budget)
         if verdict == Verdict.TIMEOUT:
             raise OutOfTime
         return verdict
@@ -209,34 +209,34 @@ class _Search:
     def _take_turns(self) -> Verdict:
         """Either method can be far quicker than the other, so they get turns of growing length."""
         seconds = _FIRST_TURN
-        while (verdict := self._challenge(self.clock.capped(seconds))) == Verdict.TIMEOUT:
+        while (verdict := self._challenge(self.budget.capped(seconds))) == Verdict.TIMEOUT:
             seconds *= _TURN_GROWTH
-            if self._optimise_by_mip(self.clock.capped(2 * seconds)):
+            if self._optimise_by_mip(self.budget.capped(2 * seconds)):
                 return Verdict.PROVED
-            self.clock.check()
+            self.budget.check()
         return verdict
 
-    def _challenge(self, clock: Clock) -> Verdict:
+    def _challenge(self, budget: Budget) -> Verdict:
         """Try to prove that nothing is better than the incumbent, moving on to whatever turns out to be."""
         verdict = Verdict.WITNESS
         while verdict == Verdict.WITNESS:
             gap = max(_PROOF_GAPS[self.objective], _RELATIVE_PROOF_GAP * abs(self.cost))
-            verdict = self._rule_out(self.cost - max(gap, self._gap_asked_for(self.cost) / 2), clock)
+            verdict = self._rule_out(self.cost - max(gap, self._gap_asked_for(self.cost) / 2), budget)
         return verdict
 
-    def _climb_ladder(self, clock: Clock) -> None:
+    def _climb_ladder(self, budget: Budget) -> None:
         """Bisect for the greatest distance within which a proof is quick."""
         too_hard = self.cost
         for rung in range(_RUNGS):
             distance = (self.floor + min(too_hard, self.cost)) / 2
-            if self._rule_out(distance, clock.share(2 / (_RUNGS + 1 - rung))) != Verdict.PROVED:
+            if self._rule_out(distance, budget.share(2 / (_RUNGS + 1 - rung))) != Verdict.PROVED:
                 too_hard = distance
 
-    def _rule_out(self, cost: float, clock: Clock) -> Verdict:
+    def _rule_out(self, cost: float, budget: Budget) -> Verdict:
         """Prove that every point that reaches the target costs more than this, or find a new incumbent."""
         if cost <= self.floor:
             return Verdict.PROVED
-        self.clock.check()
+        self.budget.check()
         distance, level = (cost, self.margin) if self.is_closest else (math.inf, -cost)
         enough = (cost + self.cost) / 2  # a smaller step could be rounding, and the search would never end
 
@@ -244,7 +244,7 @@ class _Search:
             return self.space.cost(point) <= enough and self._improves(point)
 
         try:
-            decision = self.proofs.decide(distance, level, take, clock)
+            decision = self.proofs.decide(distance, level, take, budget)
         except OutOfTime:
             return Verdict.TIMEOUT
         self.method = decision.method
@@ -256,18 +256,18 @@ class _Search:
             self._polish()
         return decision.verdict
 
-    def _optimise_by_mip(self, clock: Clock) -> bool:
+    def _optimise_by_mip(self, budget: Budget) -> bool:
         """Whether it finished. The limit leaves the incumbent inside, so HiGHS has an optimum to converge on."""
         if self._is_closed(self.cost):
             return True
         minimise = self.proofs.least_distance if self.is_closest else self.proofs.least_deficit
         try:
-            found = minimise(self.cost + max(ABSOLUTE_GAP, RELATIVE_GAP * abs(self.cost)), clock)
+            found = minimise(self.cost + max(ABSOLUTE_GAP, RELATIVE_GAP * abs(self.cost)), budget)
         except OutOfTime:
             return False
         except TooLarge:
             if self.is_closest and self.space.shrinks_exactly:
-                self._climb_ladder(clock)
+                self._climb_ladder(budget)
             raise
         self.method = MIP
         if not found.is_infeasible:  # that would contradict the incumbent

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from solver.budget import Budget
 from solver.questions.climbing import climb, crossing
-from solver.questions.clock import Clock
 from solver.questions.options import Objective
 from solver.questions.patterns import Descent
 from solver.questions.question import Point
@@ -22,8 +22,8 @@ _DESCENT_SHARE = 0.4  # of the time left, so that a long descent still leaves ti
 class Witnesses:
     """The best point accepted so far, and the last one refused."""
 
-    def __init__(self, space: Space, accept: Callable[[Point], bool], clock: Clock) -> None:
-        self.space, self.accept, self.clock = space, accept, clock
+    def __init__(self, space: Space, accept: Callable[[Point], bool], budget: Budget) -> None:
+        self.space, self.accept, self.budget = space, accept, budget
         self.best: Point | None = None
         self.cost = math.inf
         self.refused: Point | None = None
@@ -64,21 +64,21 @@ class Witnesses:
 
     def nearest(self, start: np.ndarray, level: float) -> np.ndarray | None:
         """A local optimum of the distance among the points with a lead of `level`."""
-        return self._nearing.descend(start, level, self.clock.share(_DESCENT_SHARE))
+        return self._nearing.descend(start, level, self.budget.share(_DESCENT_SHARE))
 
     def deepest(self, start: np.ndarray) -> np.ndarray:
         """A local optimum of the lead."""
-        climbed = climb(self.space, self.space.whole, start, math.inf, self.clock)
+        climbed = climb(self.space, self.space.whole, start, math.inf, self.budget)
         level = self.space.lead(climbed) - self.space.scale
-        found = self._deepening.descend(climbed, level, self.clock.share(_DESCENT_SHARE))
+        found = self._deepening.descend(climbed, level, self.budget.share(_DESCENT_SHARE))
         return climbed if found is None else max(found, climbed, key=self.space.lead)
 
     def _offer_deepest(self, variables: np.ndarray) -> bool:
         if len(self._refusals) >= _MAX_REFUSALS:
             return False
-        return self.offer(climb(self.space, self.space.whole, variables, math.inf, self.clock)) or self.offer(
-            self.deepest(variables)
-        )
+        return self.offer(
+            climb(self.space, self.space.whole, variables, math.inf, self.budget)
+        ) or self.offer(self.deepest(variables))
 
     def _push(self, variables: np.ndarray) -> bool:
         """Starts from the push that last worked, since the caller's rounding stays the same."""
@@ -97,7 +97,7 @@ class Witnesses:
             return variables
         if (pushed := self.nearest(variables, level)) is not None:
             return pushed
-        deep = climb(self.space, self.space.whole, variables, level, self.clock)
+        deep = climb(self.space, self.space.whole, variables, level, self.budget)
         deep = deep if self.space.lead(deep) >= level else self.deepest(deep)
         if self.space.lead(deep) < level:
             return None

@@ -168,7 +168,10 @@ class _Ascent:
         self.lower = np.full(len(branches), -np.inf, np.float32)
         self._estimate()
         self.on_relus = self.found.on_relus.copy()
-        self.adam, self.sizes = _Adam(self.duals.shape), _step_sizes(sketch, self.found, self.free, self.duals)
+        self.adam, self.sizes = (
+            _Adam(self.duals.shape),
+            _step_sizes(sketch, self.found, self.free, self.duals),
+        )
 
     @property
     def lack(self) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from solver.verify.network import Network
 from solver.verify.propagation import Bounds
 from solver.verify.relaxation import Relaxation, parallel
-from solver.verify.sketch import layer_slices, unit_ranges
+from solver.verify.sketch import unit_ranges
 from solver.verify.substitution import substitute
 
 _SHARE_GRID = 2.0**40  # sums of multiples of its inverse are exact
@@ -73,7 +73,7 @@ def prove(network: Network, bounds: Bounds, branches: Branches) -> Branches:
     duals = np.fmax(branches.duals.astype(np.float64), 0)
     relaxations = [
         _relax(chord, branches.sides[:, layer], duals[:, layer])
-        for chord, layer in zip(region.relaxations, layer_slices(network), strict=True)
+        for chord, layer in zip(region.relaxations, network.layer_slices, strict=True)
     ]
     region = replace(region, relaxations=relaxations)
     lower = substitute(network, region, _exact_shares(branches.shares)[:, None]).least(region)[:, 0]

@@ -8,10 +8,10 @@ import numpy as np
 from solver.verify import leaves
 from solver.verify.ascent import Climbed, climb
 from solver.verify.branches import Branches, prove
+from solver.verify.finder import Finder
 from solver.verify.frontier import Frontier
 from solver.verify.reduction import Reduced
 from solver.verify.sketch import Sketch
-from solver.verify.witnesses import Finder
 
 _ROOT_STEPS = 16
 _MOST_STEPS = 24

@@ -1,6 +1,5 @@
 """The complete method for one case: ever dearer steps, each on the clauses that the last left open."""
 
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -8,12 +7,13 @@ from types import MappingProxyType
 
 import numpy as np
 
+from solver.budget import Budget, Cancellation, OutOfTime, never
 from solver.verify import highs, input_splitting, mip, narrowing
 from solver.verify.ball import Ball, flatten_set
 from solver.verify.box import Box
 from solver.verify.branches import Branches, roots
 from solver.verify.branching import Context, Tree, bound_roots, seek
-from solver.verify.clock import Clock, OutOfTime
+from solver.verify.finder import Finder, Found
 from solver.verify.goal import Goal, stack
 from solver.verify.margins import first_pass
 from solver.verify.network import Network
@@ -22,7 +22,6 @@ from solver.verify.reduction import Reduced, TooLarge, fits, reduce
 from solver.verify.relaxation import adaptive
 from solver.verify.sketch import sketch_of, unit_ranges
 from solver.verify.sparse_reduction import reduce_sparsely
-from solver.verify.witnesses import Finder, Found
 
 # HiGHS must rule out shortfalls up to here, not just up to 0: ten times its feasibility tolerance.
 _PROOF_MARGIN = 1e-5
@@ -57,7 +56,7 @@ class Method(StrEnum):
 class Decision:
     verdict: Verdict
     method: str  # the step that settled the case, or the last one tried
-    solver_attested: bool  # the proof rests on HiGHS's status alone
+    solver_attested: bool  # the proof, or the bound, rests on HiGHS's status alone
     bound: float  # the best proved lower bound on the least, over the clauses, of a clause's greatest row
     point: np.ndarray | None  # the point that was accepted
     seconds: float
@@ -70,7 +69,7 @@ def decide(
     *,
     time_limit: float,
     accept: Callable[[np.ndarray], bool],
-    cancelled: Callable[[], bool] = lambda: False,
+    cancelled: Callable[[], bool] = never,
     known: Bounds | None = None,
     solver_options: Mapping[str, float | bool | str] = MappingProxyType({}),
 ) -> Decision:
@@ -84,7 +83,9 @@ def decide(
     if len(inputs) != 1:
         raise ValueError("Expected a single box.")
     bounds = Bounds(inputs, () if known is None else known.layers, ball)
-    return _Search(network, bounds, goal, Clock(time_limit, cancelled), accept, solver_options).run()
+    return _Search(
+        network, bounds, goal, Budget(time_limit, Cancellation(cancelled)), accept, solver_options
+    ).run()
 
 
 class _Search:
@@ -95,16 +96,17 @@ class _Search:
         network: Network,
         known: Bounds,
         goal: Goal,
-        clock: Clock,
+        budget: Budget,
         accept: Callable[[np.ndarray], bool],
         options: Mapping[str, float | bool | str],
     ) -> None:
         self.conditions, self.members = stack(goal, len(network.output))
         self.network, self.known, self.inputs = network, known, known.inputs
         self.scored = network.scoring(self.conditions.rows, self.conditions.offsets)
-        self.clock, self.accept, self.options = clock, accept, options
+        self.budget, self.accept, self.options = budget, accept, options
         self.lower = np.full(len(goal), -np.inf)  # proved without HiGHS's word
-        self.attested = np.zeros(len(goal), dtype=bool)
+        self.ruled_out = np.zeros(len(goal), dtype=bool)  # by HiGHS's word
+        self.doubted = np.zeros(len(goal), dtype=bool)  # a refused point speaks against that word
         self.exhausted = np.zeros(len(goal), dtype=bool)  # HiGHS has no more to say about these
         self.method = Method.LINEAR
         self.witness: np.ndarray | None = None
@@ -124,13 +126,16 @@ class _Search:
     def _decision(self, otherwise: Verdict) -> Decision:
         if self.witness is not None:  # which outranks anything that HiGHS has said
             return Decision(
-                otherwise, self.method.value, False, self._least(self.lower), self.witness, self.clock.elapsed
+                otherwise, self.method.value, False, self._least(self.lower), self.witness, self.budget.used
             )
-        relied_on = self.attested & ~(self.lower > 0)
-        bound = self._least(np.where(relied_on, _PROOF_MARGIN, self.lower))
-        verdict, attested = Verdict.PROVED if bound > 0 else otherwise, bound > 0 and bool(relied_on.any())
-        method = Method.MIP if attested else self.method
-        return Decision(verdict, method.value, attested, bound, None, self.clock.elapsed)
+        bound = self._least(np.where(self.attested & ~(self.lower > 0), _PROOF_MARGIN, self.lower))
+        verdict, attested = Verdict.PROVED if bound > 0 else otherwise, bound > self._least(self.lower)
+        method = Method.MIP if attested and bound > 0 else self.method
+        return Decision(verdict, method.value, attested, bound, None, self.budget.used)
+
+    @property
+    def attested(self) -> np.ndarray:
+        return self.ruled_out & ~self.doubted
 
     @staticmethod
     def _least(lower: np.ndarray) -> float:
@@ -149,7 +154,7 @@ class _Search:
         if self._open().size and fits(bounds, len(self.scored.output)):
             self._work_on(self._reduce(self.scored, bounds))
         elif self._open().size:
-            self._solve_all(reduce_sparsely(self.scored, bounds, self.clock.checkpoint))
+            self._solve_all(reduce_sparsely(self.scored, bounds, self.budget.check))
 
     def _work_on(self, reduced: Reduced) -> None:
         context = self._context(reduced)
@@ -162,12 +167,12 @@ class _Search:
 
     def _bound_linearly(self) -> Bounds:
         """CROWN's slopes are used only if nothing better will fit in memory."""
-        self.clock.checkpoint()
+        self.budget.check()
         rows = self.conditions.rows[None]
-        bounds, lower = first_pass(self.network, self.known, rows, self.clock.checkpoint)
+        bounds, lower = first_pass(self.network, self.known, rows, self.budget.check)
         self._note_rows(lower[0])
         if self._open().size and not fits(bounds, rows.shape[1]):
-            bounds = propagate(self.network, bounds, adaptive, self.clock.checkpoint)
+            bounds = propagate(self.network, bounds, adaptive, self.budget.check)
             self._note_rows(bound_rows(self.network, bounds, rows, adaptive)[0])
         return bounds
 
@@ -176,26 +181,26 @@ class _Search:
         self.lower = np.maximum(self.lower, [lower[outputs].max() for outputs in self.members])
 
     def _split_inputs(self, bounds: Bounds) -> None:
-        if seconds := input_splitting.time_allowed(bounds, self.clock.left):
+        if seconds := input_splitting.time_allowed(bounds, self.budget.left):
             self.method, clauses = Method.INPUT_SPLITTING, self._open()
             lower = input_splitting.split_inputs(
                 self.scored,
                 bounds,
                 [self.members[clause] for clause in clauses],
-                deadline=time.monotonic() + seconds,
+                budget=self.budget.capped(seconds),
                 offer=self._offer,
-                checkpoint=self.clock.checkpoint,
+                checkpoint=self.budget.check,
             )
             self.lower[clauses] = np.maximum(self.lower[clauses], lower)
             if self.witness is not None:
                 raise Found
 
     def _reduce(self, network: Network, bounds: Bounds) -> Reduced:
-        return reduce(network, bounds, np.eye(len(network.output)), self.clock.checkpoint)
+        return reduce(network, bounds, np.eye(len(network.output)), self.budget.check)
 
     def _tighten(self, reduced: Reduced) -> Reduced:
         """Each reduction multiplies the allowance for rounding, so a second must save a good share of the units."""
-        bounds = narrowing.tighten(reduced, self.clock.checkpoint)
+        bounds = narrowing.tighten(reduced, self.budget.check)
         if unit_ranges(bounds).unstable.mean() < _REDUCED_AGAIN_BELOW:
             return self._reduce(reduced.network, bounds)
         return replace(reduced, bounds=bounds)
@@ -203,8 +208,8 @@ class _Search:
     def _context(self, reduced: Reduced) -> Context:
         members = np.array([np.isin(np.arange(len(self.scored.output)), outputs) for outputs in self.members])
         sketch = sketch_of(reduced.network, reduced.bounds)
-        finder = Finder(reduced, sketch, members, self._offer, self.clock.checkpoint)
-        return Context(reduced, sketch, finder, self._solve_linear, self.clock.checkpoint)
+        finder = Finder(reduced, sketch, members, self._offer, self.budget.check)
+        return Context(reduced, sketch, finder, self._solve_linear, self.budget.check)
 
     def _optimise(self, context: Context) -> Branches:
         """Bound each open clause as a whole, and look for witnesses where the bounds are least."""
@@ -230,12 +235,12 @@ class _Search:
 
     def _solve_all(self, reduced: Reduced) -> None:
         while self._unsolved().size:
-            self._solve_some(reduced, self.clock.left)
+            self._solve_some(reduced, self.budget.left)
 
     def _branch(self, trees: list[Tree], seconds: float) -> list[Tree]:
         """Always work on the clause with the lowest bound. Returns the trees that need more time."""
-        self.method, stop = Method.BRANCHING, self.clock.elapsed + seconds
-        while trees and self.clock.elapsed < stop:
+        self.method, stop = Method.BRANCHING, self.budget.used + seconds
+        while trees and self.budget.used < stop:
             tree = min(trees, key=lambda tree: self.lower[tree.clause])
             tree.grow()
             self.lower[tree.clause] = tree.lower
@@ -250,31 +255,33 @@ class _Search:
     def _solve_some(self, reduced: Reduced, seconds: float) -> None:
         """Each clause but the last gets half the time left, so that a hard one cannot hide an easy witness."""
         self.method, clauses = Method.MIP, self._unsolved()
-        stop = self.clock.elapsed + min(seconds, self.clock.left)
+        stop = self.budget.used + min(seconds, self.budget.left)
         for position, clause in enumerate(clauses):
-            self.clock.check_now()  # a solve that was cancelled must not be followed by another
-            share = (stop - self.clock.elapsed) / (1 if clause == clauses[-1] else 2)
+            self.budget.check()  # a solve that was cancelled must not be followed by another
+            share = (stop - self.budget.used) / (1 if clause == clauses[-1] else 2)
             if position == 0 or share >= _SHORTEST_SOLVE:
                 self._solve(reduced, clause, share)
 
     def _solve(self, reduced: Reduced, clause: int, seconds: float) -> None:
-        stop = self.clock.elapsed + seconds
-        program, has_point = mip.encode(reduced, self.members[clause], _PROOF_MARGIN), False
+        stop = self.budget.used + seconds
+        program = mip.encode(reduced, self.members[clause], _PROOF_MARGIN)
         for target in _WITNESS_MARGINS:
             options = {**self.options, "objective_target": target}
-            solution = highs.solve(program, stop - self.clock.elapsed, options, self.clock.cancelled)
-            has_point |= solution.point is not None
+            solution = highs.solve(program, stop - self.budget.used, options, self.budget.cancelled)
+            self.doubted[clause] |= solution.point is not None
             if solution.point is not None and self._offer(solution.point[: self.inputs.lower.size]):
                 raise Found
             if solution.status != highs.Status.TARGET_REACHED:
                 break
-        self.attested[clause] = solution.status == highs.Status.INFEASIBLE and not has_point
+        self.ruled_out[clause] = solution.status == highs.Status.INFEASIBLE
         self.exhausted[clause] = solution.status != highs.Status.OUT_OF_TIME
 
     def _solve_linear(self, program: highs.Program) -> highs.Solution:
         """The answer is only ever a proposal, so a failure costs nothing but the chance."""
         try:
-            return highs.solve(program, min(self.clock.left, _LONGEST_LINEAR_SOLVE), {}, self.clock.cancelled)
+            return highs.solve(
+                program, min(self.budget.left, _LONGEST_LINEAR_SOLVE), {}, self.budget.cancelled
+            )
         except highs.SolverError:
             return highs.Solution(highs.Status.UNKNOWN)
 
@@ -282,6 +289,11 @@ class _Search:
         if self.known.ball is not None:
             flat = self.known.ball.pull_in(flat[None])[0]
         point = np.clip(flat, self.inputs.lower[0], self.inputs.upper[0]).reshape(self.network.input_shape)
-        if np.isfinite(point).all() and self.accept(point):
+        if not np.isfinite(point).all():
+            return False
+        if self.accept(point):
             self.witness = point
-        return self.witness is not None
+            return True
+        outputs = self.scored.evaluate(point[None])[0]
+        self.doubted |= [outputs[own].max() <= _PROOF_MARGIN for own in self.members]
+        return False

@@ -6,6 +6,7 @@ import numpy as np
 
 from solver.verify.box import Box
 from solver.verify.network import Network
+from solver.verify.pieces import forward, gradients
 
 _STEPS = 30
 _FIRST_STEP = 0.25  # of the box's width
@@ -28,7 +29,7 @@ def clause_table(members: Sequence[np.ndarray]) -> np.ndarray:
 @np.errstate(all="ignore")  # a point whose outputs overflow is never promising
 def shortfalls(network: Network, points: np.ndarray, clauses: np.ndarray) -> np.ndarray:
     """[N, clauses]: each clause's greatest output at `points` [N, inputs]. It is met where this is at most 0."""
-    return _forward(network, points)[-1][:, clauses].max(axis=2)
+    return forward(network, points)[1][:, clauses].max(axis=2)
 
 
 def promising(points: np.ndarray, least_shortfalls: np.ndarray) -> np.ndarray:
@@ -61,12 +62,13 @@ def _descend(
     velocity, each = np.zeros_like(points), np.arange(len(points))
     for step in range(_STEPS):
         checkpoint()
-        values = _forward(network, points)
-        greatest = aims[each, np.take_along_axis(values[-1], aims, axis=1).argmax(axis=1)]
-        shortfall = values[-1][each, greatest]
+        units, outputs = forward(network, points)
+        greatest = aims[each, np.take_along_axis(outputs, aims, axis=1).argmax(axis=1)]
+        shortfall = outputs[each, greatest]
         improved = shortfall < least
         best[improved], least[improved] = points[improved], shortfall[improved]
-        velocity = _MOMENTUM * velocity + _gradient(network, values, greatest)
+        on_outputs = (greatest[:, None] == np.arange(outputs.shape[1])) * 1.0
+        velocity = _MOMENTUM * velocity + gradients(network, units > 0, on_outputs)
         stride = _FIRST_STEP * _DECAY**step * (box.upper - box.lower)
         points = np.clip(points - stride * np.sign(velocity), box.lower, box.upper)
     return best
@@ -77,24 +79,3 @@ def _sample(box: Box, count: int, rng: np.random.Generator) -> np.ndarray:
     offsets = rng.uniform(-1.5, 1.5, (count, box.lower.shape[1]))
     offsets[0] = 0
     return np.clip(box.centre + offsets * box.radius, box.lower, box.upper)
-
-
-def _forward(network: Network, points: np.ndarray) -> list[np.ndarray]:
-    """The values of every source, and last the outputs."""
-    values = [points]
-    for affine in (*network.layers, network.output):
-        start = np.broadcast_to(affine.bias, (len(points), len(affine)))
-        units = sum((product.forward(values[source]) for source, product in affine.products.items()), start)
-        values.append(units if affine is network.output else np.maximum(units, 0))
-    return values
-
-
-def _gradient(network: Network, values: Sequence[np.ndarray], outputs: np.ndarray) -> np.ndarray:
-    """[N, inputs]: the gradient of one of the `outputs` [N] at each point."""
-    gradients = [np.zeros_like(value) for value in values]
-    gradients[-1][np.arange(len(outputs)), outputs] = 1
-    for index, affine in reversed(list(enumerate((*network.layers, network.output), 1))):
-        on_units = gradients[index] if affine is network.output else gradients[index] * (values[index] > 0)
-        for source, product in affine.products.items():
-            gradients[source] += product.backward(on_units)
-    return gradients[0]

@@ -11,7 +11,6 @@ import pickle
 import subprocess
 import sys
 import threading
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +18,7 @@ from typing import Any
 
 import numpy as np
 
+from solver.budget import Budget, never
 from solver.verify import outer
 from solver.verify.program import BASIC, Basis, Program, Solution, Status
 
@@ -87,10 +87,10 @@ def solve(
     program: Program,
     seconds: float,
     options: Mapping[str, float | bool | str] | None = None,
-    cancelled: Callable[[], bool] = lambda: False,
+    cancelled: Callable[[], bool] = never,
 ) -> Solution:
     """Returns within a poll of `seconds`, or of `cancelled` turning true, whatever HiGHS is doing."""
-    run = Runner(time.monotonic() + seconds, options or {}, cancelled)
+    run = Runner(Budget(seconds, cancelled), options or {})
     if program.euclidean:
         return outer.approximate(program, run, float(run.options.get("objective_target", -np.inf)))
     return run(program)
@@ -98,20 +98,18 @@ def solve(
 
 @dataclass(frozen=True)
 class Runner:
-    """Solves programs, less any Euclidean limits, until a `deadline` on the monotonic clock."""
+    """Solves programs, less any Euclidean limits, until the `budget` is spent."""
 
-    deadline: float
+    budget: Budget
     options: Mapping[str, float | bool | str] = field(default_factory=dict)
-    cancelled: Callable[[], bool] = lambda: False
 
     def __call__(self, program: Program, basis: Basis | None = None) -> Solution:
         if not program.is_well_scaled():
             return Solution(Status.UNKNOWN)
-        seconds = self.deadline - time.monotonic()
-        if seconds <= 0 or self.cancelled():
+        if self.budget.spent:
             return Solution(Status.OUT_OF_TIME)
-        request = _request(program, {"time_limit": _SOFT_SHARE * seconds, **self.options}, basis)
-        reply = _ask(request, lambda: time.monotonic() >= self.deadline or self.cancelled())
+        request = _request(program, {"time_limit": _SOFT_SHARE * self.budget.left, **self.options}, basis)
+        reply = _ask(request, lambda: self.budget.spent)
         if reply is None:
             return Solution(Status.OUT_OF_TIME)
         if "error" in reply:

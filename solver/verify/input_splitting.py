@@ -1,11 +1,11 @@
 """Branch and bound on the inputs, for sets in which few of them vary."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from solver.budget import Budget
 from solver.verify import descent
 from solver.verify.box import Box
 from solver.verify.cell_bounds import ClauseBounds, bound_clauses, relax
@@ -51,19 +51,19 @@ def split_inputs(
     bounds: Bounds,
     members: Sequence[np.ndarray],
     *,
-    deadline: float,
+    budget: Budget,
     offer: Callable[[np.ndarray], bool],
     checkpoint: Callable[[], None],
 ) -> np.ndarray:
     """[clauses]: lower bounds on the greatest of each clause's outputs, `members`, over one case's `bounds`.
 
-    All are positive unless the search stopped early: because `offer` took a flat point, the `deadline` on
-    `time.monotonic` passed, or cutting further would not help. `checkpoint` is called often and may raise.
+    All are positive unless the search stopped early: because `offer` took a flat point, the `budget` was
+    spent, or cutting further would not help. `checkpoint` is called often and may raise.
     """
     search = _Search(
         subspace_of(network, bounds, checkpoint), descent.clause_table(members), offer, checkpoint
     )
-    while search.can_go_on() and time.monotonic() < deadline:
+    while search.can_go_on() and not budget.spent:
         search.advance()
     return search.lower()
 

@@ -8,6 +8,7 @@ Restricted and reduced networks have this form too.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 from scipy import sparse
@@ -78,6 +79,11 @@ class Network:
     def widths(self) -> list[int]:
         """The number of units in each source."""
         return [int(np.prod(self.input_shape)), *map(len, self.layers)]
+
+    @property
+    def layer_slices(self) -> list[slice]:
+        """Where each layer's units stand among them all."""
+        return [slice(start, stop) for start, stop in pairwise(accumulate(map(len, self.layers), initial=0))]
 
     def evaluate(self, points: np.ndarray) -> np.ndarray:
         """Outputs [N, K] at points [N, *input_shape], in plain float64."""

@@ -13,7 +13,7 @@ _DENSE_FROM = 0.06  # the share of non-zeros at which a dense product overtakes 
 _TILED_BELOW = 0.25
 _TILED_FROM_ENTRIES = 20_000
 _TILE_ENTRIES = 500  # smaller tiles cost more in Python than they save
-_TILED_FROM_ROWS = 16
+_TILE_PRODUCTS = 10_000  # a tile must multiply this many numbers to beat the sparse product
 
 
 @dataclass(frozen=True)
@@ -78,15 +78,18 @@ class Product:
 
     def forward(self, values: np.ndarray) -> np.ndarray:
         """values [N, columns] @ matrix.T"""
-        if not self.tiles or len(values) < _TILED_FROM_ROWS:
+        if not self._tiles_pay(len(values)):
             return values @ self.matrix.T
         return Tiles(self.matrix.shape, self.tiles).forward(values.astype(np.float64, copy=False))
 
     def backward(self, coefficients: np.ndarray) -> np.ndarray:
         """coefficients [N, rows] @ matrix"""
-        if not self.tiles or len(coefficients) < _TILED_FROM_ROWS:
+        if not self._tiles_pay(len(coefficients)):
             return coefficients @ self.matrix
         return Tiles(self.matrix.shape, self.tiles).backward(coefficients.astype(np.float64, copy=False))
+
+    def _tiles_pay(self, count: int) -> bool:
+        return bool(self.tiles) and count * self.matrix.nnz >= _TILE_PRODUCTS * len(self.tiles)
 
     def among(self, rows: np.ndarray | None, columns: np.ndarray, dtype: type = np.float64) -> Part:
         """The rows and columns that two masks keep."""

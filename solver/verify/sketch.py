@@ -5,7 +5,6 @@ All the ReLUs are numbered together, first layer first, and inputs are scaled to
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -92,7 +91,7 @@ def sketch_of(network: Network, bounds: Bounds) -> Sketch:
     return Sketch(
         units,
         _side_by_side([network.output], network.widths, centre, radius),
-        [layer for layer in layer_slices(network) if layer.stop > layer.start],
+        [layer for layer in network.layer_slices if layer.stop > layer.start],
         *_chords(bounds),
         centre,
         radius,
@@ -109,11 +108,6 @@ def unit_ranges(bounds: Bounds) -> Box:
 def _chords(bounds: Bounds) -> tuple[np.ndarray, np.ndarray]:
     chords = parallel(unit_ranges(bounds))
     return _single(chords.slope), _single(chords.gap)
-
-
-def layer_slices(network: Network) -> list[slice]:
-    """Where each layer's units stand among them all."""
-    return [slice(start, stop) for start, stop in pairwise(np.cumsum([0, *network.widths[1:]]).tolist())]
 
 
 def _dense_weights(affines: Sequence[Affine], widths: Sequence[int]) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Ranges of the ReLUs' inputs by the three methods of Tjeng, Xiao and Tedrake (2019), for one case."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -37,13 +36,13 @@ def by_programs(
 ) -> Tightened:
     """Linear bounds, then an LP for each unit that is still unstable, then if `integral` a MIP.
 
-    `run.options["time_limit"]` is for each solve. Units that `run.deadline` leaves no time for keep their range.
+    `run.options["time_limit"]` is for each solve. Units that `run.budget` leaves no time for keep their range.
     """
     bounds, attested = propagate(network, region, adaptive, checkpoint), False
     for depth, layer in enumerate(network.layers):
         units = np.flatnonzero(bounds.layers[depth].unstable[0])
         # Linear bounds are already exact for a layer that reads only the input.
-        if not any(layer.weights) or not len(units) or time.monotonic() >= run.deadline:
+        if not any(layer.weights) or not len(units) or run.budget.spent:
             continue
         prefix = Network(network.input_shape, network.layers[:depth], layer.rows(units))
         try:
@@ -74,7 +73,7 @@ class _Narrower:
         """`ranges` [1, layer's units], in which `units` are the prefix's outputs."""
         lower, upper = ranges.lower.copy(), ranges.upper.copy()
         for output, unit in enumerate(units):
-            if time.monotonic() >= self.run.deadline or self.run.cancelled():
+            if self.run.budget.spent:
                 break
             cost = np.zeros_like(self.program.cost)
             cost[: self.weights.shape[1]] = self.weights[[output]].toarray()
@@ -103,5 +102,5 @@ class _Narrower:
 
     def _one_solve(self) -> Runner:
         options = dict(self.run.options)
-        deadline = time.monotonic() + float(options.pop("time_limit", np.inf))
-        return Runner(min(deadline, self.run.deadline), options, self.run.cancelled)
+        seconds = float(options.pop("time_limit", np.inf))
+        return Runner(self.run.budget.capped(seconds), options)

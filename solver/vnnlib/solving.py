@@ -1,12 +1,12 @@
 """Deciding a specification: a cheap search in every box, then the complete method in each."""
 
 import math
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from solver.budget import Budget, OutOfTime
 from solver.errors import InputError
 from solver.models import OnnxModel, load_model
 from solver.verify import Network, Unverifiable, Verdict, decide, descent, translate
@@ -24,14 +24,14 @@ def solve(model: str | Path | OnnxModel, specification: str | Path, timeout: flo
     """
     if not timeout > 0:
         raise ValueError(f"The timeout must be a positive number of seconds, not {timeout}.")
-    deadline, path = time.monotonic() + timeout, Path(specification)
+    budget, path = Budget(timeout), Path(specification)
     loaded = _load(model)
     read = read_specification(path)
     require_fit(read, path, loaded)
     network = _translate(loaded)
     if network.drops_softmax:
         require_order_only(read, path, loaded)
-    return _Solver(loaded, network, deadline).run(read.queries)
+    return _Solver(loaded, network, budget).run(read.queries)
 
 
 def _load(model: str | Path | OnnxModel) -> OnnxModel:
@@ -49,27 +49,23 @@ def _translate(model: OnnxModel) -> Network:
         raise InputError(f"{model.name}: {cause} Use a model that docs/verification.md allows.") from error
 
 
-class _OutOfTime(Exception):
-    pass
-
-
 class _Solver:
-    def __init__(self, model: OnnxModel, network: Network, deadline: float) -> None:
-        self.model, self.network, self.deadline = model, network, deadline
+    def __init__(self, model: OnnxModel, network: Network, budget: Budget) -> None:
+        self.model, self.network, self.budget = model, network, budget
         self.rng = np.random.default_rng(0)
         self.counterexample: Counterexample | None = None
 
     def run(self, queries: Sequence[Query]) -> Result:
         try:
             answer = Answer.SAT if any(map(self._falsify, queries)) else self._decide_all(queries)
-        except _OutOfTime:
+        except OutOfTime:
             answer = Answer.TIMEOUT
         return Result(answer, self.counterexample)
 
     def _falsify(self, query: Query) -> bool:
         problem = pose(self.network, query)
         clauses = descent.clause_table(problem.members)
-        points = descent.falsify(problem.network, query.inner, clauses, self.rng, self._checkpoint)
+        points = descent.falsify(problem.network, query.inner, clauses, self.rng, self.budget.check)
         least = descent.shortfalls(problem.network, points, clauses).min(axis=1)
         return any(self._accept(query, point) for point in descent.promising(points, least))
 
@@ -87,13 +83,13 @@ class _Solver:
         return Answer.TIMEOUT if Verdict.TIMEOUT in verdicts else Answer.UNKNOWN
 
     def _decide(self, query: Query, share: float) -> Verdict:
-        self._checkpoint()
+        self.budget.check()
         problem = pose(self.network, query)
         return decide(
             problem.network,
             query.outer,
             problem.goal(),
-            time_limit=share * (self.deadline - time.monotonic()),
+            time_limit=share * self.budget.left,
             accept=lambda point: self._accept(query, point),
         ).verdict
 
@@ -104,7 +100,3 @@ class _Solver:
         if query.is_met(inputs, outputs):
             self.counterexample = Counterexample(inputs, outputs)
         return self.counterexample is not None
-
-    def _checkpoint(self) -> None:
-        if time.monotonic() >= self.deadline:
-            raise _OutOfTime

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from solver.budget import OutOfTime
 from solver.models import load_model
 from solver.questions import (
     Blur,
@@ -24,7 +25,6 @@ from solver.questions import (
     solve,
     solving,
 )
-from solver.questions.clock import OutOfTime
 from solver.questions.proofs import Proofs
 from solver.verify import Unverifiable
 from tests.support.networks import GraphBuilder, dense_network

@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import linprog
 
 from solver.models import load_model
-from solver.verify import Box, Verdict, bound_margins, decide, overtaking, translate
+from solver.verify import Box, Verdict, bound_margins, decide, highs, overtaking, translate
 from tests.support.networks import LAYER_KINDS, LAYER_SHAPE, dense_network, network_with, random_layers
 
 UNIT_BOX = Box(-np.ones((1, 3)), np.ones((1, 3)))
@@ -87,6 +87,12 @@ def test_a_case_stays_open_if_the_referee_refuses_every_point():
     assert (decision.verdict, decision.point) == (Verdict.UNDECIDED, None)
 
 
+def test_highs_is_not_believed_against_a_refused_point_that_meets_the_goal(monkeypatch):
+    monkeypatch.setattr(highs, "solve", lambda *_: highs.Solution(highs.Status.INFEASIBLE))
+    decision = decide_unit_box(peak(-0.5), accept=lambda point: False)
+    assert (decision.verdict, decision.solver_attested) == (Verdict.UNDECIDED, False)
+
+
 def test_a_tie_is_neither_a_proof_nor_a_witness():
     assert decide_unit_box(peak(0.0)).verdict == Verdict.UNDECIDED
 
@@ -118,6 +124,16 @@ def test_the_published_closest_change_through_max_pooling(reference_data, epsilo
 
 def read_idx(path, offset):
     return np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=offset)
+
+
+def test_a_digit_whose_least_margin_is_thin_is_proved_without_highs(reference_data):
+    network = translate(load_model(reference_data / "models" / "wk17a.onnx"), (1, 28, 28))
+    images = read_idx(reference_data / "mnist" / "t10k-images-idx3-ubyte.gz", 16).reshape(-1, 1, 1, 28, 28)
+    # MIPVerify's closest change for this 4 is 0.093731.
+    box = Box(np.clip(images[115] / 255 - 0.09372, 0, 1), np.clip(images[115] / 255 + 0.09372, 0, 1))
+    goal = overtaking(4, {*range(10)} - {4}, 10)
+    decision = decide(network, box, goal, time_limit=30, accept=lambda point: False)
+    assert (decision.verdict, decision.method) == (Verdict.PROVED, "branch and bound")
 
 
 def test_the_published_states_of_the_first_500_digits(reference_data):

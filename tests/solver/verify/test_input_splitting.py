@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog
 
+from solver.budget import Budget
 from solver.models import load_model
 from solver.verify import Box, Verdict, decide, descent, overtaking, translate
 from solver.verify.ball import Ball
@@ -49,14 +50,14 @@ def shifted(network, shift):
     return network.scoring(np.eye(len(network.output)), np.full(len(network.output), shift))
 
 
-def split(network, known, members, takes=True, deadline=math.inf):
+def split(network, known, members, takes=True, seconds=math.inf):
     """The least of the bounds, and the points that were offered."""
     offered = []
     lower = split_inputs(
         network,
         propagate(network, known, adaptive),
         members,
-        deadline=deadline,
+        budget=Budget(seconds),
         offer=lambda point: offered.append(point) or takes,
         checkpoint=carry_on,
     )
@@ -147,7 +148,7 @@ def test_ties_and_refused_points_end_the_search_with_no_proof(height):
 
 def test_a_passed_deadline_proves_nothing():
     network = shifted(network_of(*random_layers([2, 3, 4], 0)), 100)
-    assert split(network, Bounds(SQUARE), MEMBERS, deadline=0) == (-np.inf, [])
+    assert split(network, Bounds(SQUARE), MEMBERS, seconds=0) == (-np.inf, [])
 
 
 def test_decide_branches_on_inputs_only_where_few_vary():

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from scipy import optimize
 
+from solver.budget import Budget
 from solver.models import load_model
 from solver.verify import Bounds, Box, highs, tightening, translate
 from solver.verify.norms import with_ball
@@ -28,7 +29,7 @@ def last_units(weights, biases):
 @pytest.mark.parametrize("seed", range(3))
 def test_each_method_is_sound_and_tighter_than_the_last(seed):
     weights, biases = random_layers([2, 6, 6, 6, 2], seed)
-    network, run = translate(load_model(dense_network(weights, biases)), (2,)), highs.Runner(math.inf)
+    network, run = translate(load_model(dense_network(weights, biases)), (2,)), highs.Runner(Budget(math.inf))
     by_lp, by_mip = (
         tightening.by_programs(network, SQUARE, run, lambda: None, integral=flag) for flag in (False, True)
     )

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from solver.verify import Network
-from solver.verify.network import Affine
+from solver.verify.network import Affine, Network
 
 
 def forward(
@@ -16,7 +15,7 @@ def forward(
     With a `pattern` [1, units], the ReLUs that it marks pass their input and the others give 0, whatever its sign.
     """
     values, units = [points], [np.zeros((len(points), 0))]
-    for layer, columns in zip(network.layers, _layer_slices(network), strict=True):
+    for layer, columns in zip(network.layers, network.layer_slices, strict=True):
         units.append(_apply(layer, values))
         values.append(units[-1] * (units[-1] > 0 if pattern is None else pattern[:, columns]))
     return np.hstack(units), _apply(network.output, values)
@@ -31,16 +30,11 @@ def gradients(
     """
     on_sources = [np.zeros((len(on_outputs), width)) for width in network.widths]
     _pass_back(network.output, on_outputs, on_sources)
-    for depth, columns in reversed(list(enumerate(_layer_slices(network)))):
+    for depth, columns in reversed(list(enumerate(network.layer_slices))):
         on_layer = on_sources[depth + 1] * pattern[:, columns]
         on_layer = on_layer if on_units is None else on_layer + on_units[:, columns]
         _pass_back(network.layers[depth], on_layer, on_sources)
     return on_sources[0]
-
-
-def _layer_slices(network: Network) -> list[slice]:
-    ends = np.cumsum(network.widths[1:], dtype=int)
-    return [slice(end - width, end) for end, width in zip(ends, network.widths[1:], strict=True)]
 
 
 def _apply(affine: Affine, values: Sequence[np.ndarray]) -> np.ndarray:
