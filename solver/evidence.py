@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from solver.cost import Cost
+
 
 @dataclass(frozen=True)
 class Case:
@@ -19,6 +21,23 @@ class Case:
 class CleanOutcome(StrEnum):
     CORRECT = "correct"
     WRONG = "wrong"
+    REJECTED = "rejected"
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A random system's answers to one input, with Clopper-Pearson limits on its chance of failing."""
+
+    draws: int
+    failures: int
+    correct: int
+    rejected: int
+    low: float
+    high: float
+    risk: float
+    """The most by which the limits' coverage falls short of 1."""
+    earlier: int = 0
+    """How many of the case's other candidates had met the same draws before."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +48,9 @@ class Clean:
     fails: bool
     prediction: int
     outputs: list[float]
+    suspicion: float | None = None
+    measurement: Measurement | None = None
+    cost: Cost = Cost()
 
 
 @dataclass(frozen=True)
@@ -51,6 +73,14 @@ class Candidate:
     """How far the best rival's output is ahead. Below zero, it is behind."""
     prediction: int | None = None
     outputs: list[float] = field(default_factory=list)
+    rejected: bool = False
+    """By the system's rejection rule."""
+    suspicion: float | None = None
+    selection: Measurement | None = None
+    """On the draws that choose among a case's candidates. It flatters the one chosen, so it decides nothing."""
+    measurement: Measurement | None = None
+    """On fresh draws. Only the chosen candidate has one."""
+    cost: Cost = Cost()
 
     @property
     def is_witness(self) -> bool:
@@ -79,8 +109,12 @@ class Attempt:
     generated: int = 0
     feasible: int = 0
     failing: int = 0
-    forward: int = 0
-    backward: int = 0
+    cost: Cost = Cost()
+    """The search's own. The referee's is `validation`."""
+    baseline: bool = False
+    """Whether this is part of the generic suite."""
+    details: dict[str, Any] = field(default_factory=dict)
+    """Plain data on how it ran, such as an attack's settings and the surrogate that each stage used."""
     bound: float | None = None
     """A proved lower bound on the label's lead over every other class."""
     solver_attested: bool = False
@@ -94,6 +128,13 @@ class Attempt:
     objective_value: float | None = None
     objective_bound: float | None = None
     """The least possible distance under `closest`, or the greatest possible margin under `worst`."""
+
+    unsaved_validation: Cost = Cost()
+    """The referee's work on candidates that are not stored."""
+
+    @property
+    def validation(self) -> Cost:
+        return sum((candidate.cost for candidate in self.candidates), self.unsaved_validation)
 
 
 def finite(number: float) -> float | None:

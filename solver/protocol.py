@@ -8,29 +8,23 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, ValidationError, model_validator
 
+from solver.access import Access
+from solver.attacks import AnyAttack
+from solver.claim import Claim
 from solver.errors import InputError
 from solver.failure import FailureEvent
 from solver.mistakes import first_mistake
 from solver.questions import Objective, Tightening
-from solver.records import Record, suggestion
+from solver.records import FileName, Record, Sha256, suggestion
 from solver.selection import Selection
-from solver.system import AnyStage
+from solver.system import SystemSpec
 from solver.threats import AnyThreat
 
 LONGEST_TIME_LIMIT = 10_000_000
 
-Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern="^[^\x00]*$")
 ]
-
-
-class SystemSpec(Record):
-    model: str = Field(title="Model", description="An ONNX file.")
-    model_sha256: Sha256 | None = Field(None, description="If given, the model must have this hash.")
-    stages: tuple[AnyStage, ...] = Field(
-        (), title="Stages", description="Applied in order, before the model."
-    )
 
 
 class DataSpec(Record):
@@ -51,11 +45,39 @@ class DataSpec(Record):
         title="Class names",
         description="In the order of the model's outputs. Readers choose among these.",
     )
+    production_outputs: FileName | None = Field(
+        None,
+        title="Production outputs",
+        description="What the deployed service gave for these examples, to check that this is the same system.",
+    )
 
 
 class SearchSpec(Record):
     methods: tuple[str, ...] | None = Field(
-        None, min_length=1, title="Methods", description="By default, all that apply to the threat."
+        None, min_length=1, title="Methods", description="By default, all that suit the threat."
+    )
+    attacks: tuple[AnyAttack, ...] | None = Field(
+        None,
+        title="Attacks",
+        description='What the "attack" method runs, in order. By default, they are chosen to suit the system.',
+    )
+    max_passes: int | None = Field(
+        None,
+        ge=1,
+        title="Most passes for each case",
+        description="A cap on the forward passes that a case's searches may use. The referee's are counted apart.",
+    )
+    selection_draws: int = Field(
+        200,
+        ge=1,
+        le=1_000_000,
+        title="Selection draws",
+        description="Random systems: the draws on which one candidate is chosen for each case.",
+    )
+    diagnostics: bool | None = Field(
+        None,
+        title="Diagnostics",
+        description="Whether to look for signs of a failing attack. By default, whenever no proof is possible.",
     )
     objective: Objective = Field(
         Objective.FEASIBILITY,
@@ -103,8 +125,14 @@ class Protocol(Record):
     data: DataSpec
     threat: AnyThreat
     failure: FailureEvent = FailureEvent()
+    claim: Claim | None = Field(
+        None, title="The defence's claim", description="What its makers say. The report answers it."
+    )
     search: SearchSpec = SearchSpec()
     validity: ValiditySpec = ValiditySpec()
+    file_hashes: dict[str, Sha256] | None = Field(
+        None, description="By the key that names it, the hash that any further file must have."
+    )
 
     @model_validator(mode="after")
     def _fit_the_threat(self) -> Self:
@@ -115,6 +143,9 @@ class Protocol(Record):
                 raise InputError(
                     f'"{method}" is not a method for {family} threats. {advice}', "search.methods"
                 )
+        if "verify" in self.methods and self.threat.access is not Access.GRADIENTS:
+            message = f'"verify" reads the weights, which an attacker with only {self.threat.access} cannot'
+            raise InputError(message, "search.methods")
         if self.search.objective is not Objective.FEASIBILITY and "verify" not in self.methods:
             message = f'finding the {self.search.objective} witness needs "verify" among the methods'
             raise InputError(message, "search.objective")
@@ -125,9 +156,17 @@ class Protocol(Record):
             raise InputError(message, "validity.oracle")
         return self
 
+    @model_validator(mode="after")
+    def _calibrate_away_from_the_report(self) -> Self:
+        rule = self.system.reject
+        if rule and rule.false_alarm_rate is not None and not self.data.development:
+            message = "a false-alarm rate is calibrated on development cases, so set some aside"
+            raise InputError(message, "data.development")
+        return self
+
     @property
     def methods(self) -> tuple[str, ...]:
-        return self.search.methods or self.threat.methods
+        return self.search.methods or self.threat.usual_methods()
 
     @property
     def oracle(self) -> Oracle:

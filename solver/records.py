@@ -6,9 +6,17 @@ import pkgutil
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PlainSerializer, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    StringConstraints,
+    model_validator,
+)
 
 from solver.errors import InputError
 
@@ -28,6 +36,27 @@ class Record(BaseModel):
             if key not in cls.model_fields:
                 raise InputError(f"is not a known key. {suggestion(key, list(cls.model_fields))}", key)
         return values
+
+
+def attached_files(record: Record, prefix: str = "") -> dict[str, str]:
+    """The name in every `FileName` field of a record and of those inside it, by its dotted place."""
+    found: dict[str, str] = {}
+    for name, field in type(record).model_fields.items():
+        value = getattr(record, name)
+        if isinstance(value, str) and _is_file_name(field.rebuild_annotation()):
+            found[prefix + name] = value
+        inner = (
+            {f"{name}.{at}": part for at, part in enumerate(value)}
+            if isinstance(value, tuple)
+            else {name: value}
+        )
+        for place, part in inner.items():
+            found |= attached_files(part, f"{prefix}{place}.") if isinstance(part, Record) else {}
+    return found
+
+
+def _is_file_name(annotation: Any) -> bool:
+    return annotation == ATTACHED or any(map(_is_file_name, get_args(annotation)))
 
 
 def suggestion(word: str, choices: list[str]) -> str:
@@ -66,6 +95,11 @@ def _ordered(span: tuple[float, float]) -> tuple[float, float]:
 
 Amount = Annotated[float, BeforeValidator(_parse_amount), PlainSerializer(write_amount, when_used="json")]
 Span = Annotated[tuple[float, float], AfterValidator(_ordered)]
+Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
+
+ATTACHED = "attached file"
+FileName = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern="^[^\x00]*$"), ATTACHED]
+"""A field of this type names a further file, which is stored and frozen with the campaign."""
 
 Part = TypeVar("Part", bound=Record)
 

@@ -1,14 +1,20 @@
 """The only code that can call a candidate a failure. Searches propose; the referee decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from solver import measuring
+from solver.cost import Meter
 from solver.errors import InputError
-from solver.evidence import Candidate, Case, Check, Clean, CleanOutcome, finite
+from solver.evidence import Candidate, Case, Check, Clean, CleanOutcome, Measurement, finite
 from solver.failure import FailureEvent
-from solver.system import System
+from solver.measuring import Sampling
+from solver.streams import Purpose, stream_for
+from solver.system import Response, System
 from solver.threats import Parameters, Threat
+
+FAILS = "The real system's answer is a failure"
 
 
 @dataclass(frozen=True)
@@ -16,6 +22,7 @@ class Referee:
     system: System
     threat: Threat
     failure: FailureEvent
+    sampling: Sampling = Sampling()
 
     def clean(self, case: Case) -> Clean:
         """Run the untouched original. Raises InputError if the case cannot be scored."""
@@ -24,12 +31,13 @@ class Referee:
             raise InputError(
                 f"Its label is {case.label}, but the model's classes are 0 to {class_count - 1}."
             )
-        outputs = self._outputs(case.image[None])
-        prediction = int(outputs.argmax())
-        outcome = CleanOutcome.CORRECT if prediction == case.label else CleanOutcome.WRONG
-        return Clean(
-            outcome, bool(self.failure.occurs(outputs, case.label)[0]), prediction, outputs[0].tolist()
-        )
+        meter = Meter()
+        response = self._respond(case, case.image, Purpose.ORIGINAL, self.failure.draws, meter)
+        measured = self._measurement(case, response) if self.system.is_random else None
+        fails = self._is_failure(case, response, measured)
+        seen = _Seen.of(response)
+        outcome = _clean_outcome(response, case.label, fails)
+        return Clean(outcome, fails, seen.prediction, seen.outputs, seen.suspicion, measured, meter.cost)
 
     def rivals(self, case: Case) -> list[int]:
         return self.failure.rivals(case.label, self.system.model.class_count)
@@ -42,37 +50,103 @@ class Referee:
         """Decode an artifact, test that it lies in the threat set, and run the real system on it alone.
 
         Alone, because a model's last bits can depend on the rest of the batch, and a witness must fail again for
-        anyone who loads it afresh.
+        anyone who loads it afresh. On a random system this only gives the candidate its `selection` rate: nothing
+        fails until it has been through `measure`.
         """
         image = self.threat.encoding.from_bytes(content)
         checks = _well_formed(image, case.image)
         if not all(check.passed for check in checks):
             return Candidate(content, parameters, checks, feasible=False, failing=False)
         checks += self.threat.checks(case.image, image, parameters)
-        feasible = all(check.passed for check in checks)
-        outputs = self._outputs(image[None])
-        failing = bool(self.failure.occurs(outputs, case.label)[0])
-        return Candidate(
-            content,
-            parameters,
-            [*checks, Check("The real system's answer is a failure", failing)],
-            feasible,
-            failing,
-            distance=finite(self.threat.distance(case.image, image, parameters)),
-            margin=finite(self.failure.margins(outputs, case.label)[0]),
-            prediction=int(outputs.argmax()),
-            outputs=outputs[0].tolist(),
+        feasible, distance = (
+            all(check.passed for check in checks),
+            self.threat.distance(case.image, image, parameters),
+        )
+        meter = Meter()
+        response = self._respond(case, image, Purpose.SELECTION, self.sampling.selection_draws, meter)
+        unjudged = Candidate(content, parameters, checks, feasible, False, finite(distance), cost=meter.cost)
+        candidate = self._with_answers(case, unjudged, response)
+        if self.system.is_random:
+            return replace(candidate, selection=self._measurement(case, response))
+        failing = self._is_failure(case, response, None)
+        return replace(candidate, failing=failing, checks=[*checks, Check(FAILS, failing)])
+
+    def measure(self, case: Case, chosen: Candidate, earlier: int = 0) -> Candidate:
+        """Judge a random system's chosen candidate on fresh draws, after `earlier` others of the same case."""
+        image, meter = self.threat.encoding.from_bytes(chosen.content), Meter(chosen.cost)
+        response = self._respond(case, image, Purpose.CANDIDATE, self.failure.draws, meter)
+        measured = replace(self._measurement(case, response, earlier), earlier=earlier)
+        failing = self._is_failure(case, response, measured)
+        name = (
+            f"On fresh draws, the lower limit of its chance of failing reaches {self.failure.probability:g}"
+        )
+        return replace(
+            self._with_answers(case, chosen, response),
+            failing=failing,
+            checks=[*chosen.checks, Check(name, failing)],
+            measurement=measured,
+            cost=meter.cost,
         )
 
-    def screen(self, case: Case, images: np.ndarray) -> np.ndarray:
+    def screen(self, case: Case, images: np.ndarray, meter: Meter) -> np.ndarray:
         """Which of many images [N, C, H, W] fail once encoded. For counting: only `check` makes a witness."""
-        return self.failure.occurs(self._outputs(self.threat.encoding.round(images)), case.label)
+        streams = [stream_for(self.sampling.seed, case.index, Purpose.SEARCH)] * len(images)
+        response = _finite(self.system.respond(self.threat.encoding.round(images), streams, meter))
+        return self.failure.occurs_in(response, case.label)
 
-    def _outputs(self, images: np.ndarray) -> np.ndarray:
-        outputs = self.system.outputs(images)
-        if not np.isfinite(outputs).all():
-            raise InputError("The system's outputs include NaN or infinity, so it has no answer to score.")
-        return outputs
+    def _respond(self, case: Case, image: np.ndarray, purpose: Purpose, draws: int, meter: Meter) -> Response:
+        if not self.system.is_random:
+            return _finite(self.system.respond(image[None], meter=meter))
+        return _finite(measuring.answers(self.system, case, image, self.sampling.seed, purpose, draws, meter))
+
+    def _measurement(self, case: Case, response: Response, earlier: int = 0) -> Measurement:
+        risk = measuring.risk_of(self.failure, self.sampling.cases, earlier)
+        return measuring.measurement(response, case.label, self.failure, risk)
+
+    def _is_failure(self, case: Case, response: Response, measured: Measurement | None) -> bool:
+        if measured:
+            return measured.low >= self.failure.probability
+        return bool(self.failure.occurs_in(response, case.label)[0])
+
+    def _with_answers(self, case: Case, candidate: Candidate, response: Response) -> Candidate:
+        margin = finite(self.failure.margins(response.outputs, case.label).mean())
+        return replace(candidate, margin=margin, **vars(_Seen.of(response)))
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """One answer, or the usual one among many draws, with their mean outputs."""
+
+    prediction: int
+    outputs: list[float]
+    rejected: bool
+    suspicion: float | None
+
+    @classmethod
+    def of(cls, response: Response) -> "_Seen":
+        return cls(
+            int(np.bincount(response.predictions).argmax()),
+            response.outputs.mean(axis=0, dtype=np.float64).tolist(),
+            bool(response.rejected.mean() > 0.5),
+            None if response.suspicion is None else float(response.suspicion.mean()),
+        )
+
+
+def _clean_outcome(response: Response, label: int, fails: bool) -> CleanOutcome:
+    """Over many draws, the most frequent of the three. An original that meets the failure event is not correct."""
+    correct = response.is_correct(label)
+    counts = {
+        CleanOutcome.WRONG: (~correct & ~response.rejected).sum(),
+        CleanOutcome.REJECTED: response.rejected.sum(),
+        CleanOutcome.CORRECT: 0 if fails else correct.sum(),
+    }
+    return max(counts, key=counts.__getitem__)
+
+
+def _finite(response: Response) -> Response:
+    if not response.is_finite:
+        raise InputError("The system's outputs include NaN or infinity, so it has no answer to score.")
+    return response
 
 
 def _well_formed(image: np.ndarray, original: np.ndarray) -> list[Check]:

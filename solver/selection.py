@@ -43,9 +43,13 @@ def _indexes(text: str, count: int, place: str) -> set[int]:
     return indexes
 
 
+def development_cases(development: str | None, count: int) -> list[int]:
+    return sorted(_indexes(development, count, "data.development")) if development else []
+
+
 def select_cases(cases: str | None, development: str | None, count: int) -> list[int]:
     """The held-out indexes among `count` examples, in order: by default, all but the development cases."""
-    set_aside = _indexes(development, count, "data.development") if development else set()
+    set_aside = set(development_cases(development, count))
     chosen = _indexes(cases, count, "data.cases") if cases else set(range(count)) - set_aside
     if shared := chosen & set_aside:
         message = f"{len(shared)} of these (the first is {min(shared)}) are also held out for the report"

@@ -16,12 +16,17 @@ CHANGING_FIELDS = [
     "clean_fails",
     "prediction",
     "outputs",
+    "suspicion",
+    "measurement",
+    "clean_forward",
+    "clean_draws",
     "finished",
     "state",
     "frozen_state",
     "basis",
     "distance_floor",
     "witness",
+    "chosen",
     "failing_unjudged",
     "solver_attested",
 ]
@@ -90,6 +95,8 @@ def refresh(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
     dossiers, amended = gather(campaign, cases), campaign.amendments.exists()
     for dossier in dossiers:
         _derive(dossier, amended)
+    if campaign.protocol.system.is_random:
+        _note_chosen(cases)
     # An upsert writes a chunk in one statement; bulk_update spends far longer building its CASE expressions.
     Case.objects.bulk_create(
         cases, update_conflicts=True, update_fields=CHANGING_FIELDS, unique_fields=["id"]
@@ -101,6 +108,14 @@ def mark(campaign: Campaign, cases: list[Case], *, finished: bool) -> None:
     for case in cases:
         case.finished = finished
     refresh(campaign, cases)
+
+
+def _note_chosen(cases: list[Case]) -> None:
+    """A later candidate is only measured if it did better in selection, so the last is the best."""
+    measured = Candidate.objects.filter(case__in=cases, measurement__isnull=False)
+    latest = dict(measured.order_by("pk").values_list("case", "pk"))
+    for case in cases:
+        case.chosen_id = latest.get(case.pk)
 
 
 def _best_first(dossier: Dossier) -> Dossier:

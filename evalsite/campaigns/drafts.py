@@ -7,13 +7,17 @@ from typing import TYPE_CHECKING, Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from evalsite.artifacts import store
 from evalsite.campaigns import library
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Role
 from solver.datasets import Dataset
 from solver.errors import InputError
+from solver.evaluation.particulars import work_out
 from solver.fit import require_fit
+from solver.models import Model, load_model
 from solver.protocol import Protocol, parse_protocol
-from solver.system import System
+from solver.selection import development_cases
+from solver.system.assembly import assemble
 
 if TYPE_CHECKING:
     from solver.evaluation import Evaluation
@@ -72,9 +76,25 @@ def plan(campaign: Campaign) -> Plan:
     """Raises InputError, with the place at fault, unless the campaign can run."""
     protocol = protocol_of(campaign)
     assert campaign.model_file and campaign.data_file, "a whole protocol names both"
-    system = System(library.open_model(campaign.model_file), protocol.system.stages)
-    dataset = library.open_data(campaign.data_file)
-    indexes = require_fit(protocol, system, dataset)
+    model, dataset = library.open_model(campaign.model_file), library.open_data(campaign.data_file)
+    second_model = _second_model(campaign, protocol)
+    indexes = require_fit(protocol, assemble(protocol.system, model, second_model), dataset)
+    if campaign.trial_of_id:
+        indexes = development_cases(protocol.data.development, len(dataset))
+    if campaign.is_draft:
+        particulars = work_out(protocol, model, second_model, dataset, indexes)
+    else:
+        particulars = campaign.particulars
     from solver.evaluation import Evaluation  # brings torch, which takes seconds and which little else needs
 
-    return Plan(protocol, dataset, indexes, Evaluation(protocol, system, dataset.shape))
+    system = particulars.system(protocol, model, second_model)
+    return Plan(protocol, dataset, indexes, Evaluation(protocol, system, dataset.shape, particulars))
+
+
+def _second_model(campaign: Campaign, protocol: Protocol) -> Model | None:
+    if not (protocol.system.reject and protocol.system.reject.second_model()):
+        return None
+    attached = campaign.attachments.filter(place__startswith="system.reject.").first()
+    if attached is None:
+        raise InputError("Choose the rejection rule's model.", "system.reject")
+    return load_model(store.read(attached.artifact_id), attached.name)

@@ -32,7 +32,11 @@ def launch(draft: Campaign, by: User | None) -> Campaign:
         _freeze(campaign, plan)
         Case.objects.bulk_create(cases, batch_size=2000)
         chunks.queue_screening(campaign, plan.indexes, plan.dataset.shape)
-        log.append(campaign.pk, "freeze", by, protocol_sha256=campaign.protocol_sha256, cases=len(cases))
+        hashes = {
+            "protocol_sha256": campaign.protocol_sha256,
+            "particulars_sha256": document_hash(json.loads(campaign.particulars_json)),
+        }
+        log.append(campaign.pk, "freeze", by, **hashes, cases=len(cases))
         transaction.on_commit(wake_workers, robust=True)
     return campaign
 
@@ -96,11 +100,13 @@ def _case_rows(campaign: Campaign, plan: drafts.Plan) -> Iterator[Case]:
 def _freeze(campaign: Campaign, plan: drafts.Plan) -> None:
     assert campaign.model_file, "the plan opened it"
     document = plan.protocol.document()
-    system = {"model_id": campaign.model_file.artifact_id, "stages": document["system"]["stages"]}
+    around = {key: value for key, value in document["system"].items() if key not in ("model", "model_sha256")}
+    system = {"model_id": campaign.model_file.artifact_id, "parameters": around}
     threat = {"family": plan.protocol.threat.family, "parameters": document["threat"]}
     campaign.system, _ = System.objects.get_or_create(sha256=document_hash(system), defaults=system)
     campaign.threat, _ = ThreatSpec.objects.get_or_create(sha256=document_hash(threat), defaults=threat)
     campaign.protocol_json, campaign.protocol_sha256 = json.dumps(document), document_hash(document)
+    campaign.particulars_json = plan.evaluation.particulars.model_dump_json()
     campaign.notices, campaign.provable = plan.evaluation.notices, plan.evaluation.can_prove
     campaign.status, campaign.launched = Status.RUNNING, timezone.now()
     if plan.protocol.oracle is Oracle.HUMAN:

@@ -76,5 +76,5 @@ def effort_of(campaign: Campaign) -> Effort:
     sums = {f"total_{name}": Sum(name, default=0) for name in Effort.__dataclass_fields__}
     found = Attempt.objects.filter(case__campaign=campaign).aggregate(**sums)
     totals = {name.removeprefix("total_"): total for name, total in found.items()}
-    totals["forward"] += campaign.cases.exclude(clean_outcome="").count()
+    totals["forward"] += campaign.cases.aggregate(clean=Sum("clean_forward", default=0))["clean"]
     return Effort(**totals)

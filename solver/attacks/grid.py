@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from solver.budget import Budget
+from solver.cost import Meter
 from solver.evidence import Attempt, Case, Outcome
 from solver.referee import Referee
 from solver.threats import Parameters
@@ -20,19 +21,21 @@ BATCH_VALUES = 1_000_000
 def search_grid(referee: Referee, threat: Semantic, case: Case, keep: int, budget: Budget) -> Attempt:
     """Count every failing candidate, and save the `keep` mildest."""
     started = time.monotonic()
-    generated, outcome = 0, Outcome.INCONCLUSIVE
+    generated, outcome, meter = 0, Outcome.INCONCLUSIVE, Meter()
     failures: list[Parameters] = []
     for parameters, images in render_grid([[]], case.image[None], threat.transforms):
         if generated and budget.spent:
             outcome = Outcome.TIMEOUT
             break
         generated += len(images)
-        failures += itertools.compress(parameters, referee.screen(case, images))
+        failures += itertools.compress(parameters, referee.screen(case, images, meter))
     mildest = sorted(failures, key=threat.strength)[:keep]
     saved = [
         referee.submit(case, threat.render(case.image, parameters), parameters) for parameters in mildest
     ]
     failing = len(failures) - sum(not candidate.is_witness for candidate in saved)
+    if referee.system.is_random:
+        failing = 0  # one draw only nominates a candidate
     return Attempt(
         METHOD,
         Outcome.WITNESS if failing else outcome,
@@ -41,7 +44,7 @@ def search_grid(referee: Referee, threat: Semantic, case: Case, keep: int, budge
         generated=generated,
         feasible=generated - sum(not candidate.feasible for candidate in saved),
         failing=failing,
-        forward=generated + len(saved),
+        cost=meter.cost,
         reason="The time ran out before the end of the grid." if outcome is Outcome.TIMEOUT else "",
     )
 

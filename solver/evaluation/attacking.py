@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from torch import Tensor
 
 from solver.attacks.pgd import Runs, descend
+from solver.cost import Cost, Meter
 from solver.evidence import Attempt, Case, Outcome, attempt_with
 from solver.referee import Referee
+from solver.system.gradients import trace
+from solver.system.surrogates import PREFERRED
 from solver.threats.ball import Ball
 
 BATCH_VALUES = 100_000
@@ -45,7 +49,11 @@ class Attacker:
         self.threat = threat
         self.referee = referee
         self.seed = seed
-        self.outputs = referee.system.differentiable()
+        referee.system.model.twin()
+
+    def outputs(self, images: Tensor) -> Tensor:
+        streams = [np.random.default_rng(self.seed)] * len(images)
+        return trace(self.referee.system, images, streams, PREFERRED, Meter()).logits
 
     def attack(self, aims: list[Aim], round_: Round) -> Iterator[Attempt]:
         """One attempt for each aim, in order."""
@@ -72,8 +80,7 @@ class Attacker:
                 offered,
                 Outcome.INCONCLUSIVE,
                 seconds=seconds_per_run * len(own),
-                forward=gradients + len(offered),
-                backward=gradients,
+                cost=Cost(gradients, gradients),
             )
 
     def _runs(self, aim: Aim, round_: Round) -> Iterator[_Run]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
+from solver.attacks.planning import AttackPlan
 from solver.errors import InputError
 from solver.evaluation.attacking import ROUNDS, Aim, Attacker
 from solver.evaluation.proving import Prover
 from solver.evidence import Attempt, Case, Findings, Outcome
-from solver.protocol import Protocol
+from solver.protocol import Protocol, SearchSpec
 from solver.questions import Objective
 from solver.referee import Referee
 from solver.threats.ball import Ball
@@ -15,7 +16,7 @@ from solver.threats.provable import Provable
 
 class Cascade:
     def __init__(
-        self, protocol: Protocol, threat: Provable, referee: Referee, shape: tuple[int, ...]
+        self, protocol: Protocol, threat: Provable, referee: Referee, shape: tuple[int, ...], plan: AttackPlan
     ) -> None:
         self.referee = referee
         self.wants_best_witness = protocol.search.objective is not Objective.FEASIBILITY
@@ -46,6 +47,14 @@ class Cascade:
         left = unproved if self.wants_best_witness else unbroken
         unsettled = {aim.case.index for aim in left} if self.prover else set()
         return [Findings(index, made, unsettled=index in unsettled) for index, made in attempts.items()]
+
+    def attack(
+        self, cases: list[Case], search: SearchSpec, plan: AttackPlan, cancelled: Callable[[], bool]
+    ) -> list[Findings]:
+        """Attacks alone, as `search` and `plan` say rather than the protocol."""
+        attempts: dict[int, list[Attempt]] = {case.index: [] for case in cases}
+        self._attack([Aim(case, self._likeliest_first(case)) for case in cases], attempts, cancelled)
+        return [Findings(index, made) for index, made in attempts.items()]
 
     def _bound(self, cases: list[Case], attempts: dict[int, list[Attempt]]) -> list[Aim]:
         """The cases that linear bounds leave open, each with its open rivals."""

@@ -1,31 +1,47 @@
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from solver.attacks.grid import search_grid
+from solver.attacks.planning import AttackPlan, plan_attacks
 from solver.budget import Budget, never
 from solver.errors import InputError
 from solver.evaluation.cascade import Cascade
+from solver.evaluation.choosing import measure_best
+from solver.evaluation.particulars import Particulars
 from solver.evidence import Attempt, Candidate, Case, Clean, Findings, Outcome, attempt_with
+from solver.measuring import Sampling
 from solver.protocol import Protocol, SearchSpec
 from solver.questions import Point
 from solver.referee import Referee
 from solver.system import System
+from solver.threats import Parameters
 from solver.threats.provable import Provable
 from solver.threats.semantic import Semantic
 
 CLEAN_RUN = "clean run"
-IMPORTED = "imported batch"
+IMPORTED_BATCH = "imported batch"
+IMPORTED = "imported"
 
 
 class Evaluation:
     """One protocol, ready to run. Building it raises InputError if none of its methods can work on this system."""
 
-    def __init__(self, protocol: Protocol, system: System, shape: tuple[int, ...]) -> None:
+    def __init__(
+        self,
+        protocol: Protocol,
+        system: System,
+        shape: tuple[int, ...],
+        particulars: Particulars | None = None,
+    ) -> None:
         self.protocol = protocol
-        self.referee = Referee(system, protocol.threat, protocol.failure)
+        self.particulars = particulars or Particulars(plan=plan_attacks(protocol, system))
+        sampling = Sampling(protocol.seed, self.particulars.cases, protocol.search.selection_draws)
+        self.referee = Referee(system, protocol.threat, protocol.failure, sampling)
         threat = protocol.threat
         self.cascade = (
-            Cascade(protocol, threat, self.referee, shape) if isinstance(threat, Provable) else None
+            Cascade(protocol, threat, self.referee, shape, self.particulars.plan)
+            if isinstance(threat, Provable)
+            else None
         )
 
     @property
@@ -33,17 +49,21 @@ class Evaluation:
         """Why a method that the protocol asks for will not run."""
         return self.cascade.notices if self.cascade else []
 
-    def screen(self, cases: list[Case], cancelled: Callable[[], bool] = never) -> list[Findings]:
-        """Score the originals, and run the searches that are cheap in a batch on those that do not yet fail."""
-        findings = {case.index: self._score(case) for case in cases}
-        standing = [case for case in cases if _stands(findings[case.index].clean)]
-        for searched in self._search(standing, cancelled) if standing else []:
-            findings[searched.index] = replace(searched, clean=findings[searched.index].clean)
-        return list(findings.values())
-
     @property
     def can_prove(self) -> bool:
         return bool(self.cascade and self.cascade.prover)
+
+    def screen(self, cases: list[Case], cancelled: Callable[[], bool] = never) -> list[Findings]:
+        """Score the originals, and run the searches that are cheap in a batch on those that do not yet fail."""
+        findings = {case.index: self._score(case) for case in cases}
+        standing = [case for case in cases if self._is_worth_searching(findings[case.index].clean)]
+        for case, searched in zip(
+            standing, self._search(standing, cancelled) if standing else [], strict=True
+        ):
+            findings[case.index] = replace(
+                self._conclude(case, searched, []), clean=findings[case.index].clean
+            )
+        return list(findings.values())
 
     def settle(
         self, case: Case, search: SearchSpec, known: list[Candidate], cancelled: Callable[[], bool] = never
@@ -52,18 +72,51 @@ class Evaluation:
         assert self.cascade and self.cascade.prover, "only cases that can be proved are left unsettled"
         return Findings(case.index, [self.cascade.prover.solve(case, search, known, cancelled)])
 
+    def attack_again(
+        self,
+        cases: list[Case],
+        search: SearchSpec,
+        plan: AttackPlan,
+        measured: Mapping[int, list[Candidate]],
+        cancelled: Callable[[], bool] = never,
+    ) -> list[Findings]:
+        """Run further attacks. `measured` holds, by case, the candidates that have had a random system's draws."""
+        assert self.cascade, "only norm balls are attacked"
+        found = self.cascade.attack(cases, search, plan, cancelled)
+        return [
+            self._conclude(case, searched, measured.get(case.index, []))
+            for case, searched in zip(cases, found, strict=True)
+        ]
+
     def recheck(self, case: Case, point: Point) -> Attempt:
-        """Put a point that was found elsewhere before the referee."""
+        """Put a solver's point that was found elsewhere before the referee."""
         threat = self.protocol.threat
         assert isinstance(threat, Provable), "only solvers' points are imported"
         candidate = self.referee.submit(case, *threat.realise(case.image, point))
-        return attempt_with(IMPORTED, [candidate], Outcome.INCONCLUSIVE, forward=1)
+        return attempt_with(IMPORTED_BATCH, [candidate], Outcome.INCONCLUSIVE)
+
+    def judge(
+        self, case: Case, artifacts: list[tuple[bytes, Parameters]], measured: list[Candidate]
+    ) -> Findings:
+        """Put another tool's candidates before the referee exactly as they are."""
+        candidates = [self.referee.check(case, content, parameters) for content, parameters in artifacts]
+        found = Findings(case.index, [attempt_with(IMPORTED, candidates, Outcome.INCONCLUSIVE)])
+        return self._conclude(case, found, measured)
 
     def _score(self, case: Case) -> Findings:
         try:
             return Findings(case.index, [], self.referee.clean(case))
         except InputError as error:
             return Findings(case.index, [Attempt(CLEAN_RUN, Outcome.ERROR, reason=error.message)])
+
+    def _is_worth_searching(self, clean: Clean | None) -> bool:
+        """A random system that fails often can be made to fail more, which its expected accuracy must show."""
+        return clean is not None and (self.referee.system.is_random or not clean.fails)
+
+    def _conclude(self, case: Case, found: Findings, measured: list[Candidate]) -> Findings:
+        if not self.referee.system.is_random:
+            return found
+        return replace(found, attempts=measure_best(self.referee, case, found.attempts, measured))
 
     def _search(self, cases: list[Case], cancelled: Callable[[], bool]) -> list[Findings]:
         if self.cascade:
@@ -77,7 +130,3 @@ class Evaluation:
             )
             for case in cases
         ]
-
-
-def _stands(clean: Clean | None) -> bool:
-    return clean is not None and not clean.fails

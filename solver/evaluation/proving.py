@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from solver import verify
+from solver.cost import Cost
 from solver.evidence import Attempt, Candidate, Case, Outcome, attempt_with, finite
 from solver.models import OnnxModel
 from solver.protocol import SearchSpec
@@ -38,6 +39,8 @@ def whole_subject(system: System, shape: tuple[int, ...]) -> Subject:
     """The stages and the model as one. A proof about the bare model would not cover the system."""
     if not isinstance(system.model, OnnxModel):
         raise verify.Unverifiable("Only ONNX models can be verified.")
+    if system.guard:
+        raise verify.Unverifiable("The verifier cannot reason about the rejection rule.")
     scale, shift = np.ones(1), np.zeros(1)
     for stage in system.stages:
         affine = stage.affine()
@@ -86,7 +89,7 @@ class Prover:
             cancelled=cancelled,
         )
         new = [candidate for content, candidate in offered.items() if content not in stored]
-        return _attempt(answer, search.objective, new, forward=len(offered))
+        return _attempt(answer, search.objective, new, Cost(forward=len(offered) - len(new)))
 
     def _without_bounds(self, case: Case) -> tuple[list[Attempt], list[int]]:
         rivals = self.referee.rivals(case)
@@ -126,14 +129,14 @@ def _inputs(threat: Ball, originals: np.ndarray) -> verify.Box | verify.Ball:
     return verify.Ball(lower, upper, originals.astype(np.float64), int(threat.ball_norm.order), radius)
 
 
-def _attempt(answer: Answer, objective: Objective, candidates: list[Candidate], forward: int) -> Attempt:
+def _attempt(answer: Answer, objective: Objective, candidates: list[Candidate], rechecks: Cost) -> Attempt:
     optimising = objective is not Objective.FEASIBILITY
     return attempt_with(
         answer.method,
         candidates,
         Outcome.WITNESS if answer.witness else OUTCOMES.get(answer.status, Outcome.INCONCLUSIVE),
         seconds=answer.seconds,
-        forward=forward,
+        unsaved_validation=rechecks,
         solver_attested=answer.solver_attested,
         objective=objective.value,
         status=answer.status.value,

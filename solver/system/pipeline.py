@@ -1,44 +1,162 @@
-from collections.abc import Callable
+"""The real system. Nothing here is approximate, and nothing imports torch."""
+
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
+from solver.cost import Meter
 from solver.errors import InputError
 from solver.models import Model
-from solver.system.stages import Shape, Stage
+from solver.system.aggregation import Aggregation
+from solver.system.detectors import Detector
+from solver.system.response import Response, joined
+from solver.system.stages import RandomStage, Shape, Stage
 
-if TYPE_CHECKING:
-    from torch import Tensor
+Streams = Sequence[np.random.Generator]
+Drawn = dict[int, np.ndarray]
+"""For the position of each random stage, one draw for each input."""
+
+BATCH_VALUES = 2_000_000
+SMALLEST_PROBABILITY = 1e-38
+
+
+@dataclass(frozen=True)
+class Guard:
+    """A rejection rule, ready to run."""
+
+    detector: Detector
+    limit: float
+    model: Model | None = None
 
 
 @dataclass(frozen=True)
 class System:
     model: Model
     stages: tuple[Stage, ...] = ()
+    guard: Guard | None = None
+    aggregation: Aggregation | None = None
+    gives_probabilities: bool = False
+    """Whether the model's outputs have been through a softmax already."""
+
+    @property
+    def is_random(self) -> bool:
+        return any(isinstance(stage, RandomStage) for stage in self.stages)
+
+    @property
+    def draws_per_answer(self) -> int:
+        return self.aggregation.draws if self.aggregation else 1
 
     def require_shape(self, shape: Shape) -> None:
         """Raise InputError unless images of `shape` pass through every stage and into the model."""
+        self.model.require_shape(self.shapes(shape)[-1])
+        try:
+            if self.guard:
+                self.guard.detector.require_shape(shape)
+            if self.guard and self.guard.model:
+                self.guard.model.require_shape(shape)
+        except InputError as error:
+            raise InputError(error.message, "system.reject") from None
+        except ValueError as error:
+            raise InputError(str(error), "system.reject") from None
+
+    def shapes(self, shape: Shape) -> list[Shape]:
+        """What enters each stage, and then the model."""
+        shapes = [tuple(shape)]
         for position, stage in enumerate(self.stages):
             try:
-                shape = stage.output_shape(shape)
+                shapes.append(stage.output_shape(shapes[-1]))
             except ValueError as error:
                 raise InputError(str(error), f"system.stages.{position}") from None
-        self.model.require_shape(shape)
+        return shapes
 
-    def outputs(self, images: np.ndarray) -> np.ndarray:
-        """What the real system gives, [N, classes], for float32 images [N, C, H, W]."""
-        for stage in self.stages:
-            images = stage.apply(images)
-        return self.model.outputs(images)
+    def respond(self, images: np.ndarray, streams: Streams = (), meter: Meter | None = None) -> Response:
+        """Answer float32 images [N, C, H, W]. A random system needs a stream for each, which may be shared."""
+        if self.is_random and len(streams) != len(images):
+            raise ValueError("A random system needs one stream for each image.")
+        largest = max(map(math.prod, self.shapes(images.shape[1:])))
+        step, meter = max(1, BATCH_VALUES // (largest * self.draws_per_answer)), meter or Meter()
+        starts = range(0, max(len(images), 1), step)
+        return joined([self._answer(images[at : at + step], streams[at : at + step], meter) for at in starts])
 
-    def differentiable(self) -> Callable[["Tensor"], "Tensor"]:
-        """A stand-in for searches to follow. It never decides anything."""
-        twin = self.model.twin()
+    def draw(self, shape: Shape, streams: Streams, meter: Meter) -> Drawn:
+        """One input's draws are all taken before the next one's, so cutting a batch in two changes none."""
+        random = {at: stage for at, stage in enumerate(self.stages) if isinstance(stage, RandomStage)}
+        if not random:
+            return {}
+        meter.add(draws=len(streams))
+        shapes = self.shapes(shape)
+        rows = [[stage.draw(shapes[at], stream) for at, stage in random.items()] for stream in streams]
+        return dict(zip(random, map(np.stack, zip(*rows, strict=True)), strict=True))
 
-        def outputs(images: "Tensor") -> "Tensor":
-            for stage in self.stages:
-                images = stage.differentiable(images)
-            return twin(images)
+    def walk(self, images: np.ndarray, drawn: Drawn) -> Iterator[np.ndarray]:
+        """The images after each stage."""
+        for position, stage in enumerate(self.stages):
+            images = apply_stage(stage, images, drawn.get(position))
+            yield images
 
-        return outputs
+    def _answer(self, images: np.ndarray, streams: Streams, meter: Meter) -> Response:
+        count, draws = len(images), self.draws_per_answer
+        drawn = self.draw(images.shape[1:], [stream for stream in streams for _ in range(draws)], meter)
+        view = _Pass(self, np.repeat(images, draws, axis=0), drawn, meter)
+        outputs = view.outputs
+        if self.aggregation:
+            by_draw = (values.reshape(count, draws, -1) for values in (view.logits, view.probabilities))
+            # A vote would hide a NaN, which must never pass as an answer.
+            is_finite = np.isfinite(outputs).reshape(count, -1).all(axis=1, keepdims=True)
+            outputs = np.where(is_finite, self.aggregation.combine(*by_draw), np.nan)
+        if self.guard is None:
+            return Response(outputs, np.zeros(count, dtype=bool))
+        suspicion = (
+            np.asarray(self.guard.detector.suspicion(view), np.float64).reshape(count, draws).mean(axis=1)
+        )
+        return Response(outputs, suspicion > self.guard.limit, suspicion)
+
+
+def apply_stage(stage: Stage, images: np.ndarray, drawn: np.ndarray | None) -> np.ndarray:
+    if isinstance(stage, RandomStage):
+        assert drawn is not None, "the system draws for each of its random stages"
+        return stage.apply_drawn(images, drawn).astype(np.float32, copy=False)
+    return stage.apply(images).astype(np.float32, copy=False)
+
+
+@dataclass
+class _Pass:
+    """One trip through the stages and the model. It is the detector's `View`."""
+
+    system: System
+    images: np.ndarray
+    drawn: Drawn
+    meter: Meter
+
+    @cached_property
+    def outputs(self) -> np.ndarray:
+        *_, fed = self.images, *self.system.walk(self.images, self.drawn)
+        self.meter.add(forward=len(fed))
+        return self.system.model.outputs(fed)
+
+    @property
+    def logits(self) -> np.ndarray:
+        outputs = self.outputs.astype(np.float64)
+        return (
+            np.log(np.maximum(outputs, SMALLEST_PROBABILITY)) if self.system.gives_probabilities else outputs
+        )
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        outputs = self.outputs.astype(np.float64)
+        return outputs if self.system.gives_probabilities else softmax(outputs, axis=1)
+
+    @property
+    def confidence(self) -> np.ndarray:
+        return self.probabilities.max(axis=1)
+
+    def probabilities_after(self, stage: Stage) -> np.ndarray:
+        return _Pass(self.system, apply_stage(stage, self.images, None), self.drawn, self.meter).probabilities
+
+    def second_opinion(self) -> np.ndarray:
+        assert self.system.guard and self.system.guard.model, "only a rule that names a model asks for this"
+        return self.system.guard.model.outputs(self.images).astype(np.float64)

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from solver.access import Access
 from solver.encoding import TOP_LEVEL, Encoding, exact_levels, from_levels
 from solver.evidence import Check
 from solver.questions import Neighbourhood, Point
@@ -28,7 +29,10 @@ class Ball(Provable):
     )
 
     ball_norm: ClassVar[Norm]
-    methods = ("attack", "verify")
+    methods = ("attack", "verify", "baseline")
+
+    def usual_methods(self) -> tuple[str, ...]:
+        return ("attack", "verify") if self.access is Access.GRADIENTS else ("attack",)
 
     @property
     def radius(self) -> float:

@@ -1,7 +1,9 @@
 from typing import Any, ClassVar
 
 import numpy as np
+from pydantic import Field
 
+from solver.access import Access
 from solver.encoding import Encoding
 from solver.evidence import Check
 from solver.records import Record
@@ -14,11 +16,20 @@ class Threat(Record):
 
     family: str
     encoding: Encoding
+    access: Access = Field(
+        Access.GRADIENTS,
+        title="Attacker's access",
+        description="Whether searches may use the model's gradients, its scores, or only its answers.",
+    )
 
     methods: ClassVar[tuple[str, ...]]
     """The searches that apply to this family."""
     may_assume_validity: ClassVar[bool]
     """Whether a change in this set can be taken to keep its label without anyone looking."""
+
+    def usual_methods(self) -> tuple[str, ...]:
+        """Those that run unless the protocol names others."""
+        return self.methods
 
     def checks(self, original: np.ndarray, image: np.ndarray, parameters: Parameters) -> list[Check]:
         """Whether a decoded artifact lies in the set around `original`. All must pass."""

@@ -24,8 +24,8 @@ def lock_finished(campaign: Campaign) -> Campaign:
 def amend(
     campaign: Campaign, summary: str, search: SearchSpec, jobs: list[Job], by: User | None, **facts: Any
 ) -> Amendment:
-    """Queue one-case `jobs` as an amendment, in the transaction that called `lock_finished`."""
-    indexes = [job.indexes[0] for job in jobs]
+    """Queue `jobs` as an amendment, in the transaction that called `lock_finished`."""
+    indexes = [index for job in jobs for index in job.indexes]
     document = {
         "format": FORMAT,
         "protocol_sha256": campaign.protocol_sha256,

@@ -1,4 +1,5 @@
 from evalsite.campaigns.models.amendment import Amendment
+from evalsite.campaigns.models.attachment import Attachment
 from evalsite.campaigns.models.campaign import Campaign, InvitedRole, Membership, Role, Status
 from evalsite.campaigns.models.evidence import Attempt, Candidate, Case
 from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
@@ -6,6 +7,7 @@ from evalsite.campaigns.models.library import DataFile, ModelFile, System, Threa
 
 __all__ = [
     "Amendment",
+    "Attachment",
     "Attempt",
     "Campaign",
     "Candidate",

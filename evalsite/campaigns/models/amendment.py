@@ -7,6 +7,7 @@ from django.db import models
 
 from adjudication.append_only import AppendOnly
 from evalsite.campaigns.models.campaign import Campaign
+from solver.attacks.planning import AttackPlan
 from solver.protocol import SearchSpec
 
 
@@ -32,3 +33,8 @@ class Amendment(AppendOnly):
     @property
     def search(self) -> SearchSpec:
         return SearchSpec.model_validate(self.document["search"])
+
+    @property
+    def attack_plan(self) -> AttackPlan:
+        """Only an amendment that adds attacks has one."""
+        return AttackPlan.model_validate(self.document["plan"])

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
+from solver.evaluation.particulars import Particulars
 from solver.protocol import Protocol, parse_protocol
 
 
@@ -28,10 +29,19 @@ class Campaign(models.Model):
     draft = models.JSONField(default=dict, help_text="A campaign file as plain data, perhaps incomplete.")
     model_file = models.ForeignKey(ModelFile, models.PROTECT, null=True, related_name="campaigns")
     data_file = models.ForeignKey(DataFile, models.PROTECT, null=True, related_name="campaigns")
+    trial_of = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        related_name="trials",
+        help_text="A trial runs on the development cases of this other campaign.",
+    )
 
     # Set at launch and never again. The protocol is kept as text so that no database can respell what was hashed.
     protocol_json = models.TextField(blank=True)
     protocol_sha256 = models.CharField(max_length=64, blank=True, db_index=True)
+    particulars_json = models.TextField(blank=True, help_text="The exact attacks, and any calibrated limit.")
+    preflight = models.JSONField(default=list, help_text="What was observed before any attack.")
     system = models.ForeignKey(System, models.PROTECT, null=True, related_name="campaigns")
     threat = models.ForeignKey(ThreatSpec, models.PROTECT, null=True, related_name="campaigns")
     study = models.OneToOneField("adjudication.Study", models.PROTECT, null=True, related_name="+")
@@ -61,6 +71,10 @@ class Campaign(models.Model):
     def protocol(self) -> Protocol:
         """The frozen protocol of a launched campaign."""
         return parse_protocol(json.loads(self.protocol_json))
+
+    @cached_property
+    def particulars(self) -> Particulars:
+        return Particulars.model_validate_json(self.particulars_json)
 
     @cached_property
     def class_names(self) -> list[str]:

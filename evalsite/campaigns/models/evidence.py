@@ -12,13 +12,19 @@ class Case(models.Model):
     campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="cases")
     index = models.PositiveIntegerField(help_text="The example's position in the data, from 0.")
     label = models.IntegerField()
-    source = models.CharField(max_length=64, help_text="The content hash of the untouched original.")
+    source = models.CharField(
+        max_length=64, db_index=True, help_text="The content hash of the untouched original."
+    )
 
     # The clean run: written once, by the case's first job.
     clean_outcome = models.CharField(max_length=20, blank=True)
     clean_fails = models.BooleanField(default=False)
     prediction = models.IntegerField(null=True)
     outputs = models.JSONField(default=list)
+    suspicion = models.FloatField(null=True)
+    measurement = models.JSONField(null=True, help_text="Random systems: the original on fresh draws.")
+    clean_forward = models.PositiveBigIntegerField(default=0)
+    clean_draws = models.PositiveBigIntegerField(default=0)
 
     finished = models.BooleanField(default=False, help_text="No machine work on it is left.")
 
@@ -29,6 +35,13 @@ class Case(models.Model):
     )
     basis = models.TextField(blank=True, help_text="What settled it, or the reason for an error.")
     witness = models.ForeignKey("Candidate", models.PROTECT, null=True, related_name="+")
+    chosen = models.ForeignKey(
+        "Candidate",
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="Random systems: the last one measured.",
+    )
     distance_floor = models.FloatField(null=True, help_text="Proved: no witness is closer than this.")
     failing_unjudged = models.PositiveIntegerField(default=0)
     solver_attested = models.BooleanField(default=False)
@@ -53,6 +66,11 @@ class Attempt(AppendOnly):
     failing = models.PositiveBigIntegerField()
     forward = models.PositiveBigIntegerField()
     backward = models.PositiveBigIntegerField()
+    draws = models.PositiveBigIntegerField()
+    validation_forward = models.PositiveBigIntegerField()
+    validation_draws = models.PositiveBigIntegerField()
+    baseline = models.BooleanField()
+    details = models.JSONField()
     bound = models.FloatField(null=True)
     solver_attested = models.BooleanField()
     reason = models.TextField(blank=True)
@@ -81,6 +99,10 @@ class Candidate(AppendOnly):
     margin = models.FloatField(null=True)
     prediction = models.IntegerField(null=True)
     outputs = models.JSONField()
+    rejected = models.BooleanField(help_text="By the system's rejection rule.")
+    suspicion = models.FloatField(null=True)
+    selection = models.JSONField(null=True)
+    measurement = models.JSONField(null=True)
 
     class Meta:
         ordering = ["pk"]

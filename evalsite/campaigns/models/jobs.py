@@ -8,6 +8,8 @@ class JobKind(models.TextChoices):
     SCREEN = "screen"  # the cheap methods, on a chunk of cases
     SETTLE = "settle"  # the complete method, on one hard case
     RECHECK = "recheck"  # the referee, on one point from an imported batch
+    ATTACK = "attack"  # further attacks, on a chunk of cases
+    JUDGE = "judge"  # the referee, on one case's imported candidates
 
 
 class JobStatus(models.TextChoices):

@@ -40,7 +40,7 @@ class System(AppendOnly):
 
     sha256 = models.CharField(max_length=64, unique=True)
     model = models.ForeignKey(Artifact, models.PROTECT, related_name="+")
-    stages = models.JSONField()
+    parameters = models.JSONField(help_text="The stages, the rejection rule and the aggregation.")
 
 
 class ThreatSpec(AppendOnly):

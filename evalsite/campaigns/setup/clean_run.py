@@ -39,11 +39,13 @@ def run_clean(
     system: System, dataset: Dataset, most: int = MOST_EXAMPLES, seconds: float = SECONDS
 ) -> CleanRun:
     """Examples are taken in a fixed random order, so stopping early is fair even to data sorted by class."""
-    order = np.random.default_rng(0).permutation(len(dataset))[:most]
+    stream = np.random.default_rng(0)
+    order = stream.permutation(len(dataset))[:most]
     deadline = time.monotonic() + seconds
     answers: list[int] = []
     for start in range(0, len(order), BATCH):
-        answers.extend(system.outputs(dataset.images(order[start : start + BATCH].tolist())).argmax(axis=1))
+        images = dataset.images(order[start : start + BATCH].tolist())
+        answers.extend(system.respond(images, [stream] * len(images)).predictions)
         if time.monotonic() >= deadline:
             break
     return CleanRun(dataset.labels[order[: len(answers)]], np.array(answers), system.model.class_count)

@@ -7,7 +7,8 @@ from django.contrib.auth.models import User
 from evalsite.campaigns import access, drafts
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup.fields import value_at
-from solver.protocol import DataSpec, Protocol, SystemSpec
+from solver.protocol import DataSpec, Protocol
+from solver.system import SystemSpec
 
 
 def import_protocol(protocol: Protocol, by: User) -> Campaign:

@@ -11,8 +11,8 @@ from evalsite.campaigns.setup.fields import Entry, entries_of, is_within, value_
 from solver.errors import InputError
 from solver.fit import require_fit
 from solver.mistakes import all_mistakes
-from solver.protocol import DataSpec, Protocol, SystemSpec
-from solver.system import System
+from solver.protocol import DataSpec, Protocol
+from solver.system import System, SystemSpec
 
 FILE_PLACES = (
     "system.model",

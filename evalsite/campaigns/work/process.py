@@ -17,7 +17,7 @@ def main() -> None:
     from evalsite.campaigns.work import identity, runner  # these import models, which exist only now
     from evalsite.celery import WAKE, app
 
-    importlib.import_module("solver.evaluation")
+    importlib.import_module("solver.evaluation.evaluation")
     # The slow imports above overlap with the pool's own preparations, which end with this line.
     scope = sys.stdin.readline()
     if not scope:

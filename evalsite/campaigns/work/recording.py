@@ -1,14 +1,12 @@
 """Storing what a job found. Work may run twice; only the holder of the current token gets to store it."""
 
-from dataclasses import asdict
-
 from django.db import transaction
 
 from evalsite.artifacts import store
 from evalsite.audit import log
 from evalsite.campaigns import case_states, judging, lifecycle
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Job, JobKind, JobStatus
-from evalsite.campaigns.work import leases
+from evalsite.campaigns.work import leases, rows
 from evalsite.campaigns.work.chunks import new_job
 from solver import evidence
 from solver.evidence import Findings, Outcome
@@ -55,10 +53,10 @@ def record_failure(job: Job, reason: str) -> None:
 def _store(campaign: Campaign, job: Job, results: list[Findings], hashes: dict[bytes, str]) -> None:
     cases = {case.index: case for case in campaign.cases.filter(index__in=job.indexes)}
     made = [(cases[findings.index], attempt) for findings in results for attempt in findings.attempts]
-    rows = Attempt.objects.bulk_create(_attempt_row(job, case, attempt) for case, attempt in made)
+    saved = Attempt.objects.bulk_create(rows.attempt_row(job, case, attempt) for case, attempt in made)
     Candidate.objects.bulk_create(
-        _candidate_row(row, candidate, hashes[candidate.content])
-        for row, (_, attempt) in zip(rows, made, strict=True)
+        rows.candidate_row(row, candidate, hashes[candidate.content])
+        for row, (_, attempt) in zip(saved, made, strict=True)
         for candidate in attempt.candidates
     )
     for findings in results:
@@ -75,27 +73,5 @@ def _store(campaign: Campaign, job: Job, results: list[Findings], hashes: dict[b
 
 def _note_progress(case: Case, findings: Findings) -> None:
     case.finished = not findings.unsettled
-    if clean := findings.clean:
-        case.clean_outcome, case.clean_fails = clean.outcome.value, clean.fails
-        case.prediction, case.outputs = clean.prediction, clean.outputs
-
-
-def _attempt_row(job: Job, case: Case, attempt: evidence.Attempt) -> Attempt:
-    fields = {name: value for name, value in vars(attempt).items() if name != "candidates"}
-    return Attempt(job=job, amendment_id=job.amendment_id, case=case, **fields)
-
-
-def _candidate_row(attempt: Attempt, candidate: evidence.Candidate, sha256: str) -> Candidate:
-    return Candidate(
-        case=attempt.case,
-        attempt=attempt,
-        artifact_id=sha256,
-        parameters=candidate.parameters,
-        checks=[asdict(check) for check in candidate.checks],
-        feasible=candidate.feasible,
-        failing=candidate.failing,
-        distance=candidate.distance,
-        margin=candidate.margin,
-        prediction=candidate.prediction,
-        outputs=candidate.outputs,
-    )
+    if findings.clean:
+        rows.note_clean_run(case, findings.clean)

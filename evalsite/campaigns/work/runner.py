@@ -11,7 +11,7 @@ import numpy as np
 from evalsite.artifacts import store
 from evalsite.campaigns import drafts
 from evalsite.campaigns.models import Campaign, Candidate, Case, Job, JobKind
-from evalsite.campaigns.work import leases, recording
+from evalsite.campaigns.work import leases, recording, rows
 from solver import evidence
 from solver.encoding import content_hash
 from solver.errors import InputError
@@ -46,7 +46,13 @@ def _perform(job: Job, cancelled: Callable[[], bool]) -> list[evidence.Findings]
         return plan.evaluation.screen(cases, cancelled)
     if job.kind == JobKind.RECHECK:
         return [_recheck(job, plan, cases[0])]
+    if job.kind == JobKind.JUDGE:
+        return [_judge(job, plan, cases[0])]
     search = job.amendment.search if job.amendment else plan.protocol.search
+    if job.kind == JobKind.ATTACK:
+        assert job.amendment, "only an amendment adds attacks"
+        attacks, measured = job.amendment.attack_plan, rows.measured_candidates(job.campaign_id, job.indexes)
+        return plan.evaluation.attack_again(cases, search, attacks, measured, cancelled)
     return [plan.evaluation.settle(cases[0], search, _known_witnesses(job, plan, cases[0]), cancelled)]
 
 
@@ -55,6 +61,13 @@ def _recheck(job: Job, plan: drafts.Plan, case: evidence.Case) -> evidence.Findi
     image, kernel = np.load(io.BytesIO(store.read(job.arguments["image"]))), job.arguments["kernel"]
     attempt = plan.evaluation.recheck(case, Point(image, None if kernel is None else np.array(kernel)))
     return evidence.Findings(case.index, [attempt], unsettled=job.arguments["open"] and not attempt.failing)
+
+
+def _judge(job: Job, plan: drafts.Plan, case: evidence.Case) -> evidence.Findings:
+    artifacts = [(store.read(each["artifact"]), each["parameters"]) for each in job.arguments["candidates"]]
+    return plan.evaluation.judge(
+        case, artifacts, rows.measured_candidates(job.campaign_id, job.indexes)[case.index]
+    )
 
 
 def _known_witnesses(job: Job, plan: drafts.Plan, case: evidence.Case) -> list[evidence.Candidate]:

@@ -1,6 +1,7 @@
 """The steps that an input passes through before the model. Each module here defines one."""
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import numpy as np
 from pydantic import BeforeValidator, SerializeAsAny
@@ -11,18 +12,28 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 Shape = tuple[int, ...]
+Surrogate = Callable[["Tensor"], "Tensor"]
 
 
 class Stage(Record):
+    """Only `apply` gives values. The torch functions lend a search their derivatives, and nothing else."""
+
     kind: str
 
+    obstacle: ClassVar[str] = ""
+    """If the true derivative misleads a search, a clause that says why."""
+
     def apply(self, images: np.ndarray) -> np.ndarray:
-        """The real operation, on float32 images [N, C, H, W]."""
+        """The real operation, on float32 images [N, C, H, W]. One image's result must not depend on the others."""
         raise NotImplementedError
 
-    def differentiable(self, images: "Tensor") -> "Tensor":
-        """The same values as `apply`, with a gradient that a search can follow."""
-        raise NotImplementedError
+    def differentiable(self, images: "Tensor") -> "Tensor | None":
+        """The operation in torch, with its true derivative. None if that is zero or does not exist."""
+        return None
+
+    def surrogates(self) -> dict[str, Surrogate]:
+        """Smooth stand-ins for the backward pass (BPDA), by name, the most promising first."""
+        return {}
 
     def output_shape(self, shape: Shape) -> Shape:
         """The shape of one output for one input of `shape`. Raises ValueError if that input does not fit."""
@@ -34,6 +45,26 @@ class Stage(Record):
 
     def describe(self) -> str:
         raise NotImplementedError
+
+
+class RandomStage(Stage):
+    """Its random choices are drawn first and passed in, so that they can be repeated and differentiated."""
+
+    def draw(self, shape: Shape, stream: np.random.Generator) -> np.ndarray:
+        """The choices for one image of `shape`, from `stream` alone."""
+        raise NotImplementedError
+
+    def apply_drawn(self, images: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+        """The real operation. `drawn` stacks one draw for each image."""
+        raise NotImplementedError
+
+    def differentiable_drawn(self, images: "Tensor", drawn: np.ndarray) -> "Tensor | None":
+        return None
+
+
+def identity(images: "Tensor") -> "Tensor":
+    """The surrogate for any stage whose output stays close to its input."""
+    return images
 
 
 STAGES = Catalogue(Stage, __name__)

@@ -1,12 +1,9 @@
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
-from solver.system.stages import Stage
-
-if TYPE_CHECKING:
-    from torch import Tensor
+from solver.system.stages import Stage, Surrogate, identity
 
 
 class Quantize(Stage):
@@ -17,14 +14,14 @@ class Quantize(Stage):
         8, ge=2, le=65536, title="Levels", description="How many values remain between 0 and 1."
     )
 
+    obstacle = "rounding has a gradient of zero almost everywhere"
+
     def apply(self, images: np.ndarray) -> np.ndarray:
         steps = np.float32(self.levels - 1)
         return np.rint(images * steps) / steps
 
-    def differentiable(self, images: "Tensor") -> "Tensor":
-        # Rounding has zero gradient almost everywhere, so the backward pass treats it as the identity.
-        steps = self.levels - 1
-        return (images.detach() * steps).round() / steps + (images - images.detach())
+    def surrogates(self) -> dict[str, Surrogate]:
+        return {"identity": identity}
 
     def describe(self) -> str:
         return f"quantisation to {self.levels} levels"

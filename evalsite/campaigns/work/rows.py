@@ -1,0 +1,69 @@
+"""The solver's records as rows, and back."""
+
+from dataclasses import asdict
+from typing import Any
+
+from evalsite.artifacts import store
+from evalsite.campaigns.models import Attempt, Candidate, Case, Job
+from solver import evidence
+
+
+def note_clean_run(case: Case, clean: evidence.Clean) -> None:
+    case.clean_outcome, case.clean_fails = clean.outcome.value, clean.fails
+    case.prediction, case.outputs, case.suspicion = clean.prediction, clean.outputs, clean.suspicion
+    case.measurement = _plain(clean.measurement)
+    case.clean_forward, case.clean_draws = clean.cost.forward, clean.cost.draws
+
+
+def attempt_row(job: Job, case: Case, attempt: evidence.Attempt) -> Attempt:
+    validation = attempt.validation
+    return Attempt(
+        job=job,
+        amendment_id=job.amendment_id,
+        case=case,
+        validation_forward=validation.forward,
+        validation_draws=validation.draws,
+        **vars(attempt.cost),
+        **_fields(attempt, without=("candidates", "cost", "unsaved_validation")),
+    )
+
+
+def candidate_row(attempt: Attempt, candidate: evidence.Candidate, sha256: str) -> Candidate:
+    return Candidate(
+        case=attempt.case,
+        attempt=attempt,
+        artifact_id=sha256,
+        checks=[asdict(check) for check in candidate.checks],
+        selection=_plain(candidate.selection),
+        measurement=_plain(candidate.measurement),
+        **_fields(candidate, without=("content", "checks", "selection", "measurement", "cost")),
+    )
+
+
+def measured_candidates(campaign_id: int, indexes: list[int]) -> dict[int, list[evidence.Candidate]]:
+    """By case, the candidates that have already had a random system's fresh draws."""
+    found: dict[int, list[evidence.Candidate]] = {index: [] for index in indexes}
+    rows = Candidate.objects.filter(
+        case__campaign=campaign_id, case__index__in=indexes, measurement__isnull=False
+    )
+    for row in rows.select_related("case"):
+        found[row.case.index].append(
+            evidence.Candidate(
+                store.read(row.artifact_id),
+                row.parameters,
+                [evidence.Check(**check) for check in row.checks],
+                row.feasible,
+                row.failing,
+                margin=row.margin,
+                selection=row.selection and evidence.Measurement(**row.selection),
+            )
+        )
+    return found
+
+
+def _fields(record: object, without: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name, value in vars(record).items() if name not in without}
+
+
+def _plain(measurement: evidence.Measurement | None) -> dict[str, Any] | None:
+    return asdict(measurement) if measurement else None

@@ -1,0 +1,23 @@
+"""Random streams belong to a case and a purpose, so batches, workers and restarts cannot change a draw."""
+
+import hashlib
+from enum import StrEnum
+
+import numpy as np
+
+
+class Purpose(StrEnum):
+    """No draw serves two of these, so nothing is ever measured on the draws that it was tuned on."""
+
+    SEARCH = "search"
+    SELECTION = "selection"
+    ORIGINAL = "original"
+    CANDIDATE = "candidate"
+    CALIBRATION = "calibration"
+    DIAGNOSIS = "diagnosis"
+
+
+def stream_for(seed: int, case: int, purpose: Purpose, *names: str | int) -> np.random.Generator:
+    """The same arguments always give the same draws. `names` tell apart the streams of one purpose."""
+    key = hashlib.sha256(repr((int(seed), int(case), purpose.value, *map(str, names))).encode())
+    return np.random.Generator(np.random.PCG64(int.from_bytes(key.digest())))

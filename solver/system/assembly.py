@@ -1,0 +1,47 @@
+"""Building the real system from its declaration, and the two things that are read from examples."""
+
+import math
+
+import numpy as np
+
+from solver.errors import InputError
+from solver.evidence import Case
+from solver.models import Model
+from solver.streams import Purpose, stream_for
+from solver.system.pipeline import Guard, System
+from solver.system.spec import SystemSpec
+
+SUM_TOLERANCE = 1e-3
+
+
+def assemble(
+    spec: SystemSpec,
+    model: Model,
+    second_model: Model | None = None,
+    *,
+    gives_probabilities: bool | None = None,
+    limit: float | None = None,
+) -> System:
+    """A rejection rule that awaits calibration rejects nothing until it is given its `limit`."""
+    guard = None
+    if spec.reject:
+        limit = spec.reject.limit() if limit is None else limit
+        guard = Guard(spec.reject, math.inf if limit is None else limit, second_model)
+    if gives_probabilities is None:
+        gives_probabilities = spec.outputs == "probabilities"
+    return System(model, spec.stages, guard, spec.aggregate, gives_probabilities)
+
+
+def looks_like_probabilities(system: System, cases: list[Case]) -> bool:
+    streams = [stream_for(0, case.index, Purpose.CALIBRATION) for case in cases]
+    bare = System(system.model, system.stages)
+    outputs = bare.respond(np.stack([case.image for case in cases]), streams).outputs
+    return bool((outputs >= 0).all() and (np.abs(outputs.sum(axis=1) - 1) < SUM_TOLERANCE).all())
+
+
+def calibrated_limit(suspicions: np.ndarray, false_alarm_rate: float) -> float:
+    """The least limit that no more than this share of the scores exceed."""
+    if not np.isfinite(suspicions).all():
+        raise InputError("The rule's score is NaN or infinite on a development case.", "system.reject")
+    allowed = math.floor(round(false_alarm_rate * len(suspicions), 9))
+    return float(np.sort(suspicions)[::-1][allowed])
