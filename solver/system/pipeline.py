@@ -58,6 +58,7 @@ class System:
                 self.guard.detector.require_shape(shape)
             if self.guard and self.guard.model:
                 self.guard.model.require_shape(shape)
+                self.guard.detector.require_second_outputs(self.guard.model.class_count)
         except InputError as error:
             raise InputError(error.message, "system.reject") from None
         except ValueError as error:
@@ -117,6 +118,7 @@ class System:
 
 
 def apply_stage(stage: Stage, images: np.ndarray, drawn: np.ndarray | None) -> np.ndarray:
+    images = images.copy()  # a plug-in that works in place must not change the candidate
     if isinstance(stage, RandomStage):
         assert drawn is not None, "the system draws for each of its random stages"
         return stage.apply_drawn(images, drawn).astype(np.float32, copy=False)

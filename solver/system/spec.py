@@ -2,6 +2,7 @@
 
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from solver.errors import InputError
@@ -12,7 +13,9 @@ from solver.system.stages import AnyStage, RandomStage
 
 
 class SystemSpec(Record):
-    model: str = Field(title="Model", description="An ONNX file.")
+    model: str = Field(
+        title="Model", description='An ONNX file, "hf:owner/name", a Hugging Face folder, or "plugin:name".'
+    )
     model_sha256: Sha256 | None = Field(None, description="If given, the model must have this hash.")
     stages: tuple[AnyStage, ...] = Field(
         (), title="Stages", description="Applied in order, before the model."
@@ -33,6 +36,18 @@ class SystemSpec(Record):
     def _aggregate_only_draws(self) -> Self:
         if self.aggregate and not self.is_random:
             raise InputError("no stage is random, so every draw would be the same. Remove it.", "aggregate")
+        return self
+
+    @model_validator(mode="after")
+    def _normalise_last(self) -> Self:
+        low, high = 0.0, 1.0
+        for position, stage in enumerate(self.stages):
+            if stage.needs_unit_range and (low < 0 or high > 1):
+                facts = f"{stage.kind} needs values on 0..1, but would get {low:.3g} to {high:.3g}"
+                raise InputError(f"{facts}. Put it before the normalisation.", f"stages.{position}")
+            if affine := stage.affine():
+                ends = np.stack([end * affine[0] + affine[1] for end in (low, high)])
+                low, high = float(ends.min()), float(ends.max())
         return self
 
     @property

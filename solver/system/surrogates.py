@@ -8,6 +8,8 @@ PREFERRED = "preferred"
 
 
 def surrogate_name(stage: Stage, wanted: str) -> str | None:
-    """`wanted` if the stage offers it, or else its first. None stands for the true derivative."""
+    """`wanted` if the stage offers it, or else its most promising. None stands for the true derivative."""
     offered = [] if wanted == NONE else list(stage.surrogates())
-    return wanted if wanted in offered else next(iter(offered), None)
+    if wanted in offered:
+        return wanted
+    return next(iter(offered), None) if stage.obstacle else None

@@ -66,6 +66,14 @@ class Detector(Record):
         """The given threshold, on the scale of `suspicion`."""
         return self.threshold
 
+    def threshold_at(self, limit: float) -> float:
+        """The inverse of `limit`: a calibrated limit, as the user would have written it."""
+        return limit
+
+    def describe_limit(self, limit: float) -> str:
+        """When an input is rejected, as a clause."""
+        return f"its score exceeds {self.threshold_at(limit):.4g}"
+
     def second_model(self) -> str | None:
         """The file of the model behind `View.second_opinion`, if this rule has one."""
         return None
@@ -73,8 +81,12 @@ class Detector(Record):
     def require_shape(self, shape: Shape) -> None:
         """Raise ValueError if inputs of `shape` do not fit."""
 
+    def require_second_outputs(self, count: int) -> None:
+        """Raise ValueError if the second model cannot have this many outputs."""
+
     def describe(self) -> str:
-        raise NotImplementedError
+        """A noun phrase."""
+        return f"the {self.kind} rule"
 
 
 DETECTORS = Catalogue(Detector, __name__)

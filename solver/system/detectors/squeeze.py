@@ -35,5 +35,8 @@ class Squeeze(Detector):
         if self.stage.output_shape(shape) != shape:
             raise ValueError("a squeezer must keep the size of the image")
 
+    def describe_limit(self, limit: float) -> str:
+        return f"squeezing moves its probabilities by more than {limit:.4g}"
+
     def describe(self) -> str:
         return f"feature squeezing by {self.stage.describe()}"

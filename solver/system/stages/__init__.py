@@ -1,7 +1,7 @@
 """The steps that an input passes through before the model. Each module here defines one."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import BeforeValidator, SerializeAsAny
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 Shape = tuple[int, ...]
 Surrogate = Callable[["Tensor"], "Tensor"]
 
+NO_DERIVATIVE = "it offers no derivative"
+
 
 class Stage(Record):
     """Only `apply` gives values. The torch functions lend a search their derivatives, and nothing else."""
@@ -22,6 +24,20 @@ class Stage(Record):
 
     obstacle: ClassVar[str] = ""
     """If the true derivative misleads a search, a clause that says why."""
+    needs_unit_range: ClassVar[bool] = False
+    """Whether the stage makes sense only for values on 0..1."""
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        """A stage that is only `apply` must not pass as one whose gradient can be trusted."""
+        super().__pydantic_init_subclass__(**options)
+        if cls.obstacle in ("", NO_DERIVATIVE):
+            cls.obstacle = "" if cls.has_derivative() else NO_DERIVATIVE
+
+    @classmethod
+    def has_derivative(cls) -> bool:
+        methods = (getattr(cls, name, None) for name in ("differentiable", "differentiable_drawn"))
+        return any(method and method.__module__ != __name__ for method in methods)
 
     def apply(self, images: np.ndarray) -> np.ndarray:
         """The real operation, on float32 images [N, C, H, W]. One image's result must not depend on the others."""
@@ -33,7 +49,18 @@ class Stage(Record):
 
     def surrogates(self) -> dict[str, Surrogate]:
         """Smooth stand-ins for the backward pass (BPDA), by name, the most promising first."""
-        return {}
+        return {} if self.has_derivative() else {"identity": self._stretched}
+
+    def _stretched(self, images: "Tensor") -> "Tensor":
+        """The identity, or the nearest thing to it if the stage changes the shape."""
+        from torch.nn.functional import adaptive_avg_pool3d
+
+        shape = self.output_shape(tuple(images.shape[1:]))
+        return (
+            images
+            if shape == images.shape[1:]
+            else adaptive_avg_pool3d(images, (shape[0], shape[1], shape[2]))
+        )
 
     def output_shape(self, shape: Shape) -> Shape:
         """The shape of one output for one input of `shape`. Raises ValueError if that input does not fit."""
@@ -44,7 +71,8 @@ class Stage(Record):
         return None
 
     def describe(self) -> str:
-        raise NotImplementedError
+        """A noun phrase."""
+        return f"the {self.kind} stage"
 
 
 class RandomStage(Stage):

@@ -16,6 +16,8 @@ class Noise(RandomStage):
     kind: Literal["noise"] = "noise"
     sigma: Amount = Field(0.25, ge=0, le=100, title="Standard deviation", description="On the 0..1 scale.")
 
+    needs_unit_range = True
+
     def draw(self, shape: Shape, stream: np.random.Generator) -> np.ndarray:
         return stream.standard_normal(shape, dtype=np.float32) * np.float32(self.sigma)
 

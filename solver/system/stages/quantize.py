@@ -1,9 +1,15 @@
-from typing import Literal
+import math
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from pydantic import Field
 
 from solver.system.stages import Stage, Surrogate, identity
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+RIPPLE = 0.8
 
 
 class Quantize(Stage):
@@ -15,13 +21,22 @@ class Quantize(Stage):
     )
 
     obstacle = "rounding has a gradient of zero almost everywhere"
+    needs_unit_range = True
 
     def apply(self, images: np.ndarray) -> np.ndarray:
         steps = np.float32(self.levels - 1)
         return np.rint(images * steps) / steps
 
     def surrogates(self) -> dict[str, Surrogate]:
-        return {"identity": identity}
+        return {"identity": identity, "smooth": self._smooth}
+
+    def _smooth(self, images: "Tensor") -> "Tensor":
+        return soft_round(images * (self.levels - 1)) / (self.levels - 1)
 
     def describe(self) -> str:
         return f"quantisation to {self.levels} levels"
+
+
+def soft_round(values: "Tensor") -> "Tensor":
+    """A staircase with no flat part, which is steepest where rounding jumps."""
+    return values - RIPPLE / math.tau * (math.tau * values).sin()
