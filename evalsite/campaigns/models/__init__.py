@@ -1,6 +1,7 @@
 from evalsite.campaigns.models.amendment import Amendment
 from evalsite.campaigns.models.attachment import Attachment
 from evalsite.campaigns.models.campaign import Campaign, InvitedRole, Membership, Role, Status
+from evalsite.campaigns.models.diagnosis import Diagnosis
 from evalsite.campaigns.models.evidence import Attempt, Candidate, Case
 from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
@@ -13,6 +14,7 @@ __all__ = [
     "Candidate",
     "Case",
     "DataFile",
+    "Diagnosis",
     "InvitedRole",
     "Job",
     "JobKind",
