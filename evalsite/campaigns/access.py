@@ -20,12 +20,16 @@ def user_of(request: HttpRequest) -> User:
 
 
 def campaigns_of(user: User, roles: tuple[Role, ...]) -> QuerySet[Campaign]:
-    """An administrator is an evaluator of every campaign, those started from the command line included."""
+    """An administrator is an evaluator of every campaign, those started from the command line included.
+
+    A trial has no people of its own: it takes its roles from the campaign that it was run for.
+    """
     if user.is_superuser and Role.EVALUATOR in roles:
-        return Campaign.objects.exclude(status=Status.DRAFT, log__event=DELETED)
-    return Campaign.objects.filter(
-        pk__in=Membership.objects.filter(user=user, role__in=roles).values("campaign")
-    )
+        held = Campaign.objects.exclude(status=Status.DRAFT, log__event=DELETED).values_list("pk")
+    else:
+        held = Membership.objects.filter(user=user, role__in=roles).values_list("campaign")
+    trials = Q(trial_of__in=held) & ~Q(status=Status.DRAFT)
+    return Campaign.objects.filter(Q(pk__in=held, trial_of=None) | trials)
 
 
 def fetch_campaign(request: HttpRequest, campaign_id: int, roles: tuple[Role, ...]) -> Campaign:

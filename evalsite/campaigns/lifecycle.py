@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from adjudication import studies
 from evalsite.audit import log
-from evalsite.campaigns import case_states, drafts
+from evalsite.campaigns import access, case_states, drafts
 from evalsite.campaigns.models import Campaign, Case, Job, JobStatus, Role, Status, System, ThreatSpec
 from evalsite.campaigns.work import chunks
 from evalsite.celery import wake_workers
@@ -37,8 +37,25 @@ def launch(draft: Campaign, by: User | None) -> Campaign:
             "particulars_sha256": document_hash(json.loads(campaign.particulars_json)),
         }
         log.append(campaign.pk, "freeze", by, **hashes, cases=len(cases))
+        if campaign.trial_of_id:
+            parent = lock_for_trial(campaign.trial_of_id)
+            log.append(parent.pk, "trial", by, trial=campaign.pk, title=campaign.name, **hashes)
         transaction.on_commit(wake_workers, robust=True)
     return campaign
+
+
+def lock_for_trial(draft_id: int) -> Campaign:
+    draft = Campaign.lock(draft_id)
+    if not draft.is_draft:
+        raise InputError("This campaign is frozen, so its trials are over. Clone it to try other attacks.")
+    if draft.log.filter(event=access.DELETED).exists():
+        raise InputError("This draft has been deleted.")
+    return draft
+
+
+def cancel_trials(draft: Campaign, by: User | None) -> None:
+    for trial in draft.trials.filter(status__in=[Status.RUNNING, Status.PAUSED]):
+        cancel(trial, by)
 
 
 def pause(campaign: Campaign, by: User | None) -> None:
@@ -109,7 +126,7 @@ def _freeze(campaign: Campaign, plan: drafts.Plan) -> None:
     campaign.particulars_json = plan.evaluation.particulars.model_dump_json()
     campaign.notices, campaign.provable = plan.evaluation.notices, plan.evaluation.can_prove
     campaign.status, campaign.launched = Status.RUNNING, timezone.now()
-    if plan.protocol.oracle is Oracle.HUMAN:
+    if plan.protocol.oracle is Oracle.HUMAN and not campaign.trial_of_id:
         campaign.study = studies.create_study(campaign.class_names, plan.protocol.validity.reads)
         for membership in campaign.memberships.filter(role=Role.READER).select_related("user"):
             studies.enrol(campaign.study, membership.user)

@@ -16,6 +16,8 @@ FORMAT = 1
 
 def lock_finished(campaign: Campaign) -> Campaign:
     locked = Campaign.lock(campaign.pk)
+    if locked.trial_of_id:
+        raise InputError("A trial cannot be amended. Start another trial instead.")
     if locked.status != Status.FINISHED:
         raise InputError(f"Only a finished campaign can be amended, and this one is {locked.status}.")
     return locked

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from evalsite.audit import log
-from evalsite.campaigns import access, drafts
+from evalsite.campaigns import access, drafts, lifecycle
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup.fields import with_values
 from solver.protocol import Protocol
@@ -51,6 +51,7 @@ def delete(draft: Campaign, by: User) -> None:
     if not campaign.log.exists():
         campaign.delete()
         return
+    lifecycle.cancel_trials(campaign, by)
     campaign.memberships.all().delete()
     campaign.invited_roles.all().delete()
     log.append(campaign.pk, access.DELETED, by)

@@ -39,5 +39,5 @@ def home(request: HttpRequest) -> HttpResponse:
 def _listed_campaigns(user: User) -> QuerySet[Campaign]:
     """A draft has nothing for an auditor to inspect yet."""
     openable = ~Q(status=Status.DRAFT) | Q(pk__in=access.campaigns_of(user, access.EVALUATORS))
-    campaigns = access.campaigns_of(user, access.INSPECTORS).filter(openable)
+    campaigns = access.campaigns_of(user, access.INSPECTORS).filter(openable, trial_of=None)
     return campaigns.select_related("study").order_by("-pk")

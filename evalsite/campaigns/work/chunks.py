@@ -13,12 +13,14 @@ MOST_VALUES = 10_000_000
 
 
 def queue_screening(campaign: Campaign, indexes: list[int], shape: tuple[int, ...]) -> None:
+    Job.objects.bulk_create(chunked(campaign, JobKind.SCREEN, indexes, shape))
+
+
+def chunked(campaign: Campaign, kind: str, indexes: list[int], shape: tuple[int, ...]) -> list[Job]:
     values = math.prod(shape) * campaign.protocol.threat.images_per_case()
     size = max(1, min(math.ceil(len(indexes) / FEWEST_CHUNKS), MOST_CASES, MOST_VALUES // values))
     starts = range(0, len(indexes), size)
-    Job.objects.bulk_create(
-        new_job(campaign, JobKind.SCREEN, indexes[start : start + size]) for start in starts
-    )
+    return [new_job(campaign, kind, indexes[start : start + size]) for start in starts]
 
 
 def new_job(
