@@ -1,7 +1,6 @@
 """Launching, pausing, resuming and cancelling a campaign."""
 
 import json
-from collections.abc import Iterator
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -10,11 +9,10 @@ from django.utils import timezone
 
 from adjudication import studies
 from evalsite.audit import log
-from evalsite.campaigns import access, case_states, drafts
+from evalsite.campaigns import access, case_states, drafts, held_out
 from evalsite.campaigns.models import Campaign, Case, Job, JobStatus, Role, Status, System, ThreatSpec
 from evalsite.campaigns.work import chunks
 from evalsite.celery import wake_workers
-from solver.encoding import content_hash
 from solver.errors import InputError
 from solver.protocol import Oracle, document_hash
 
@@ -22,7 +20,8 @@ from solver.protocol import Oracle, document_hash
 def launch(draft: Campaign, by: User | None) -> Campaign:
     """Freeze the protocol and queue the work. Launching twice does nothing more. Raises InputError."""
     plan = drafts.plan(draft)
-    cases = list(_case_rows(draft, plan))
+    split = held_out.split_of(draft, plan.protocol.data, plan.dataset)
+    cases = _case_rows(draft, plan, split)
     with transaction.atomic():
         campaign = Campaign.lock(draft.pk)
         if not campaign.is_draft:
@@ -32,14 +31,8 @@ def launch(draft: Campaign, by: User | None) -> Campaign:
         _freeze(campaign, plan)
         Case.objects.bulk_create(cases, batch_size=2000)
         chunks.queue_screening(campaign, plan.indexes, plan.dataset.shape)
-        hashes = {
-            "protocol_sha256": campaign.protocol_sha256,
-            "particulars_sha256": document_hash(json.loads(campaign.particulars_json)),
-        }
-        log.append(campaign.pk, "freeze", by, **hashes, cases=len(cases))
-        if campaign.trial_of_id:
-            parent = lock_for_trial(campaign.trial_of_id)
-            log.append(parent.pk, "trial", by, trial=campaign.pk, title=campaign.name, **hashes)
+        _record_uses(campaign, split)
+        _log_freeze(campaign, len(cases), by)
         transaction.on_commit(wake_workers, robust=True)
     return campaign
 
@@ -108,10 +101,32 @@ def _move(campaign: Campaign, starts: list[Status], end: Status, event: str, by:
     return True
 
 
-def _case_rows(campaign: Campaign, plan: drafts.Plan) -> Iterator[Case]:
-    for index in plan.indexes:
-        (case,) = plan.dataset.cases([index])
-        yield Case(campaign=campaign, index=index, label=case.label, source=content_hash(case.image))
+def _case_rows(campaign: Campaign, plan: drafts.Plan, split: held_out.Split) -> list[Case]:
+    sources, labels = split.held_out | split.development, plan.dataset.labels
+    return [
+        Case(campaign_id=campaign.pk, index=index, label=int(labels[index]), source=sources[index])
+        for index in plan.indexes
+    ]
+
+
+def _record_uses(campaign: Campaign, split: held_out.Split) -> None:
+    rule = campaign.protocol.system.reject
+    if campaign.trial_of_id or (rule and rule.false_alarm_rate is not None):
+        held_out.record(campaign, split.development.values(), held_out=False)
+    if not campaign.trial_of_id:
+        held_out.record(campaign, split.held_out.values(), held_out=True)
+
+
+def _log_freeze(campaign: Campaign, cases: int, by: User | None) -> None:
+    """A trial is logged by its parent too, whose history so shows all that was tried before its own freeze."""
+    hashes = {
+        "protocol_sha256": campaign.protocol_sha256,
+        "particulars_sha256": document_hash(json.loads(campaign.particulars_json)),
+    }
+    log.append(campaign.pk, "freeze", by, **hashes, cases=cases)
+    if campaign.trial_of_id:
+        parent = lock_for_trial(campaign.trial_of_id)
+        log.append(parent.pk, "trial", by, trial=campaign.pk, title=campaign.name, **hashes)
 
 
 def _freeze(campaign: Campaign, plan: drafts.Plan) -> None:

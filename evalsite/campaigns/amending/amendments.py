@@ -6,7 +6,7 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from evalsite.audit import log
-from evalsite.campaigns import case_states, lifecycle
+from evalsite.campaigns import case_states, held_out, lifecycle
 from evalsite.campaigns.models import Amendment, Campaign, Job, Status
 from solver.errors import InputError
 from solver.protocol import SearchSpec, document_hash
@@ -46,8 +46,10 @@ def amend(
     for job in jobs:
         job.amendment = amendment
     Job.objects.bulk_create(jobs)
-    case_states.mark(campaign, list(campaign.cases.filter(index__in=indexes)), finished=False)
+    cases = list(campaign.cases.filter(index__in=indexes))
+    case_states.mark(campaign, cases, finished=False)
     log.append(campaign.pk, "amend", by, amendment_sha256=amendment.sha256, cases=len(indexes))
     if jobs:
+        held_out.record(campaign, (case.source for case in cases), held_out=True, amendment=amendment)
         lifecycle.reopen(campaign, by)
     return amendment

@@ -5,6 +5,7 @@ from evalsite.campaigns.models.diagnosis import Diagnosis
 from evalsite.campaigns.models.evidence import Attempt, Candidate, Case
 from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
+from evalsite.campaigns.models.uses import Use, UsedExample
 
 __all__ = [
     "Amendment",
@@ -25,4 +26,6 @@ __all__ = [
     "Status",
     "System",
     "ThreatSpec",
+    "Use",
+    "UsedExample",
 ]
