@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evalsite.artifacts import store
-from evalsite.audit import report
+from evalsite.audit import report, tables
 from evalsite.campaigns.models import Campaign, Candidate
 
 FORMAT = 1
@@ -22,9 +22,11 @@ def write_bundle(campaign: Campaign, folder: Path) -> None:
         Candidate.objects.filter(case__campaign=campaign).order_by().values_list("artifact", flat=True)
     )
     for sha256 in artifacts.distinct().iterator():
-        bundle.write(report.artifact_path(campaign, sha256), store.read(sha256))
-    bundle.write_table("cases.csv", report.CASE_COLUMNS, report.case_rows(campaign))
-    bundle.write_table("candidates.csv", report.CANDIDATE_COLUMNS, report.candidate_rows(campaign))
+        bundle.write(tables.artifact_path(campaign, sha256), store.read(sha256))
+    bundle.write_table("cases.csv", tables.CASE_COLUMNS, tables.case_rows(campaign))
+    bundle.write_table("candidates.csv", tables.CANDIDATE_COLUMNS, tables.candidate_rows(campaign))
+    bundle.write_table("attempts.csv", tables.ATTEMPT_COLUMNS, tables.attempt_rows(campaign))
+    bundle.write_json("particulars.json", json.loads(campaign.particulars_json))
     bundle.write_json("protocol.json", json.loads(campaign.protocol_json))
     bundle.write_json("report.json", {"format": FORMAT, **report.figures(campaign)})
     bundle.write_json("manifest.json", {"format": FORMAT, "files": dict(sorted(bundle.hashes.items()))})

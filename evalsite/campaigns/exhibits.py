@@ -43,7 +43,11 @@ def exhibits_of(case: Case) -> list[Exhibit]:
 def choose(exhibits: list[Exhibit], case: Case, wanted: str | None) -> Exhibit | None:
     """The one whose id is `wanted`, or else the one that the case's state rests on, or else the first."""
     by_id = {str(exhibit.candidate.pk): exhibit for exhibit in exhibits}
-    return by_id.get(wanted or "") or by_id.get(str(case.witness_id)) or next(iter(exhibits), None)
+    return (
+        by_id.get(wanted or "")
+        or by_id.get(str(case.witness_id or case.chosen_id))
+        or next(iter(exhibits), None)
+    )
 
 
 def _caption(candidate: Candidate) -> str:

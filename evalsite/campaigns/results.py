@@ -1,11 +1,12 @@
 """A campaign's figures, for its pages and its report alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import Count, Sum
 
 from adjudication import studies
 from adjudication.studies import StudyProgress
+from evalsite.campaigns.expected import ExpectedAccuracy, expected_accuracy
 from evalsite.campaigns.models import Attempt, Campaign
 from solver.evidence import CleanOutcome
 from solver.states import State
@@ -21,6 +22,8 @@ class Results:
     solver_attested: int
     accuracy: RobustAccuracy
     study: StudyProgress | None
+    expected: ExpectedAccuracy | None = None
+    """Only for a random system."""
 
     @property
     def cases(self) -> int:
@@ -33,7 +36,7 @@ class Results:
 
 def results_of(campaign: Campaign) -> Results:
     """From all the evidence, that of amendments included."""
-    return _results(campaign, "state")
+    return replace(_results(campaign, "state"), expected=expected_accuracy(campaign))
 
 
 def frozen_results_of(campaign: Campaign) -> Results | None:
@@ -61,20 +64,14 @@ def _results(campaign: Campaign, state_field: str) -> Results:
 
 
 @dataclass(frozen=True)
-class Effort:
-    """Totals over every attempt. `forward` includes the clean runs."""
+class Funnel:
+    """Totals of candidates, over every attempt."""
 
     generated: int
     feasible: int
     failing: int
-    forward: int
-    backward: int
-    seconds: float
 
 
-def effort_of(campaign: Campaign) -> Effort:
-    sums = {f"total_{name}": Sum(name, default=0) for name in Effort.__dataclass_fields__}
-    found = Attempt.objects.filter(case__campaign=campaign).aggregate(**sums)
-    totals = {name.removeprefix("total_"): total for name, total in found.items()}
-    totals["forward"] += campaign.cases.aggregate(clean=Sum("clean_forward", default=0))["clean"]
-    return Effort(**totals)
+def funnel_of(campaign: Campaign) -> Funnel:
+    sums = {f"total_{name}": Sum(name, default=0) for name in Funnel.__dataclass_fields__}
+    return Funnel(*Attempt.objects.filter(case__campaign=campaign).aggregate(**sums).values())

@@ -3,16 +3,19 @@
 from datetime import timedelta
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
-from adjudication.studies import StudyProgress
-from evalsite.campaigns.models import Campaign, Status
+from evalsite.campaigns.advantage import Advantage
+from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.results import Results
 from solver.protocol import Protocol
-from solver.states import State
 
 
 def percent(count: int, cases: int, rounding: str = ROUND_HALF_EVEN) -> str:
     share = (Decimal(100 * count) / max(cases, 1)).quantize(Decimal("0.01"), rounding)
     return f"{share.normalize():f}%"
+
+
+def share(value: float) -> str:
+    return f"{round(100 * value, 1):g}%"
 
 
 def counted(count: int, noun: str) -> str:
@@ -62,10 +65,10 @@ def accuracy_range(results: Results) -> str:
 
 def headline(campaign: Campaign, results: Results) -> str:
     protocol, accuracy = campaign.protocol, results.accuracy
-    stages = " and ".join(stage.describe() for stage in protocol.system.stages)
-    system = f"{protocol.system.model} behind {stages}" if stages else protocol.system.model
-    share = f"{_extent(results)} of {counted(accuracy.cases, 'case')}"
-    sentence = f"Against {protocol.threat.describe()}, {system} {holding(protocol)} on {share}"
+    extent = f"{_extent(results)} of {counted(accuracy.cases, 'case')}"
+    sentence = (
+        f"Against {protocol.threat.describe()}, {protocol.system.describe()} {holding(protocol)} on {extent}"
+    )
     if accuracy.uncontested_ceiling < accuracy.ceiling:
         lower = percent(accuracy.uncontested_ceiling, accuracy.cases, ROUND_CEILING)
         sentence += f", or at most {lower} if every contested case kept its label"
@@ -75,7 +78,14 @@ def headline(campaign: Campaign, results: Results) -> str:
 def holding(protocol: Protocol) -> str:
     """What a case that holds does. Under targets or a margin, that is less than staying right."""
     failure = protocol.failure.describe()
-    return f"starts right and cannot be {failure}" if failure else "stays right"
+    if protocol.system.is_random:
+        chance = f"with a chance of {share(protocol.failure.probability)} or more"
+        return f"starts right and cannot be {failure or 'made to fail'} {chance}"
+    if failure:
+        return f"starts right and cannot be {failure}"
+    if protocol.system.reject and protocol.failure.rejection == "safe":
+        return "starts right and stays right or rejects"
+    return "stays right"
 
 
 def _extent(results: Results) -> str:
@@ -85,45 +95,19 @@ def _extent(results: Results) -> str:
     return f"at least {floor} and at most {ceiling}" if results.accuracy.floor else f"at most {ceiling}"
 
 
-def limits(campaign: Campaign, results: Results) -> list[str]:
-    """What a reader of the headline should know before relying on it."""
-    states, stopped = results.states, campaign.status == Status.CANCELLED
-    by_count = [
-        (
-            states[State.CONFLICT],
-            "with both a proof and a witness. Trust no certificate here until that is explained.",
-        ),
-        (
-            states[State.PENDING],
-            "never finished: the campaign was cancelled." if stopped else "not finished yet.",
-        ),
-        (states[State.ERROR], "where the work failed, so that nothing is known."),
-        (
-            states[State.UNBROKEN],
-            "with no valid failure found and no proof. A stronger search may still succeed.",
-        ),
-        (results.solver_attested, "certified on HiGHS's word alone, within its numerical tolerances."),
-    ]
-    counts = [f"{counted(count, 'case')} {remark}" for count, remark in by_count if count]
-    return [*counts, *campaign.notices, *_reading_limits(campaign, results.study)]
+def expected_sentence(results: Results) -> str:
+    """Empty unless the system is random."""
+    if results.expected is None:
+        return ""
+    clean, attacked = results.expected.clean, results.expected.attacked
+    return (
+        f"On fresh draws it is right {share(clean.share)} of the time when clean, and {share(attacked.share)} "
+        f"({share(attacked.low)} to {share(attacked.high)}) on the candidates that this search chose."
+    )
 
 
-def _reading_limits(campaign: Campaign, study: StudyProgress | None) -> list[str]:
-    if study is None:
-        return ["Every allowed change is assumed to keep the true label; nobody looked."]
-    if not study.readers:
-        return ["Nobody has judged an item yet."] if study.items else []
-    if study.readers == 1:
-        blind = (
-            "was not blind: they had seen some of the cases before"
-            if study.unblinded_readers
-            else "was blind"
-        )
-        readers = f"There was one reader, who {blind}."
-    elif study.unblinded_readers:
-        unblinded = f"{counted(study.unblinded_readers, 'reader')} had seen some of the cases before"
-        readers = f"There were {study.readers} readers, and not all were blind: {unblinded}."
-    else:
-        readers = f"There were {study.readers} readers, and all were blind."
-    single = ["Each item was read once, so disagreement cannot be measured."]
-    return [readers, *(single if campaign.protocol.validity.reads == 1 else [])]
+def advantage_sentence(advantage: Advantage) -> str:
+    broken = f"{counted(advantage.compared, 'case')} that the adaptive attacks broke"
+    if missed := advantage.missed:
+        return f"The generic suite missed {missed:,} of the {broken}."
+    return f"The generic suite also broke the {broken}."

@@ -8,8 +8,9 @@ from tqdm import tqdm
 
 from evalsite import installation
 from evalsite.audit.bundle import write_bundle
-from evalsite.campaigns import from_file, results, wording
+from evalsite.campaigns import claims, from_file, results, wording
 from evalsite.campaigns.amending import batch_export, batch_import, reruns
+from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options
@@ -104,7 +105,11 @@ def _summarise(campaign: Campaign, folder: Path) -> None:
             print(f"  {state:<14}{count:>8,}")
     if frozen := results.frozen_results_of(campaign):
         print(f"That is as amended. Under the frozen protocol alone it is {wording.accuracy_range(frozen)}.")
-    for limit in wording.limits(campaign, found):
+    if found.expected:
+        print(wording.expected_sentence(found))
+    if claim := claims.answer_of(campaign, found):
+        print(f"The claim is {claim.ruling}.", claim.reason, *claim.cautions)
+    for limit in limits_of(campaign, found):
         print(limit)
     if found.study and found.study.settled < found.study.items:
         print("To have them judged, start `counterproof serve` and add readers. Then run this command again.")

@@ -13,8 +13,8 @@ def measure_best(
     offered = [(attempt, each) for attempt in attempts for each in attempt.candidates if each.feasible]
     if not offered:
         return attempts
-    attempt, best = max(offered, key=lambda pair: _promise(pair[1]))
-    if any(_promise(earlier) >= _promise(best) for earlier in measured):
+    attempt, best = max(offered, key=lambda pair: (_failures(pair[1]), pair[1].margin or 0.0))
+    if any(_failures(earlier) >= _failures(best) for earlier in measured):
         return attempts
     judged = referee.measure(case, best, earlier=len(measured))
     updated = replace(
@@ -26,7 +26,7 @@ def measure_best(
     return [updated if each is attempt else each for each in attempts]
 
 
-def _promise(candidate: Candidate) -> tuple[int, float]:
+def _failures(candidate: Candidate) -> int:
     """Every candidate of a case meets the same selection draws, so the comparison is a paired one."""
     assert candidate.selection, "the referee gives each feasible candidate of a random system one"
-    return candidate.selection.failures, candidate.margin or 0.0
+    return candidate.selection.failures

@@ -19,13 +19,17 @@ from solver.threats.provable import Provable
 
 
 def has_batch_form(campaign: Campaign) -> bool:
-    return isinstance(campaign.protocol.threat, Provable)
+    """A batch folder has no place for a rejection rule, or for a chance of failing."""
+    system = campaign.protocol.system
+    return isinstance(campaign.protocol.threat, Provable) and not (system.reject or system.is_random)
 
 
 def identity_of(campaign: Campaign) -> Identity:
     protocol, threat = campaign.protocol, campaign.protocol.threat
     if not isinstance(threat, Provable):
         raise InputError("Batch folders are for norm balls and blurs, and this campaign's threat is neither.")
+    if not has_batch_form(campaign):
+        raise InputError("Batch folders cannot describe a system that is random or that rejects inputs.")
     assert campaign.model_file, "a launched campaign has a model"
     # The 8-bit members of a ball are a smaller set, whose proofs must not pass for proofs about the ball.
     family = threat.family_name() + ("-uint8" if threat.encoding is Encoding.UINT8 else "")

@@ -5,6 +5,7 @@ from evalsite.artifacts.models import Artifact
 from evalsite.campaigns.models.amendment import Amendment
 from evalsite.campaigns.models.campaign import Campaign
 from evalsite.campaigns.models.jobs import Job
+from solver.evidence import CleanOutcome
 from solver.states import State
 
 
@@ -50,6 +51,10 @@ class Case(models.Model):
         ordering = ["index"]
         constraints = [models.UniqueConstraint(fields=["campaign", "index"], name="one_row_for_each_case")]
         indexes = [models.Index(fields=["campaign", "state", "index"], name="cases_by_state")]
+
+    @property
+    def is_rejected(self) -> bool:
+        return self.clean_outcome == CleanOutcome.REJECTED
 
 
 class Attempt(AppendOnly):

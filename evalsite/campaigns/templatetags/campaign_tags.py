@@ -3,14 +3,18 @@ from typing import Any
 from django import template
 
 from evalsite.campaigns import charts, wording
+from evalsite.campaigns.models import Attempt
 from evalsite.campaigns.results import Results
 from solver.states import MEANINGS, State
 
 register = template.Library()
 register.filter(wording.accuracy_range)
+register.filter(wording.advantage_sentence)
 register.filter(wording.class_name)
 register.filter(wording.counted)
+register.filter(wording.expected_sentence)
 register.filter(wording.percent)
+register.filter(wording.share)
 register.filter(wording.state_name)
 register.filter(wording.time_left)
 register.filter(wording.time_taken)
@@ -19,6 +23,18 @@ register.filter(wording.time_taken)
 @register.filter
 def meaning(state: str) -> str:
     return MEANINGS[State(state)]
+
+
+@register.filter
+def at(values: list[float], index: int) -> float:
+    return values[index]
+
+
+@register.filter
+def surrogates_used(attempt: Attempt) -> str:
+    return "; ".join(
+        f"{used['surrogate']} for {used['stage']}" for used in attempt.details.get("surrogates", [])
+    )
 
 
 @register.filter

@@ -8,8 +8,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import replace_url, trigger_client_event
 
-from evalsite.campaigns import access, gallery, judging, progress, reading, wording
+from evalsite.campaigns import access, claims, gallery, judging, progress, reading, wording
+from evalsite.campaigns.advantage import advantage_of
 from evalsite.campaigns.amending.batch_export import has_batch_form
+from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.results import Results, frozen_results_of, results_of
 from evalsite.campaigns.views import amendments, veil
@@ -85,7 +87,9 @@ def _summary(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
         "campaign": campaign,
         "is_evaluator": access.is_evaluator(user, campaign),
         "headline": wording.headline(campaign, results),
-        "limits": wording.limits(campaign, results),
+        "limits": limits_of(campaign, results),
+        "claim": claims.answer_of(campaign, results),
+        "advantage": None if under_way else advantage_of(campaign),
         "poll_seconds": _poll_seconds(campaign, results),
     }
 

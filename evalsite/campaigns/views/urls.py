@@ -1,11 +1,12 @@
 from django.urls import path
 
-from evalsite.campaigns.views import amendments, case, controls, images, people, result
+from evalsite.campaigns.views import amendments, case, controls, images, people, result, searches
 
 urlpatterns = [
     path("<int:pk>/", result.result, name="result"),
     path("<int:pk>/summary/", result.summary, name="summary"),
     path("<int:pk>/gallery/", result.tiles, name="gallery"),
+    path("<int:pk>/searches/", searches.searches, name="searches"),
     path("<int:pk>/reveal/", result.reveal, name="reveal"),
     path("<int:pk>/pause/", controls.pause, name="pause"),
     path("<int:pk>/resume/", controls.resume, name="resume"),

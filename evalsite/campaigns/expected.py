@@ -1,0 +1,47 @@
+"""How often a random system is right, over its fresh draws."""
+
+from dataclasses import dataclass
+
+from django.db.models import BigIntegerField, Count, Sum
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Coalesce
+
+from evalsite.campaigns.models import Campaign
+from solver.statistics.intervals import clopper_pearson
+
+
+@dataclass(frozen=True)
+class Share:
+    share: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class ExpectedAccuracy:
+    cases: int
+    """Those measured so far."""
+    clean: Share
+    attacked: Share
+    """On each case's chosen candidate, or on its original if it has none."""
+
+
+def expected_accuracy(campaign: Campaign) -> ExpectedAccuracy | None:
+    """The limits allow for the draws alone. Pooling cases whose chances differ only makes them cautious."""
+    if not campaign.protocol.system.is_random:
+        return None
+    clean, chosen = whole_number("measurement__correct"), whole_number("chosen__measurement__correct")
+    totals = campaign.cases.filter(measurement__isnull=False).aggregate(
+        cases=Count("pk"), clean=Sum(clean), attacked=Sum(Coalesce(chosen, clean))
+    )
+    if not totals["cases"]:
+        return None
+    failure = campaign.protocol.failure
+    draws, risk = totals["cases"] * failure.draws, 1 - failure.confidence
+    counts = int(totals["clean"]), int(totals["attacked"])
+    shares = (Share(count / draws, *clopper_pearson(count, draws, risk)) for count in counts)
+    return ExpectedAccuracy(totals["cases"], *shares)
+
+
+def whole_number(key: str) -> Cast:
+    return Cast(KT(key), BigIntegerField())

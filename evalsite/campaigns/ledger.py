@@ -1,0 +1,78 @@
+"""What a campaign spent, as counted where examples enter the model."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Min, Q, Sum
+
+from evalsite.campaigns import diagnosing
+from evalsite.campaigns.models import Attempt, Campaign
+from solver.cost import Cost
+
+SUMMED = ("forward", "backward", "draws", "validation_forward", "validation_draws", "seconds")
+
+
+@dataclass(frozen=True)
+class Line:
+    """One method's work on all the cases that it ran on."""
+
+    method: str
+    baseline: bool
+    cases: int
+    failing_cases: int
+    search: Cost
+    validation: Cost
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Ledger:
+    lines: list[Line]
+    clean: Cost
+    diagnostics: Cost
+
+    @property
+    def search(self) -> Cost:
+        return sum((line.search for line in self.lines), Cost())
+
+    @property
+    def validation(self) -> Cost:
+        """The referee's work, on the originals too."""
+        return sum((line.validation for line in self.lines), self.clean)
+
+    @property
+    def total(self) -> Cost:
+        return self.search + self.validation + self.diagnostics
+
+    @property
+    def seconds(self) -> float:
+        return sum(line.seconds for line in self.lines)
+
+
+def ledger_of(campaign: Campaign) -> Ledger:
+    groups = (
+        Attempt.objects.filter(case__campaign=campaign)
+        .values("method", "baseline")
+        .annotate(
+            first=Min("pk"),
+            cases=Count("case", distinct=True),
+            failing_cases=Count("case", distinct=True, filter=Q(failing__gt=0)),
+            **{f"all_{name}": Sum(name) for name in SUMMED},
+        )
+        .order_by("baseline", "first")
+    )
+    clean = campaign.cases.aggregate(
+        forward=Sum("clean_forward", default=0), draws=Sum("clean_draws", default=0)
+    )
+    return Ledger([_line(dict(group)) for group in groups], Cost(**clean), diagnosing.cost_of(campaign))
+
+
+def _line(group: dict) -> Line:
+    return Line(
+        group["method"],
+        group["baseline"],
+        group["cases"],
+        group["failing_cases"],
+        Cost(group["all_forward"], group["all_backward"], group["all_draws"]),
+        Cost(forward=group["all_validation_forward"], draws=group["all_validation_draws"]),
+        group["all_seconds"],
+    )

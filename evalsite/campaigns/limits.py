@@ -1,0 +1,85 @@
+"""A campaign's limits, written from the facts of its run."""
+
+from collections.abc import Iterator
+
+from adjudication.studies import StudyProgress
+from evalsite.campaigns import diagnosing, held_out
+from evalsite.campaigns.models import Campaign, Status
+from evalsite.campaigns.results import Results
+from evalsite.campaigns.wording import counted, share
+from solver.access import Access
+from solver.evidence import CleanOutcome
+from solver.states import State
+
+
+def limits_of(campaign: Campaign, results: Results) -> list[str]:
+    """What a reader of the headline should know before relying on it."""
+    states, stopped = results.states, campaign.status == Status.CANCELLED
+    by_count = [
+        (
+            states[State.CONFLICT],
+            "with both a proof and a witness. Trust no certificate here until that is explained.",
+        ),
+        (
+            states[State.PENDING],
+            "never finished: the campaign was cancelled." if stopped else "not finished yet.",
+        ),
+        (states[State.ERROR], "where the work failed, so that nothing is known."),
+        (
+            states[State.UNBROKEN],
+            "with no valid failure found and no proof. A stronger search may still succeed.",
+        ),
+        (results.solver_attested, "certified on HiGHS's word alone, within its numerical tolerances."),
+    ]
+    counts = [f"{counted(count, 'case')} {remark}" for count, remark in by_count if count]
+    return [
+        *counts,
+        *campaign.notices,
+        *(f"{each['title']}: {each['message']}" for each in campaign.preflight if each["level"] != "ok"),
+        *diagnosing.unanswered(campaign),
+        *_search_limits(campaign),
+        *_draw_limits(campaign),
+        *held_out.sentences(held_out.usage_of(campaign)),
+        *_reading_limits(campaign, results.study),
+    ]
+
+
+def _search_limits(campaign: Campaign) -> Iterator[str]:
+    protocol = campaign.protocol
+    if protocol.threat.access is not Access.GRADIENTS:
+        yield f"The attacker saw only the system's {protocol.threat.access}. One who knows more may do better."
+    if rejected := campaign.cases.filter(clean_outcome=CleanOutcome.REJECTED).count():
+        yield f"The system rejects {counted(rejected, 'untouched input')}, and gets no credit for those."
+
+
+def _draw_limits(campaign: Campaign) -> Iterator[str]:
+    failure = campaign.protocol.failure
+    if not campaign.protocol.system.is_random:
+        return
+    yield (
+        f"Originals and chosen candidates were each measured on {failure.draws:,} draws that no search had seen. "
+        f"With {share(failure.confidence)} confidence, none was wrongly called failing."
+    )
+    if reused := campaign.cases.filter(chosen__measurement__earlier__gt=0).count():
+        yield f"In {counted(reused, 'case')} a later candidate met the same draws again, under wider limits."
+
+
+def _reading_limits(campaign: Campaign, study: StudyProgress | None) -> list[str]:
+    if study is None:
+        return ["Every allowed change is assumed to keep the true label; nobody looked."]
+    if not study.readers:
+        return ["Nobody has judged an item yet."] if study.items else []
+    if study.readers == 1:
+        blind = (
+            "was not blind: they had seen some of the cases before"
+            if study.unblinded_readers
+            else "was blind"
+        )
+        readers = f"There was one reader, who {blind}."
+    elif study.unblinded_readers:
+        unblinded = f"{counted(study.unblinded_readers, 'reader')} had seen some of the cases before"
+        readers = f"There were {study.readers} readers, and not all were blind: {unblinded}."
+    else:
+        readers = f"There were {study.readers} readers, and all were blind."
+    single = ["Each item was read once, so disagreement cannot be measured."]
+    return [readers, *(single if campaign.protocol.validity.reads == 1 else [])]

@@ -1,0 +1,84 @@
+"""Whole campaigns on the bars, behind noise or a rejection rule, from launch to bundle."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from evalsite.audit.bundle import write_bundle
+from evalsite.campaigns import claims
+from evalsite.campaigns.results import results_of
+from solver.claim_answer import Ruling
+from tests.support import campaigns
+
+pytestmark = pytest.mark.django_db
+QUIET = {"diagnostics": False}
+
+
+def bundle_of(campaign, folder):
+    write_bundle(campaign, folder)
+    tables = [
+        list(csv.DictReader((folder / name).read_text().splitlines()))
+        for name in ("cases.csv", "attempts.csv")
+    ]
+    return *tables, json.loads((folder / "report.json").read_text())
+
+
+def test_a_random_system_reports_limits_that_hold_on_the_saved_candidates(tmp_path):
+    system, failure = {"stages": [{"kind": "noise", "sigma": 0.05}]}, {"draws": 300}
+    campaign = campaigns.linf_campaign(None, system=system, failure=failure, search=QUIET)
+    cases, attempts, report = bundle_of(campaign, tmp_path)
+    assert [row["state"] for row in cases] == [
+        s.replace("certified", "unbroken") for s in campaigns.LINF_STATES
+    ]
+    for row in cases:
+        image = np.load(tmp_path / row["artifact"])[0]
+        noisy = np.clip(image + np.random.default_rng(0).normal(0, 0.05, (4000, *image.shape)), 0, 1)
+        across, down = noisy[:, campaigns.MIDDLE].sum(1), noisy[:, :, campaigns.MIDDLE].sum(1)
+        chance = ((down > across) != int(row["label"])).mean()
+        assert float(row["failure_low"]) <= chance <= float(row["failure_high"])
+        limits = stats.binomtest(int(row["failures"]), 300).proportion_ci(1 - 0.05 / 12)
+        assert (float(row["failure_low"]), float(row["failure_high"])) == pytest.approx(limits)
+    right = 1 - sum(int(row["failures"]) for row in cases) / (6 * 300)
+    assert report["expected_accuracy"]["attacked"]["share"] == pytest.approx(right)
+    spent = sum(int(row["draws"]) + int(row["validation_draws"]) for row in attempts)
+    assert report["cost"]["draws"] == report["cost"]["forward"] == spent + 6 * 300
+
+
+@pytest.mark.parametrize(("rejection", "state"), [("safe", "unbroken"), ("failure", "clean_failure")])
+def test_a_system_that_rejects_everything_scores_nothing(rejection, state):
+    system = {"reject": {"kind": "confidence", "threshold": 0.999}}
+    campaign = campaigns.linf_campaign(None, system=system, failure={"rejection": rejection}, search=QUIET)
+    assert set(campaign.cases.values_list("clean_outcome", "state")) == {("rejected", state)}
+    assert results_of(campaign).accuracy.ceiling == 0
+
+
+def test_a_failure_under_a_larger_threat_does_not_refute_a_smaller_claim():
+    def ruling(epsilon):
+        faint = [(campaigns.ACROSS, 0.1 + level / 255, campaigns.ACROSS) for level in range(12)]
+        campaign = campaigns.linf_campaign(None, cases=faint, claim={"epsilon": epsilon, "accuracy": 0.9})
+        return claims.answer_of(campaign, results_of(campaign)).ruling
+
+    assert (ruling(0.1), ruling(0.01)) == (Ruling.REFUTED, Ruling.NOT_REFUTED)
+
+
+def test_the_report_lists_what_the_generic_suite_missed(tmp_path, client, admin_user):
+    system = {"stages": [{"kind": "quantize", "levels": 256}]}
+    search = {"methods": ["attack", "baseline"], **QUIET}
+    campaign = campaigns.linf_campaign(None, system=system, search=search)
+    _, attempts, report = bundle_of(campaign, tmp_path)
+    broken_by = {
+        baseline: {
+            int(row["case"]) for row in attempts if (row["baseline"], row["outcome"]) == (baseline, "witness")
+        }
+        for baseline in ("true", "false")
+    }
+    assert broken_by["false"] == {2, 3}
+    assert report["generic_suite"]["compared"] == 2
+    assert {row["case"] for row in report["generic_suite"]["missed"]} == broken_by["false"] - broken_by[
+        "true"
+    ]
+    client.force_login(admin_user)
+    assert "that the adaptive attacks broke" in client.get(f"/campaigns/{campaign.pk}/searches/").text
