@@ -1,5 +1,6 @@
+from evalsite.campaigns.diagnosing import urls as diagnosing
 from evalsite.campaigns.setup import urls as setup
 from evalsite.campaigns.views import urls as views
 
 app_name = "campaigns"
-urlpatterns = [*setup.urlpatterns, *views.urlpatterns]
+urlpatterns = [*setup.urlpatterns, *views.urlpatterns, *diagnosing.urlpatterns]

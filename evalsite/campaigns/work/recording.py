@@ -1,5 +1,7 @@
 """Storing what a job found. Work may run twice; only the holder of the current token gets to store it."""
 
+import json
+
 from django.db import transaction
 
 from evalsite.artifacts import store
@@ -9,7 +11,9 @@ from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Job, J
 from evalsite.campaigns.work import leases, rows
 from evalsite.campaigns.work.chunks import new_job
 from solver import evidence
+from solver.diagnostics import Diagnosis
 from solver.evidence import Findings, Outcome
+from solver.protocol import document_hash
 
 
 def record(job: Job, results: list[Findings], seconds: float) -> bool:
@@ -35,12 +39,28 @@ def record(job: Job, results: list[Findings], seconds: float) -> bool:
 
 
 @transaction.atomic
+def record_diagnosis(job: Job, diagnosis: Diagnosis, seconds: float) -> bool:
+    """False if the lease was no longer held."""
+    campaign, document = Campaign.lock(job.campaign_id), diagnosis.model_dump(mode="json")
+    if not leases.held(job).update(status=JobStatus.DONE, seconds=seconds):
+        return False
+    campaign.diagnoses.create(job=job, document_json=json.dumps(document))
+    signs = [finding.sign.value for finding in diagnosis.findings]
+    log.append(campaign.pk, "diagnosis", diagnosis_sha256=document_hash(document), signs=signs)
+    lifecycle.finish_if_done(campaign)
+    return True
+
+
+@transaction.atomic
 def record_failure(job: Job, reason: str) -> None:
     """Halve a failed chunk, and so on down, until only the guilty case ends in `error`."""
     campaign = Campaign.lock(job.campaign_id)
     if not leases.held(job).update(status=JobStatus.FAILED, error=reason):
         return
-    if job.size > 1:
+    if job.kind == JobKind.DIAGNOSE:
+        log.append(campaign.pk, "diagnosis-failed")
+        lifecycle.finish_if_done(campaign)
+    elif job.size > 1:
         halves = job.indexes[: job.size // 2], job.indexes[job.size // 2 :]
         Job.objects.bulk_create(
             new_job(campaign, job.kind, half, job.amendment_id, **job.arguments) for half in halves

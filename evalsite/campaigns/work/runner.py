@@ -4,6 +4,7 @@ import io
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -13,9 +14,11 @@ from evalsite.campaigns import drafts
 from evalsite.campaigns.models import Campaign, Candidate, Case, Job, JobKind
 from evalsite.campaigns.work import leases, recording, rows
 from solver import evidence
+from solver.budget import OutOfTime
 from solver.encoding import content_hash
 from solver.errors import InputError
 from solver.questions import Point
+from solver.selection import development_cases
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +33,10 @@ def run(job: Job) -> None:
     started = time.monotonic()
     with leases.heartbeat(job) as lost:
         try:
-            recording.record(job, _perform(job, lost.is_set), time.monotonic() - started)
+            if job.kind == JobKind.DIAGNOSE:
+                _diagnose(job, lost.is_set, started)
+            else:
+                recording.record(job, _perform(job, lost.is_set), time.monotonic() - started)
         except InputError as error:
             recording.record_failure(job, error.message)
         except Exception as error:
@@ -54,6 +60,22 @@ def _perform(job: Job, cancelled: Callable[[], bool]) -> list[evidence.Findings]
         attacks, measured = job.amendment.attack_plan, rows.measured_candidates(job.campaign_id, job.indexes)
         return plan.evaluation.attack_again(cases, search, attacks, measured, cancelled)
     return [plan.evaluation.settle(cases[0], search, _known_witnesses(job, plan, cases[0]), cancelled)]
+
+
+def _diagnose(job: Job, cancelled: Callable[[], bool], started: float) -> None:
+    from solver.diagnostics.diagnosing import diagnose  # brings torch, which only a worker needs
+
+    plan = _plan(job.campaign)
+    protocol, attacks = plan.protocol, plan.evaluation.particulars.plan
+    if job.amendment:
+        protocol = protocol.model_copy(update={"search": job.amendment.search})
+        attacks = job.amendment.attack_plan
+    indexes = development_cases(protocol.data.development, len(plan.dataset)) or plan.indexes
+    with suppress(OutOfTime):
+        diagnosis = diagnose(
+            protocol, plan.evaluation.referee.system, attacks, plan.dataset, indexes, cancelled
+        )
+        recording.record_diagnosis(job, diagnosis, time.monotonic() - started)
 
 
 def _recheck(job: Job, plan: drafts.Plan, case: evidence.Case) -> evidence.Findings:

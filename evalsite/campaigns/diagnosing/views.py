@@ -1,0 +1,82 @@
+from dataclasses import dataclass
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from evalsite.campaigns import access
+from evalsite.campaigns.diagnosing import actions, findings, queueing
+from evalsite.campaigns.diagnosing.charts import Chart, charts_of
+from evalsite.campaigns.models import Campaign, Diagnosis, Status
+from evalsite.campaigns.views.fetching import fetch_launched
+from solver.diagnostics import Check, Verdict
+from solver.errors import InputError
+
+
+@dataclass(frozen=True)
+class Section:
+    diagnosis: Diagnosis
+    charts: list[Chart]
+    checks: list[Check]
+    """Those that passed, then those that could not run."""
+
+
+@never_cache
+@require_safe
+def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
+    campaign = fetch_launched(request, pk)
+    version = f"{campaign.status}-{campaign.diagnoses.count()}-{len(findings.failed_jobs(campaign))}"
+    if request.GET.get("version") == version:
+        return HttpResponse(status=204)
+    found = sorted(findings.findings_of(campaign), key=lambda finding: finding.is_answered)
+    sections = [_section(diagnosis) for diagnosis in findings.diagnoses_of(campaign).reverse()]
+    context = {
+        "campaign": campaign,
+        "is_evaluator": access.is_evaluator(access.user_of(request), campaign),
+        "version": version,
+        "findings": found,
+        "unanswered": sum(not finding.is_answered for finding in found),
+        "sections": sections,
+        "any_passed": any(check.verdict is Verdict.PASSED for each in sections for check in each.checks),
+        "failures": findings.failed_jobs(campaign),
+        "under_way": queueing.is_under_way(campaign),
+        "can_run": campaign.status != Status.CANCELLED and bool(queueing.undiagnosed(campaign)),
+    }
+    return render(request, "campaigns/diagnosing/diagnostics.html", context)
+
+
+@require_POST
+def diagnose(request: HttpRequest, pk: int) -> HttpResponse:
+    campaign = _fetch_to_change(request, pk)
+    try:
+        actions.run_diagnostics(campaign, access.user_of(request))
+    except InputError as error:
+        messages.error(request, error.message)
+    return redirect("campaigns:diagnostics", pk)
+
+
+@require_POST
+def remedy(request: HttpRequest, pk: int, diagnosis_id: int, sign: str) -> HttpResponse:
+    for finding in findings.findings_of(_fetch_to_change(request, pk)):
+        if (finding.diagnosis.pk, finding.check.sign) == (diagnosis_id, sign):
+            try:
+                return redirect(actions.apply_remedy(finding, access.user_of(request)))
+            except InputError as error:
+                messages.error(request, error.message)
+                return redirect("campaigns:diagnostics", pk)
+    raise Http404
+
+
+def _fetch_to_change(request: HttpRequest, pk: int) -> Campaign:
+    campaign = access.fetch_campaign(request, pk, access.EVALUATORS)
+    if campaign.is_draft:
+        raise Http404
+    return campaign
+
+
+def _section(diagnosis: Diagnosis) -> Section:
+    record = diagnosis.record
+    checks = record.with_verdict(Verdict.PASSED) + record.with_verdict(Verdict.SKIPPED)
+    return Section(diagnosis, charts_of(record), checks)
