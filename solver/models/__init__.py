@@ -1,7 +1,18 @@
-"""Classifiers as they are deployed. Loading and running one does not import torch; only its twin does."""
+"""Classifiers as they are deployed. Loading one does not import torch, and nor does running an ONNX model."""
 
 from solver.models.errors import UnsupportedOperator
-from solver.models.model import Model
-from solver.models.onnx_model import OnnxModel, load_model
+from solver.models.huggingface import HuggingFaceModel
+from solver.models.loading import is_reference, load_model
+from solver.models.model import Batchable, Model
+from solver.models.onnx_model import OnnxModel, load_onnx
 
-__all__ = ["Model", "OnnxModel", "UnsupportedOperator", "load_model"]
+__all__ = [
+    "Batchable",
+    "HuggingFaceModel",
+    "Model",
+    "OnnxModel",
+    "UnsupportedOperator",
+    "is_reference",
+    "load_model",
+    "load_onnx",
+]

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 
 class OnnxModel:
-    """A `Model` whose `content` is a self-contained ONNX serialisation. Make one with `load_model`."""
+    """A `Model` whose `content` is a self-contained ONNX serialisation. Make one with `load_onnx`."""
+
+    class_names: tuple[str, ...] | None = None
 
     def __init__(self, content: bytes, name: str) -> None:
         self.content = content
@@ -47,14 +49,27 @@ class OnnxModel:
         the same answer whatever it is batched with.
         """
         signature = self._signature
-        axes = feeding_axes(images.shape[1:], self.input_shape)
-        fed = np.ascontiguousarray(images.transpose(0, *(axis + 1 for axis in axes)), signature.dtype)
         scores = np.empty((len(images), self.class_count), signature.dtype)
-        for row, example in enumerate(fed.reshape(len(images), *signature.feed_shape)):
-            scores[row] = self._session.run([signature.output_name], {signature.input_name: example})[
-                0
-            ].ravel()
+        for row, example in enumerate(self._fed(images)):
+            scores[row] = self._run(example).ravel()
         return scores
+
+    def outputs_together(self, images: np.ndarray) -> np.ndarray | None:
+        try:
+            return self._run(np.concatenate(self._fed(images))).reshape(len(images), self.class_count)
+        except Exception:  # many exports fix the batch at 1, and onnxruntime's errors share no base class
+            return None
+
+    def _fed(self, images: np.ndarray) -> np.ndarray:
+        axes = feeding_axes(images.shape[1:], self.input_shape)
+        fed = np.ascontiguousarray(images.transpose(0, *(axis + 1 for axis in axes)), self._signature.dtype)
+        return fed.reshape(len(images), *self._signature.feed_shape)
+
+    def _run(self, feed: np.ndarray) -> np.ndarray:
+        return self._session.run([self._signature.output_name], {self._signature.input_name: feed})[0]
+
+    def describe(self) -> str:
+        return "An ONNX model."
 
     def twin(self) -> Callable[[torch.Tensor], torch.Tensor]:
         """Built and checked on first use. Raises `UnsupportedOperator` if there can be none."""
@@ -72,7 +87,7 @@ class OnnxModel:
         return checked_twin(self.graph, self.input_shape, self.outputs)
 
 
-def load_model(source: str | Path | bytes, name: str = "") -> OnnxModel:
+def load_onnx(source: str | Path | bytes, name: str = "") -> OnnxModel:
     """Load an ONNX classifier from a path or from a file's bytes, or raise `InputError` with the fix."""
     name = name or ("model.onnx" if isinstance(source, bytes) else Path(source).name)
     return OnnxModel(read_content(source, name), name)

@@ -35,13 +35,18 @@ def assemble(
 def looks_like_probabilities(system: System, cases: list[Case]) -> bool:
     streams = [stream_for(0, case.index, Purpose.CALIBRATION) for case in cases]
     bare = System(system.model, system.stages)
-    outputs = bare.respond(np.stack([case.image for case in cases]), streams).outputs
-    return bool((outputs >= 0).all() and (np.abs(outputs.sum(axis=1) - 1) < SUM_TOLERANCE).all())
+    return are_probabilities(bare.respond(np.stack([case.image for case in cases]), streams).outputs)
+
+
+def are_probabilities(outputs: np.ndarray) -> bool:
+    """Rows that are not finite say nothing either way."""
+    rows = outputs[np.isfinite(outputs).all(axis=1)]
+    return bool(len(rows) and (rows >= 0).all() and (np.abs(rows.sum(axis=1) - 1) < SUM_TOLERANCE).all())
 
 
 def calibrated_limit(suspicions: np.ndarray, false_alarm_rate: float) -> float:
     """The least limit that no more than this share of the scores exceed."""
     if not np.isfinite(suspicions).all():
         raise InputError("The rule's score is NaN or infinite on a development case.", "system.reject")
-    allowed = math.floor(round(false_alarm_rate * len(suspicions), 9))
+    allowed = min(math.floor(round(false_alarm_rate * len(suspicions), 9)), len(suspicions) - 1)
     return float(np.sort(suspicions)[::-1][allowed])

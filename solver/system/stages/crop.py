@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from solver.system.resampling import LONGEST_SIDE, Side
+from solver.models.resampling import LONGEST_SIDE, Side
 from solver.system.stages import Shape, Stage
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from solver.system.resampling import along_both_axes
+from solver.models.resampling import along_both_axes
 from solver.system.stages import Stage
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from solver.system.resampling import Method, Side, along_both_axes, resized, resizing_matrix
+from solver.models.resampling import Method, Side, along_both_axes, resized, resizing_matrix
 from solver.system.stages import RandomStage, Shape
 
 if TYPE_CHECKING:

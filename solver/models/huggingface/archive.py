@@ -1,0 +1,76 @@
+"""The files that make up a model, and the one zip that always stands for them."""
+
+import io
+import re
+import zipfile
+from pathlib import Path, PurePosixPath
+
+from solver.datasets.npz import DAMAGE
+from solver.errors import InputError
+from solver.files import read_file
+from solver.models.errors import PLACE
+
+CONFIG, PREPROCESSOR = "config.json", "preprocessor_config.json"
+WHOLE = "model.safetensors"
+WEIGHTS = re.compile(r"model(-\d+-of-\d+)?\.safetensors")
+MAGIC = b"PK\x03\x04"
+GREATEST_EXPANSION = 20
+UNIX = 3
+
+Files = dict[str, bytes]
+
+
+def from_folder(folder: Path, name: str) -> Files:
+    needed = _needed([path.name for path in folder.iterdir()], name)
+    return {file: read_file(folder / file, PLACE) for file in needed}
+
+
+def is_archive(content: bytes) -> bool:
+    try:
+        return content.startswith(MAGIC) and CONFIG in _members(zipfile.ZipFile(io.BytesIO(content)))
+    except (ValueError, *DAMAGE):
+        return False
+
+
+def from_zip(content: bytes, name: str) -> Files:
+    """Members are read into memory. None is ever written to disk, so their paths do not matter."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    members = _members(archive)
+    needed = _needed(list(members), name)
+    if sum(members[file].file_size for file in needed) > GREATEST_EXPANSION * len(content):
+        raise InputError(f"{name} expands far more than weights do. Zip it without compression.", PLACE)
+    try:
+        return {file: archive.read(members[file]) for file in needed}
+    except (ValueError, *DAMAGE):
+        raise InputError(f"{name} is damaged or cut short. Copy it again.", PLACE) from None
+
+
+def to_zip(files: Files) -> bytes:
+    """The same files give the same bytes on any machine and any day."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for file in sorted(files):
+            member = zipfile.ZipInfo(file)
+            member.create_system = UNIX
+            archive.writestr(member, files[file])
+    return buffer.getvalue()
+
+
+def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    """The files beside the outermost config.json, since a zip often holds the folder itself."""
+    paths = {PurePosixPath(member.filename): member for member in archive.infolist()}
+    folders = [path.parent for path in paths if path.name == CONFIG]
+    home = min(folders, key=lambda folder: len(folder.parts), default=None)
+    return {path.name: member for path, member in paths.items() if path.parent == home}
+
+
+def _needed(present: list[str], name: str) -> list[str]:
+    for file in (CONFIG, PREPROCESSOR):
+        if file not in present:
+            fix = "Save an image classifier and its image processor to one folder, with save_pretrained."
+            raise InputError(f"{name} has no {file}. {fix}", PLACE)
+    weights = [WHOLE] if WHOLE in present else list(filter(WEIGHTS.fullmatch, present))
+    if not weights:
+        fix = "Other formats can run code when loaded. Save it again with a current save_pretrained."
+        raise InputError(f"{name} has no {WHOLE}. {fix}", PLACE)
+    return [CONFIG, PREPROCESSOR, *weights]
