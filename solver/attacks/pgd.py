@@ -1,77 +1,48 @@
-"""Projected gradient descent (Madry et al. 2018) towards one rival class at a time."""
-
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-import torch
+from pydantic import ConfigDict, Field
 
-from solver.errors import InputError
-from solver.threats.norms import Norm, into_ball, stride
+from solver.attacks.descent import GradientAttack, Stepper
+from solver.attacks.region import Region
+from solver.threats.norms import Norm
 
-Outputs = Callable[[torch.Tensor], torch.Tensor]
-
-FIRST_STEP = 1.0
-"""In radii. Steps then shrink along a cosine, so that the last ones settle."""
 LAST_STEP = 0.02
+"""As a share of the first."""
 
 
-@dataclass(frozen=True)
-class Runs:
-    """R independent runs. Each changes an original, and tries to put its rival ahead of its safe classes."""
+class Pgd(GradientAttack):
+    """Projected gradient descent (Madry et al. 2018). Its steps follow a fixed schedule, so noise cannot upset them."""
 
-    originals: np.ndarray
-    """[R, C, H, W]"""
-    starts: np.ndarray
-    """[R, C, H, W]: the changes to start from, which need not lie in the ball."""
-    room: tuple[np.ndarray, np.ndarray]
-    """[R, C, H, W] twice: how far each pixel may fall and rise."""
-    rivals: np.ndarray
-    """[R]"""
-    safe: np.ndarray
-    """[R, classes]: which answers are no failure."""
+    model_config = ConfigDict(title="PGD")
 
+    kind: Literal["pgd"] = "pgd"
+    step_size: float = Field(1, gt=0, le=100, title="First step", description="As a share of epsilon.")
+    decay: bool = Field(
+        True, title="Shrink the steps", description="Along a cosine, so that the last ones settle."
+    )
+    momentum: float = Field(
+        0, ge=0, lt=1, title="Momentum", description="How much of the earlier gradients each direction keeps."
+    )
 
-@dataclass(frozen=True)
-class Descent:
-    points: np.ndarray
-    """[R, C, H, W]: each run's best iterate, which need not be its last."""
-    leads: np.ndarray
-    """[R]: the best safe output minus the rival's there. Below zero, the rival is ahead."""
+    def stepper(self, points: np.ndarray) -> Stepper:
+        return _Scheduled(self, points)
+
+    def size_at(self, step: int) -> float:
+        remaining = (1 + math.cos(math.pi * step / self.steps)) / 2 if self.decay else 1
+        return self.step_size * (LAST_STEP + (1 - LAST_STEP) * remaining)
 
 
-def descend(outputs: Outputs, runs: Runs, norm: Norm, radius: float, steps: int) -> Descent:
-    changes = into_ball(runs.starts, runs.room, norm, radius)
-    best_changes, best_leads = changes.copy(), np.full(len(changes), np.inf)
-    for step in range(steps):
-        leads, gradients = _leads_and_gradients(outputs, runs, runs.originals + changes)
-        improved = leads < best_leads
-        best_changes[improved], best_leads[improved] = changes[improved], leads[improved]
-        if norm is not Norm.LINF:
-            gradients = _unblocked(gradients, changes, runs.room)
-        changes = changes - _step_size(step, steps) * stride(gradients, norm, radius)
-        changes = into_ball(changes, runs.room, norm, radius)
-    return Descent(runs.originals + best_changes, best_leads)
+class _Scheduled(Stepper):
+    def __init__(self, attack: Pgd, points: np.ndarray) -> None:
+        self.attack = attack
+        self.direction = np.zeros_like(points)
 
-
-def _step_size(step: int, steps: int) -> float:
-    return LAST_STEP + (FIRST_STEP - LAST_STEP) * (1 + math.cos(math.pi * step / steps)) / 2
-
-
-def _unblocked(gradients: np.ndarray, changes: np.ndarray, room: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-    """A pixel that is already at 0 or 1 should not use up the step's length."""
-    return np.where(np.where(gradients > 0, changes <= room[0], changes >= room[1]), 0, gradients)
-
-
-def _leads_and_gradients(outputs: Outputs, runs: Runs, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    points = torch.tensor(images, dtype=torch.float32, requires_grad=True)
-    scores = outputs(points)
-    best_safe = scores.masked_fill(~torch.from_numpy(runs.safe), -math.inf).amax(dim=1)
-    leads = best_safe - scores[torch.arange(len(scores)), torch.from_numpy(runs.rivals)]
-    (gradients,) = torch.autograd.grad(leads.sum(), points)
-    if not gradients.isfinite().all():
-        raise InputError(
-            "The gradient is NaN or infinite, so a failed attack would say nothing about this case."
-        )
-    return leads.detach().numpy(), gradients.numpy().astype(np.float64)
+    def advance(
+        self, step: int, region: Region, points: np.ndarray, loss: np.ndarray, gradients: np.ndarray
+    ) -> np.ndarray:
+        if momentum := self.attack.momentum:
+            scaled = gradients / np.maximum(Norm.L1.sizes(gradients), 1e-30)
+            gradients = self.direction = momentum * self.direction + scaled
+        return region.project(points + self.attack.size_at(step) * region.stride(points, gradients))

@@ -1,13 +1,21 @@
 """Choosing attacks to suit a system."""
 
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from solver.attacks import AnyAttack
+from solver.access import Access
+from solver.attacks import AnyAttack, Attack, suites
+from solver.attacks.aims import Evasion
+from solver.attacks.suites import Traits
+from solver.errors import InputError
 from solver.records import Record
+from solver.system import System
+from solver.system.stages import RandomStage, Stage
+from solver.system.surrogates import PREFERRED
+from solver.threats.ball import Ball
 
 if TYPE_CHECKING:
     from solver.protocol import Protocol
-    from solver.system import System
 
 
 class AttackPlan(Record):
@@ -17,7 +25,120 @@ class AttackPlan(Record):
     """The generic suite."""
     reasons: tuple[str, ...] = ()
     """Why these were chosen, a sentence each."""
+    compares: bool = False
+    """Whether the baseline also runs on the cases that the attacks break, to show which it would have missed."""
 
 
-def plan_attacks(protocol: "Protocol", system: "System") -> AttackPlan:
-    return AttackPlan(attacks=protocol.search.attacks or ())
+def plan_attacks(protocol: "Protocol", system: System) -> AttackPlan:
+    """It reads the declarations alone, and needs no torch. A model with no twin skips the gradient attacks."""
+    if not isinstance(protocol.threat, Ball):
+        return AttackPlan()
+    traits = _traits(protocol, protocol.threat, system)
+    baseline = tuple(suites.generic(traits))
+    if chosen := protocol.search.attacks:
+        require_access(chosen, protocol.threat.access)
+        return AttackPlan(attacks=chosen, baseline=baseline, reasons=("The protocol names its own attacks.",))
+    adaptations = tuple(_adaptations(system, traits))
+    return AttackPlan(
+        attacks=tuple(suites.adaptive(traits)),
+        baseline=baseline,
+        reasons=(*adaptations, _approach(traits)),
+        compares=bool(adaptations),
+    )
+
+
+def require_access(attacks: Sequence[Attack], access: Access) -> None:
+    for position, attack in enumerate(attacks):
+        if not access.includes(attack.access):
+            message = (
+                f'"{attack.kind}" needs {attack.access}, but the attacker has only {access}. '
+                "Choose another attack, or change threat.access."
+            )
+            raise InputError(message, f"search.attacks.{position}")
+
+
+def missing_gradients(system: System) -> str:
+    """Why the system cannot be differentiated, or nothing if it can. This builds the twins, and imports torch."""
+    guard = system.guard
+    try:
+        system.model.twin()
+        if guard and guard.model and guard.detector.has_gradient:
+            guard.model.twin()
+    except InputError as error:
+        return error.message
+    return ""
+
+
+def followed_stages(system: System, detector: Evasion = Evasion.JOINT) -> list[Stage]:
+    """Those that a gradient passes through, the rejection rule's own included."""
+    guard = system.guard
+    if guard is None or detector is Evasion.IGNORE or not guard.detector.has_gradient:
+        return list(system.stages)
+    return [*system.stages, *(value for _, value in guard.detector if isinstance(value, Stage))]
+
+
+def _traits(protocol: "Protocol", threat: Ball, system: System) -> Traits:
+    stages, guard = followed_stages(system), system.guard
+    others = dict.fromkeys(name for stage in stages for name in list(stage.surrogates())[1:])
+    return Traits(
+        access=threat.access,
+        norm=threat.ball_norm,
+        surrogates=(PREFERRED, *others),
+        is_obstructed=any(stage.obstacle or stage.surrogates() for stage in system.stages),
+        is_random=system.is_random,
+        draws_per_answer=system.draws_per_answer,
+        is_guarded=guard is not None,
+        guard_has_gradient=bool(guard and guard.detector.has_gradient),
+        rejection_fails=guard is not None and protocol.failure.rejection == "failure",
+    )
+
+
+def _adaptations(system: System, traits: Traits) -> Iterator[str]:
+    has_gradients = traits.access is Access.GRADIENTS
+    for stage in followed_stages(system):
+        if isinstance(stage, RandomStage):
+            yield (
+                f"The {stage.kind} stage is random, so each step averages over several draws (EOT), and no single "
+                "draw ends a search."
+            )
+        if has_gradients and (stage.obstacle or stage.surrogates()):
+            yield _about_obstacle(stage)
+    if system.aggregation and has_gradients:
+        yield f"The answer is {system.aggregation.describe()}, so the loss combines its draws in the same way."
+    if system.guard and traits.access is not Access.LABELS:
+        yield f"The system rejects by {system.guard.detector.describe()}{_about_guard(traits)}."
+
+
+def _about_obstacle(stage: Stage) -> str:
+    opening = f"In the {stage.kind} stage, {stage.obstacle or 'the true derivative is a poor guide'}"
+    names = [f'"{name}"' for name in stage.surrogates()]
+    if not names:
+        return f"{opening}. It offers no surrogate, so Square, which needs no gradient, gets a larger share."
+    choice = (
+        f"the surrogate {names[0]}" if len(names) == 1 else f"the surrogates {' and '.join(names)} in turn"
+    )
+    return f"{opening}, so the real stage runs forward and {choice} on the way back (BPDA)."
+
+
+def _about_guard(traits: Traits) -> str:
+    follows = traits.guard_has_gradient and traits.access is Access.GRADIENTS
+    if traits.rejection_fails:
+        return (
+            f", and a rejection is a failure, so {'gradients' if follows else 'Square'} also try to cause one"
+        )
+    if follows:
+        return ", so joint, selective and orthogonal objectives seek a wrong answer that it accepts"
+    return ", which gives no gradient, so a search goes on until it is accepted, and Square lowers the rule's score"
+
+
+def _approach(traits: Traits) -> str:
+    if traits.access is Access.LABELS:
+        return (
+            "The attacker sees only answers, so the searches are random points and walks along the boundary."
+        )
+    if traits.access is Access.SCORES:
+        return "The attacker sees scores but no gradients, so Square searches, for longest where a case nearly fails."
+    return (
+        "Every case gets short attacks on the margin, which no scaling of the logits can hide. Longer ones go to the "
+        "cases that come close to failing, and to those whose gradients prove useless."
+    )

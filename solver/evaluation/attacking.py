@@ -1,101 +1,160 @@
-"""Aims PGD at the classes that are still open, and hands what it finds to the referee."""
+"""Runs attacks in order, and hands what they find to the referee."""
 
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
-from torch import Tensor
 
-from solver.attacks.pgd import Runs, descend
-from solver.cost import Cost, Meter
-from solver.evidence import Attempt, Case, Outcome, attempt_with
+from solver.attacks import Attack
+from solver.attacks.descent import GradientAttack
+from solver.attacks.efforts import Result
+from solver.attacks.gateway import Gateway
+from solver.attacks.ledger import Ledger, Limits, Stop
+from solver.attacks.pgd import Pgd
+from solver.attacks.planning import followed_stages
+from solver.attacks.pursuit import Pursuit
+from solver.attacks.running import pursue, pursuit_of
+from solver.budget import Cancellation
+from solver.cost import Cost
+from solver.errors import InputError
+from solver.evidence import Attempt, Candidate, Case, Outcome, attempt_with, finite
+from solver.protocol import SearchSpec
 from solver.referee import Referee
-from solver.system.gradients import trace
-from solver.system.surrogates import PREFERRED
+from solver.system.surrogates import surrogate_name
 from solver.threats.ball import Ball
 
-BATCH_VALUES = 100_000
-MOST_RIVALS = 9
-
-
-@dataclass(frozen=True)
-class Round:
-    method: str
-    steps: int
-    restarts: int
-    """Runs from random points on the ball's edge. With none, there is one run from the original."""
-
-
-ROUNDS = (Round("pgd", steps=20, restarts=0), Round("pgd with restarts", steps=50, restarts=4))
-
-
-@dataclass(frozen=True)
-class Aim:
-    case: Case
-    rivals: list[int]
-    """Likeliest first."""
-
-
-@dataclass(frozen=True)
-class _Run:
-    case: Case
-    rival: int
-    start: np.ndarray
+QUICK = Pgd(steps=20, rivals=9, random_start=False)
+"""Few cases fall to a longer attack, and the complete method finds those sooner than it would."""
+LONGEST_NAME = 44
+NON_FINITE = "A gradient or an output was NaN or infinite, so a failed attack says nothing about this case."
+REASONS = {
+    Stop.CAP: "The case reached its cap on passes.",
+    Stop.TIME: "The case's time ran out.",
+    Stop.CANCELLED: "The run was cancelled.",
+}
 
 
 class Attacker:
-    def __init__(self, threat: Ball, referee: Referee, seed: int) -> None:
+    """One run of attacks on some cases. Each case has one ledger for all of them."""
+
+    def __init__(
+        self,
+        threat: Ball,
+        referee: Referee,
+        cases: list[Case],
+        search: SearchSpec,
+        cancelled: Callable[[], bool],
+    ) -> None:
         self.threat = threat
         self.referee = referee
-        self.seed = seed
-        referee.system.model.twin()
+        limits = Limits(search.max_passes, search.time_limit, Cancellation(cancelled))
+        self.gateway = Gateway(
+            referee.system, threat, referee.failure, seed=referee.sampling.seed, limits=limits
+        )
+        self.ledgers = {case.index: Ledger() for case in cases}
+        self.attempts: dict[int, list[Attempt]] = {case.index: [] for case in cases}
 
-    def outputs(self, images: Tensor) -> Tensor:
-        streams = [np.random.default_rng(self.seed)] * len(images)
-        return trace(self.referee.system, images, streams, PREFERRED, Meter()).logits
+    def probe(self, open_rivals: list[tuple[Case, list[int]]]) -> None:
+        """One short run at each rival that bounds left open, which they have ranked already."""
+        pursuits = [Pursuit(case, rivals, self.ledgers[case.index]) for case, rivals in open_rivals]
+        self._run(QUICK, QUICK.kind, pursuits, survey=False, baseline=False)
 
-    def attack(self, aims: list[Aim], round_: Round) -> Iterator[Attempt]:
-        """One attempt for each aim, in order."""
-        batch: list[_Run] = []
-        for aim in aims:
-            batch += self._runs(aim, round_)
-            if aim is aims[-1] or len(batch) * aim.case.image.size >= BATCH_VALUES:
-                yield from self._attack_batch(batch, round_)
-                batch = []
+    def run(self, attacks: Sequence[Attack], cases: list[Case], baseline: bool = False) -> None:
+        """It starts from nothing, so the baseline learns nothing from the attacks before it."""
+        pursuits = [
+            replace(pursuit_of(case, self.gateway), ledger=self.ledgers[case.index]) for case in cases
+        ]
+        pursuits = [pursuit for pursuit in pursuits if pursuit.rivals or self._rejection_fails]
+        survey = any(attack.needs_survey for attack in attacks)
+        for attack, name in zip(attacks, method_names(attacks, baseline), strict=True):
+            near = [pursuit for pursuit in pursuits if pursuit.is_near(attack.near) or not pursuit.rivals]
+            finished = self._run(attack, name, near, survey, baseline)
+            pursuits = [pursuit for pursuit in pursuits if pursuit not in finished]
 
-    def _attack_batch(self, runs: list[_Run], round_: Round) -> Iterator[Attempt]:
-        started, threat = time.monotonic(), self.threat
-        descent = descend(self.outputs, self._stacked(runs), threat.ball_norm, threat.radius, round_.steps)
-        seconds_per_run = (time.monotonic() - started) / len(runs)
-        owners = np.array([run.case.index for run in runs])
-        for case in {run.case.index: run.case for run in runs}.values():
-            own = np.flatnonzero(owners == case.index)
-            best = own[descent.leads[own].argmin()]
-            proposals = [descent.points[best]] if descent.leads[best] <= -self.referee.failure.margin else []
-            offered = [self.referee.submit(case, threat.project(case.image, point)) for point in proposals]
-            gradients = len(own) * round_.steps
-            yield attempt_with(
-                round_.method,
-                offered,
-                Outcome.INCONCLUSIVE,
-                seconds=seconds_per_run * len(own),
-                cost=Cost(gradients, gradients),
-            )
+    def broke(self, case: Case) -> bool:
+        """On a random system, by the selection draws. Only the measurement can confirm that."""
+        candidates = (each for attempt in self.attempts[case.index] for each in attempt.candidates)
+        return any(each.is_witness or _rate(each) >= self.referee.failure.probability for each in candidates)
 
-    def _runs(self, aim: Aim, round_: Round) -> Iterator[_Run]:
-        """The random stream belongs to the case, so batching cannot change it."""
-        shape = aim.case.image.shape
-        for rival in aim.rivals[:MOST_RIVALS]:
-            stream = np.random.default_rng([self.seed, aim.case.index, rival])
-            starts = [stream.normal(size=shape) * 100 * self.threat.radius for _ in range(round_.restarts)]
-            yield from (_Run(aim.case, rival, start) for start in starts or [np.zeros(shape)])
+    @property
+    def _rejection_fails(self) -> bool:
+        return self.referee.system.guard is not None and self.referee.failure.rejection == "failure"
 
-    def _stacked(self, runs: list[_Run]) -> Runs:
-        originals = np.stack([run.case.image for run in runs])
-        lower, upper = (limit.astype(np.float64) - originals for limit in self.threat.limits(originals))
-        safe = np.ones((len(runs), self.referee.system.model.class_count), dtype=bool)
-        for row, run in zip(safe, runs, strict=True):
-            row[self.referee.rivals(run.case)] = False
-        starts, rivals = np.stack([run.start for run in runs]), np.array([run.rival for run in runs])
-        return Runs(originals.astype(np.float64), starts, (lower, upper), rivals, safe)
+    def _run(
+        self, attack: Attack, name: str, pursuits: list[Pursuit], survey: bool, baseline: bool
+    ) -> set[Pursuit]:
+        """Returns those on which nothing is left to do."""
+        finished, settings = set(), self._settings(attack)
+        for pursuit, result in zip(
+            pursuits, pursue(attack, self.gateway, pursuits, name, survey), strict=True
+        ):
+            attempt = self._judged(pursuit.case, name, result)
+            details = settings | _figures(result)
+            self.attempts[pursuit.case.index].append(replace(attempt, baseline=baseline, details=details))
+            if result.stop or any(each.is_witness or _rate(each) == 1 for each in attempt.candidates):
+                finished.add(pursuit)
+        return finished
+
+    def _judged(self, case: Case, name: str, result: Result) -> Attempt:
+        spent: dict[str, Any] = {"seconds": result.seconds, "cost": result.cost}
+        try:
+            offered = [
+                self.referee.submit(case, self.threat.project(case.image, each))
+                for each in self._offers(result)
+            ]
+        except InputError as error:
+            return Attempt(name, Outcome.ERROR, reason=error.message, **spent)
+        offered.sort(key=lambda each: (_rate(each), each.margin or 0.0), reverse=True)
+        outcome, reason = _ending(result)
+        attempt = attempt_with(name, offered, outcome, **spent)
+        return replace(
+            attempt,
+            candidates=offered[:1],
+            unsaved_validation=sum((each.cost for each in offered[1:]), Cost()),
+            reason="" if attempt.failing else reason,
+        )
+
+    def _offers(self, result: Result) -> list[np.ndarray]:
+        if self.referee.system.is_random:
+            return list({point.tobytes(): point for point in (result.point, *result.alternatives)}.values())
+        return [result.point] if result.failed or result.fooled else []
+
+    def _settings(self, attack: Attack) -> dict[str, Any]:
+        surrogates = []
+        if isinstance(attack, GradientAttack):
+            stages = followed_stages(self.referee.system, attack.detector)
+            chosen = ((stage, surrogate_name(stage, attack.surrogate)) for stage in stages)
+            surrogates = [{"stage": stage.kind, "surrogate": name} for stage, name in chosen if name]
+        return {"attack": attack.model_dump(mode="json", exclude_none=True), "surrogates": surrogates}
+
+
+def method_names(attacks: Sequence[Attack], baseline: bool) -> Iterator[str]:
+    """Short, and different for each attack of a run."""
+    seen = Counter[str]()
+    for attack in attacks:
+        name = ("baseline " if baseline else "") + attack.name()[:LONGEST_NAME]
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})"
+
+
+def _rate(candidate: Candidate) -> float:
+    selection = candidate.selection
+    return selection.failures / selection.draws if selection and candidate.feasible else 0.0
+
+
+def _ending(result: Result) -> tuple[Outcome, str]:
+    if result.saw_non_finite:
+        return Outcome.ERROR, NON_FINITE
+    if result.stop:
+        return Outcome.INCONCLUSIVE if result.stop is Stop.CAP else Outcome.TIMEOUT, REASONS[result.stop]
+    return (
+        Outcome.INCONCLUSIVE,
+        "The search's copy of the model failed, but the real system did not." * result.fooled,
+    )
+
+
+def _figures(result: Result) -> dict[str, Any]:
+    gradients = {"gradients": asdict(result.health)} if result.health.taken else {}
+    return {"lead": finite(result.lead), "first_success": result.first_success, **gradients}

@@ -1,4 +1,4 @@
-"""The geometry of norm balls, on batches of changes [N, ...] in float64."""
+"""The geometry of norm balls, on batches of changes [N, ...]. Only float64 ones are sure to fit."""
 
 import math
 from enum import StrEnum
@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-BISECTIONS = 50
+BISECTIONS = 40
 
 
 class Norm(StrEnum):
@@ -41,7 +41,7 @@ def into_ball(
     if norm is Norm.LINF:
         return np.clip(clipped, -radius, radius)
     if norm is Norm.L2:
-        return clipped * np.minimum(1, radius / np.maximum(norm.sizes(clipped), 1e-300))
+        return clipped * np.minimum(1, radius / np.maximum(norm.sizes(clipped), 1e-30))
     return np.where(norm.sizes(clipped) > radius, _shrink_to_l1(changes, room, radius), clipped)
 
 
@@ -63,4 +63,5 @@ def stride(gradients: np.ndarray, norm: Norm, radius: float) -> np.ndarray:
         return radius * np.sign(gradients)
     # In L1 the projection then keeps only the pixels with the largest gradients, and none moves by more than 1.
     measure, length = (Norm.L2, radius) if norm is Norm.L2 else (Norm.LINF, 2 * min(radius, 1))
-    return length * gradients / np.maximum(measure.sizes(gradients), 1e-300)
+    scaled = gradients / np.maximum(Norm.LINF.sizes(gradients), np.finfo(gradients.dtype).tiny)
+    return length * scaled / np.maximum(measure.sizes(scaled), 1e-6)

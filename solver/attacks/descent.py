@@ -1,0 +1,208 @@
+"""The one descent loop. An attack supplies the start and the step."""
+
+from itertools import compress
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from solver.access import Access
+from solver.attacks import Attack
+from solver.attacks.aims import Aim, Evasion, Loss
+from solver.attacks.efforts import Effort, Run
+from solver.attacks.gateway import Gateway
+from solver.attacks.reading import Reading
+from solver.attacks.region import Region
+from solver.system.surrogates import NONE, PREFERRED
+
+RIVALS_AT_ONCE = 9
+
+
+class Stepper:
+    """Moves R runs. Each of its arrays has a row for each run."""
+
+    def advance(
+        self, step: int, region: Region, points: np.ndarray, loss: np.ndarray, gradients: np.ndarray
+    ) -> np.ndarray:
+        raise NotImplementedError
+
+    def keep(self, rows: np.ndarray) -> None:
+        vars(self).update(
+            {name: each[rows] for name, each in vars(self).items() if isinstance(each, np.ndarray)}
+        )
+
+
+class GradientAttack(Attack):
+    steps: int = Field(100, ge=1, le=1_000_000, title="Steps", description="Gradients in each run.")
+    loss: Loss = Field(
+        Loss.MARGIN,
+        title="Loss",
+        description="Cross-entropy, the margin between logits, or that margin over their spread (DLR).",
+    )
+    rivals: int | None = Field(
+        None,
+        ge=1,
+        le=100_000,
+        title="Rivals",
+        description="Aim a run at each of this many classes, the likeliest first. By default, one run takes any.",
+    )
+    restarts: int = Field(1, ge=1, le=10_000, title="Starts", description="How many times each run is made.")
+    random_start: bool = Field(
+        True, title="Start at random", description="Otherwise the first run starts at the original."
+    )
+    surrogate: str = Field(
+        PREFERRED,
+        min_length=1,
+        max_length=100,
+        title="Surrogate",
+        description=f'What stands in for a stage on the way back (BPDA). "{NONE}" keeps the true derivatives. A stage '
+        "that offers none of this name uses its first.",
+    )
+    detector: Evasion = Field(
+        Evasion.JOINT,
+        title="Against the rejection rule",
+        description="Ignore it, add its score to the loss, follow whichever condition is unmet, or do that without "
+        "undoing the other. Where a rejection is a failure, all but the first try to cause one.",
+    )
+    weight: float = Field(
+        5, gt=0, le=1e9, title="Weight of the rule's score", description="In the joint objective."
+    )
+
+    access: ClassVar[Access] = Access.GRADIENTS
+
+    @property
+    def needs_survey(self) -> bool:
+        return self.near is not None or self.rivals is not None
+
+    @property
+    def width(self) -> int:
+        return min(self.rivals or 1, RIVALS_AT_ONCE)
+
+    @property
+    def aim(self) -> Aim:
+        return Aim(self.loss, self.surrogate, self.detector, self.weight)
+
+    def stepper(self, points: np.ndarray) -> Stepper:
+        raise NotImplementedError
+
+    def search(self, gateway: Gateway, efforts: list[Effort]) -> None:
+        sought = {effort: self._sought(effort) for effort in efforts}
+        for restart in range(self.restarts):
+            for first in range(0, max(map(len, sought.values())), RIVALS_AT_ONCE):
+                runs = [
+                    effort.begin(restart, rival)
+                    for effort, rivals in sought.items()
+                    if not (effort.is_done or effort.stop)
+                    for rival in rivals[first : first + RIVALS_AT_ONCE]
+                ]
+                if runs:
+                    _Descent(self, gateway, runs, self.random_start or restart > 0).run()
+
+    def name(self) -> str:
+        return f"{'aimed ' if self.rivals else ''}{self.kind}-{self.loss}"
+
+    def describe(self) -> str:
+        aimed = f" at each of the {self.rivals} likeliest rivals" if self.rivals else ""
+        starts = f" from {self.restarts} starts" if self.restarts > 1 else ""
+        loss = {Loss.CE: "cross-entropy", Loss.MARGIN: "margin", Loss.DLR: "DLR"}[self.loss]
+        return (
+            f"{self.steps} steps of {self.kind.upper()} on the {loss} loss{aimed}{starts}{self._conditions()}"
+        )
+
+    def _sought(self, effort: Effort) -> list[int | None]:
+        if self.rivals and effort.pursuit.rivals:
+            return [*effort.pursuit.near_rivals(self.near)[: self.rivals]]
+        return [None]
+
+
+class _Descent:
+    """The iterates are continuous, but the system is only ever shown their encoded form."""
+
+    def __init__(self, attack: GradientAttack, gateway: Gateway, runs: list[Run], scatter: bool) -> None:
+        self.attack, self.gateway, self.runs = attack, gateway, runs
+        self.region = gateway.region(runs)
+        streams = [run.stream for run in runs]
+        self.points = (
+            self.region.scattered(streams) if scatter else self.region.project(self.region.originals)
+        )
+        self.stepper = attack.stepper(self.points)
+
+    def run(self) -> None:
+        attack, begun = self.attack, self.runs
+        for step in range(attack.steps):
+            if not self._keep(self.gateway.admit(self.runs, attack.draws, attack.aim)):
+                break
+            self._step(step)
+        self._finish()
+        for run in begun:
+            run.effort.end(run)
+
+    def _step(self, step: int) -> None:
+        shown = self.region.encode(self.points)
+        reading = self.gateway.gradients(self.runs, shown, self.attack.draws, self.attack.aim)
+        assert reading.gradients is not None
+        self._note(shown, reading, self._confirmed(shown, reading.failing))
+        gradients = self._usable(reading.gradients)
+        self.points = self.stepper.advance(step, self.region, self.points, reading.loss, gradients)
+
+    def _keep(self, rows: np.ndarray) -> bool:
+        if not rows.all():
+            self._leave(~rows)
+            self.runs, self.region, self.points = (
+                list(compress(self.runs, rows)),
+                self.region[rows],
+                self.points[rows],
+            )
+            self.stepper.keep(rows)
+        return bool(self.runs)
+
+    def _leave(self, rows: np.ndarray) -> None:
+        if self.gateway.is_random and rows.any():
+            ends = self.region[rows].encode(self.points[rows])
+            for run, point in zip(compress(self.runs, rows), ends, strict=True):
+                run.last = point.copy()
+
+    def _confirmed(self, shown: np.ndarray, failing: np.ndarray) -> np.ndarray:
+        """A run ends only when the real system agrees with the twin."""
+        if self.gateway.is_random or not failing.any():
+            return failing
+        rows = np.flatnonzero(failing)
+        rows = rows[self.gateway.admit([self.runs[row] for row in rows], 1)]
+        confirmed = np.zeros_like(failing)
+        if len(rows):
+            confirmed[rows] = self.gateway.labels([self.runs[row] for row in rows], shown[rows], 1).failing
+        return confirmed
+
+    def _note(self, shown: np.ndarray, reading: Reading, failing: np.ndarray) -> None:
+        assert reading.leads is not None
+        figures = (reading.loss, reading.leads.min(axis=1), failing, reading.failing > 0)
+        rows = zip(self.runs, shown, reading.leads, *(each.tolist() for each in figures), strict=True)
+        for run, point, leads, *seen in rows:
+            run.note(point, *seen)
+            run.effort.pursuit.see(leads)
+
+    def _usable(self, gradients: np.ndarray) -> np.ndarray:
+        """A fault is counted against its own case, and whatever is finite is still followed."""
+        largest = np.abs(gradients).reshape(len(gradients), -1).max(axis=1)
+        is_finite = np.isfinite(largest)
+        for run, is_zero, is_good in zip(self.runs, (largest == 0).tolist(), is_finite.tolist(), strict=True):
+            health = run.effort.health
+            health.taken += 1
+            health.zero += is_zero
+            health.non_finite += not is_good
+            run.effort.saw_non_finite |= not is_good
+        return gradients if is_finite.all() else np.nan_to_num(gradients, posinf=0, neginf=0)
+
+    def _finish(self) -> None:
+        """The last step's result has not been seen. On a random system, the selection draws will judge it."""
+        if self.gateway.is_random:
+            self._leave(np.ones(len(self.runs), dtype=bool))
+        elif self.runs and self._keep(self.gateway.admit(self.runs, 1)):
+            shown = self.region.encode(self.points)
+            reading = self.gateway.scores(self.runs, shown, 1)
+            assert reading.leads is not None
+            for run, point, leads, failing in zip(
+                self.runs, shown, reading.leads, reading.failing, strict=True
+            ):
+                run.note_end(point, float(leads.min()), bool(failing))
+                run.effort.pursuit.see(leads)
