@@ -1,9 +1,13 @@
 """Whether a model, a data set and a protocol fit together. Checked before anything is launched."""
 
+import math
+
 import numpy as np
 
 from solver.datasets import Dataset
 from solver.errors import InputError
+from solver.failure import FailureEvent
+from solver.measuring import risk_of
 from solver.protocol import Protocol
 from solver.selection import select_cases
 from solver.system import System
@@ -38,7 +42,21 @@ def require_fit(protocol: Protocol, system: System, dataset: Dataset) -> list[in
         raise InputError(f"The model's classes are 0 to {system.model.class_count - 1}.", "failure.targets")
     if protocol.data.classes is not None:
         _require_names_fit(protocol.data.classes, system.model.class_count)
-    return select_cases(protocol.data.cases, protocol.data.development, len(dataset))
+    indexes = select_cases(protocol.data.cases, protocol.data.development, len(dataset))
+    if system.is_random:
+        _require_enough_draws(protocol.failure, len(indexes))
+    return indexes
+
+
+def _require_enough_draws(failure: FailureEvent, cases: int) -> None:
+    """When all of n draws fail, the lower Clopper-Pearson limit is (risk / 2) ** (1 / n)."""
+    needed = math.ceil(math.log(risk_of(failure, cases) / 2) / math.log(failure.probability))
+    if failure.draws < needed:
+        raise InputError(
+            f"Even if all {failure.draws:,} draws failed, the lower limit would not reach {failure.probability:g}, "
+            f"so no case could be broken. Take at least {needed:,}, or lower the probability.",
+            "failure.draws",
+        )
 
 
 def _require_names_fit(names: tuple[str, ...], class_count: int) -> None:

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from evalsite.artifacts import store
-from evalsite.campaigns import library
+from evalsite.campaigns import attachments, library
+from evalsite.campaigns.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Role
 from solver.datasets import Dataset
 from solver.errors import InputError
 from solver.evaluation.particulars import work_out
 from solver.fit import require_fit
-from solver.models import Model, load_model
+from solver.preflight import Observation, preflight
 from solver.protocol import Protocol, parse_protocol
 from solver.selection import development_cases
 from solver.system.assembly import assemble
@@ -25,19 +25,24 @@ if TYPE_CHECKING:
 
 @transaction.atomic
 def create_draft(
-    document: dict[str, Any], model_file: ModelFile | None, data_file: DataFile | None, by: User | None
+    document: dict[str, Any],
+    model_file: ModelFile | None,
+    data_file: DataFile | None,
+    by: User | None,
+    attached: Attached | None = None,
 ) -> Campaign:
     name = document.get("name") or Protocol.model_fields["name"].default
     campaign = Campaign.objects.create(
         name=name, draft=document, model_file=model_file, data_file=data_file, created_by=by
     )
+    attachments.attach(campaign, attached or {})
     if by:
         campaign.memberships.create(user=by, role=Role.EVALUATOR)
     return campaign
 
 
 def pinned_protocol(
-    document: dict[str, Any], model_file: ModelFile | None, data_file: DataFile | None
+    document: dict[str, Any], model_file: ModelFile | None, data_file: DataFile | None, attached: Attached
 ) -> Protocol:
     """The document with the stored files' names and hashes in place of whatever it said about files."""
     if model_file is None:
@@ -52,14 +57,16 @@ def pinned_protocol(
         labels=data_file.labels_name or None,
         labels_sha256=data_file.labels_id,
     )
-    return parse_protocol(pinned)
+    pinned["data"]["classes"] = pinned["data"].get("classes") or model_file.class_names or None
+    return attachments.pin(parse_protocol(pinned), attached)
 
 
 def protocol_of(campaign: Campaign) -> Protocol:
     """The frozen protocol, or the one that launching now would freeze. Raises InputError if it is incomplete."""
     if not campaign.is_draft:
         return campaign.protocol
-    return pinned_protocol({**campaign.draft, "name": campaign.name}, campaign.model_file, campaign.data_file)
+    document = {**campaign.draft, "name": campaign.name}
+    return pinned_protocol(document, campaign.model_file, campaign.data_file, attachments.of(campaign))
 
 
 @dataclass(frozen=True)
@@ -71,13 +78,22 @@ class Plan:
     indexes: list[int]
     evaluation: "Evaluation"
 
+    def attached(self, place: str) -> bytes | None:
+        """The content of the file that the protocol names at this place, if it names one."""
+        return attachments.read(self.protocol, place)
+
+    def preflight(self) -> list[Observation]:
+        """Runs the system on a sample. Raises InputError if the production outputs cannot be read."""
+        system, recorded = self.evaluation.referee.system, self.attached("data.production_outputs")
+        return preflight(self.protocol, system, self.dataset, self.indexes, recorded)
+
 
 def plan(campaign: Campaign) -> Plan:
     """Raises InputError, with the place at fault, unless the campaign can run."""
     protocol = protocol_of(campaign)
     assert campaign.model_file and campaign.data_file, "a whole protocol names both"
     model, dataset = library.open_model(campaign.model_file), library.open_data(campaign.data_file)
-    second_model = _second_model(campaign, protocol)
+    second_model = attachments.second_model(protocol)
     indexes = require_fit(protocol, assemble(protocol.system, model, second_model), dataset)
     if campaign.trial_of_id:
         indexes = development_cases(protocol.data.development, len(dataset))
@@ -89,12 +105,3 @@ def plan(campaign: Campaign) -> Plan:
 
     system = particulars.system(protocol, model, second_model)
     return Plan(protocol, dataset, indexes, Evaluation(protocol, system, dataset.shape, particulars))
-
-
-def _second_model(campaign: Campaign, protocol: Protocol) -> Model | None:
-    if not (protocol.system.reject and protocol.system.reject.second_model()):
-        return None
-    attached = campaign.attachments.filter(place__startswith="system.reject.").first()
-    if attached is None:
-        raise InputError("Choose the rejection rule's model.", "system.reject")
-    return load_model(store.read(attached.artifact_id), attached.name)

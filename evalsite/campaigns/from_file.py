@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
-from evalsite.campaigns import drafts, library, lifecycle
+from evalsite.campaigns import attachments, drafts, library, lifecycle
+from evalsite.campaigns.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Status
 from solver.campaign_file import read_campaign_file
 from solver.errors import InputError
 from solver.files import read_file
+from solver.models import is_reference, load_model
 from solver.protocol import Protocol, document_hash
+from solver.records import attached_files, suggestion
 
 
 def start_or_resume(path: Path) -> Campaign:
@@ -16,17 +19,18 @@ def start_or_resume(path: Path) -> Campaign:
     try:
         protocol = read_campaign_file(content)
         model_file, data_file = _store_files(protocol, path.parent)
-        pinned = drafts.pinned_protocol(protocol.document(), model_file, data_file)
+        attached = _store_attached(protocol, path.parent)
+        pinned = drafts.pinned_protocol(protocol.document(), model_file, data_file, attached)
         _require_declared_hashes(protocol, pinned)
-        return _resume(pinned) or _launch(pinned, model_file, data_file)
+        return _resume(pinned) or _launch(pinned, model_file, data_file, attached)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
 def _store_files(protocol: Protocol, folder: Path) -> tuple[ModelFile, DataFile]:
-    model, inputs = folder / protocol.system.model, folder / protocol.data.inputs
+    inputs = folder / protocol.data.inputs
     labels = folder / protocol.data.labels if protocol.data.labels else None
-    model_file = library.add_model(model.name, model, by=None)
+    model_file = _store_model(protocol.system.model, folder)
     contents = read_file(inputs, "data.inputs"), read_file(labels, "data.labels") if labels else None
     try:
         data_file = library.add_data(
@@ -38,11 +42,41 @@ def _store_files(protocol: Protocol, folder: Path) -> tuple[ModelFile, DataFile]
     return model_file, data_file
 
 
+def _store_model(name: str, folder: Path) -> ModelFile:
+    if is_reference(name):
+        return library.add_model(name, name, by=None)
+    path = folder / name
+    return library.add_model((path.resolve() if path.is_dir() else path).name, path, by=None)
+
+
+def _store_attached(protocol: Protocol, folder: Path) -> Attached:
+    stored = {}
+    for place, name in attached_files(protocol).items():
+        path = folder / name
+        is_model = place == attachments.second_model_place(protocol)
+        stored[place] = attachments.put(
+            path.name, _whole_model(path, place) if is_model else read_file(path, place)
+        )
+    return stored
+
+
+def _whole_model(path: Path, place: str) -> bytes:
+    """With any weights that lie in a second file."""
+    try:
+        return load_model(path).content
+    except InputError as error:
+        raise InputError(error.message, place) from None
+
+
 def _require_declared_hashes(declared: Protocol, found: Protocol) -> None:
+    pins, hashes = declared.file_hashes or {}, found.file_hashes or {}
+    for place in pins.keys() - hashes.keys():
+        raise InputError(f'"{place}" names no file. {suggestion(place, list(hashes))}', "file_hashes")
     for place, wanted, actual in [
         ("system.model_sha256", declared.system.model_sha256, found.system.model_sha256),
         ("data.inputs_sha256", declared.data.inputs_sha256, found.data.inputs_sha256),
         ("data.labels_sha256", declared.data.labels_sha256, found.data.labels_sha256),
+        *((f'file_hashes."{place}"', pins[place], hashes[place]) for place in pins),
     ]:
         if wanted and wanted != actual:
             message = (
@@ -59,8 +93,8 @@ def _resume(protocol: Protocol) -> Campaign | None:
     return campaign
 
 
-def _launch(protocol: Protocol, model_file: ModelFile, data_file: DataFile) -> Campaign:
-    draft = drafts.create_draft(protocol.document(), model_file, data_file, by=None)
+def _launch(protocol: Protocol, model_file: ModelFile, data_file: DataFile, attached: Attached) -> Campaign:
+    draft = drafts.create_draft(protocol.document(), model_file, data_file, by=None, attached=attached)
     try:
         return lifecycle.launch(draft, by=None)
     except InputError:

@@ -1,6 +1,8 @@
 """Storing models and data sets, and opening them again."""
 
 import io
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,16 +13,21 @@ from django.db import transaction
 from evalsite.artifacts import store
 from evalsite.campaigns.models import DataFile, ModelFile
 from solver.datasets import Dataset, load_dataset
-from solver.models import OnnxModel, load_model
+from solver.errors import InputError
+from solver.models import Model, is_reference, load_model
 
 NAME_LENGTH = 255
+CLASS_NAME_LENGTH = 180
 
 
-def add_model(name: str, source: bytes | Path, by: User | None) -> ModelFile:
+def add_model(name: str, source: bytes | Path | str, by: User | None) -> ModelFile:
     """Raises InputError, and stores nothing, unless this is a model that can be run.
 
-    Only a model given by its path can have weights in a second file.
+    Only a model given by its path can have weights in a second file. Text is the name of a Hugging Face or
+    plug-in model, and never a path.
     """
+    if isinstance(source, str) and not is_reference(source):
+        raise InputError('Write "hf:owner/name" for a Hugging Face model, or "plugin:name".', "system.model")
     model = load_model(source, name)
     with transaction.atomic():
         identity = {
@@ -30,7 +37,10 @@ def add_model(name: str, source: bytes | Path, by: User | None) -> ModelFile:
         }
         known = ModelFile.objects.filter(**identity).first()
         return known or ModelFile.objects.create(
-            **identity, input_shape=list(model.input_shape), class_count=model.class_count
+            **identity,
+            input_shape=list(model.input_shape),
+            class_count=model.class_count,
+            class_names=_distinct(model.class_names or ()),
         )
 
 
@@ -50,8 +60,8 @@ def add_data(name: str, inputs: bytes, labels_name: str, labels: bytes | None, b
     return known or DataFile.objects.create(**identity, count=len(dataset), shape=list(dataset.shape))
 
 
-def open_model(model_file: ModelFile) -> OnnxModel:
-    return _load_model(model_file.artifact_id, model_file.name)
+def open_model(model_file: ModelFile) -> Model:
+    return open_stored_model(model_file.artifact_id, model_file.name)
 
 
 def open_data(data_file: DataFile) -> Dataset:
@@ -61,8 +71,18 @@ def open_data(data_file: DataFile) -> Dataset:
 
 
 @lru_cache(maxsize=4)
-def _load_model(sha256: str, name: str) -> OnnxModel:
+def open_stored_model(sha256: str, name: str) -> Model:
     return load_model(store.read(sha256), name)
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """Readers must be able to tell classes apart, and ImageNet, for one, has two called "crane"."""
+    plain = [name.replace("\x00", "").strip()[:CLASS_NAME_LENGTH] for name in names]
+    counts = Counter(plain)
+    return [
+        name if name and counts[name] == 1 else f"{name} ({index})".strip()
+        for index, name in enumerate(plain)
+    ]
 
 
 def _npy(array: np.ndarray) -> bytes:

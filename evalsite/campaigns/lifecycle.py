@@ -14,6 +14,7 @@ from evalsite.campaigns.models import Campaign, Case, Job, JobStatus, Role, Stat
 from evalsite.campaigns.work import chunks
 from evalsite.celery import wake_workers
 from solver.errors import InputError
+from solver.preflight import Observation
 from solver.protocol import Oracle, document_hash
 
 
@@ -22,12 +23,14 @@ def launch(draft: Campaign, by: User | None) -> Campaign:
     plan = drafts.plan(draft)
     split = held_out.split_of(draft, plan.protocol.data, plan.dataset)
     cases = _case_rows(draft, plan, split)
+    observed = _pass_preflight(plan) if draft.is_draft else []
     with transaction.atomic():
         campaign = Campaign.lock(draft.pk)
         if not campaign.is_draft:
             return campaign
         if drafts.protocol_of(campaign) != plan.protocol:
             raise InputError("Someone changed the draft just now. Review it again.")
+        campaign.preflight = [observation.model_dump() for observation in observed]
         _freeze(campaign, plan)
         Case.objects.bulk_create(cases, batch_size=2000)
         chunks.queue_screening(campaign, plan.indexes, plan.dataset.shape)
@@ -84,6 +87,13 @@ def reopen(campaign: Campaign, by: User | None) -> None:
 def finish_if_done(campaign: Campaign) -> None:
     if not _open_jobs(campaign).exists():
         _move(campaign, [Status.RUNNING, Status.PAUSED], Status.FINISHED, "finish", None)
+
+
+def _pass_preflight(plan: drafts.Plan) -> list[Observation]:
+    observed = plan.preflight()
+    for blocking in (observation for observation in observed if observation.level == "blocking"):
+        raise InputError(blocking.message, blocking.place)
+    return observed
 
 
 def _open_jobs(campaign: Campaign) -> QuerySet[Job]:

@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     with WorkerPool(arguments.workers) as pool:
         installation.prepare()
         campaign = from_file.start_or_resume(arguments.file)
-        for notice in campaign.notices:
+        for notice in [*_preflight_warnings(campaign), *campaign.notices]:
             print(notice, file=sys.stderr)
         pool.begin(campaign.pk)
         _follow(campaign, pool)
@@ -74,6 +74,11 @@ def _amend(campaign: Campaign, arguments: argparse.Namespace, pool: WorkerPool) 
         amendment = reruns.start(campaign, rerun, time_limit(rerun), by=None)
         print(amendment.summary if amendment else f"{rerun.title}: no case needs it.")
         _follow(campaign, pool)
+
+
+def _preflight_warnings(campaign: Campaign) -> list[str]:
+    warnings = [found for found in campaign.preflight if found["level"] == "warning"]
+    return [f"Warning ({found['place']}): {found['message']}" for found in warnings]
 
 
 def _require_writable(folder: Path, option: str) -> None:

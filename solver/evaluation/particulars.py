@@ -40,6 +40,16 @@ class Particulars(Record):
 def work_out(
     protocol: Protocol, model: Model, second_model: Model | None, dataset: Dataset, indexes: list[int]
 ) -> Particulars:
+    found = calibrate(protocol, model, second_model, dataset, indexes)
+    return found.model_copy(
+        update={"plan": plan_attacks(protocol, found.system(protocol, model, second_model))}
+    )
+
+
+def calibrate(
+    protocol: Protocol, model: Model, second_model: Model | None, dataset: Dataset, indexes: list[int]
+) -> Particulars:
+    """All that the system itself needs, with no attacks planned."""
     spec = protocol.system
     probabilities = spec.outputs == "probabilities"
     if spec.outputs is None:
@@ -49,8 +59,7 @@ def work_out(
     limit = None
     if spec.reject and spec.reject.false_alarm_rate is not None:
         limit = calibrated_limit(_suspicions(protocol, system, dataset), spec.reject.false_alarm_rate)
-    plan = plan_attacks(protocol, system)
-    return Particulars(cases=len(indexes), gives_probabilities=probabilities, limit=limit, plan=plan)
+    return Particulars(cases=len(indexes), gives_probabilities=probabilities, limit=limit)
 
 
 def _suspicions(protocol: Protocol, system: System, dataset: Dataset) -> np.ndarray:

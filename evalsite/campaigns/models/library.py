@@ -14,6 +14,7 @@ class ModelFile(AppendOnly):
     )
     input_shape = models.JSONField()
     class_count = models.PositiveIntegerField()
+    class_names = models.JSONField(default=list, help_text="Those that the model itself carries.")
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
 

@@ -11,6 +11,7 @@ from solver.system import System
 MOST_EXAMPLES = 10_000
 SECONDS = 4.0
 BATCH = 8
+REJECTED = -1
 # How far from guessing towards perfect an accuracy must be before it stops looking like a set-up mistake.
 CLEAR_OF_CHANCE = 0.2
 
@@ -19,6 +20,7 @@ CLEAR_OF_CHANCE = 0.2
 class CleanRun:
     labels: np.ndarray
     answers: np.ndarray
+    """A class, or REJECTED."""
     class_count: int
 
     @property
@@ -27,12 +29,17 @@ class CleanRun:
 
     @property
     def correct(self) -> int:
-        return int((self.labels == self.answers).sum())
+        return int(((self.labels == self.answers) & (self.answers != REJECTED)).sum())
+
+    @property
+    def rejected(self) -> int:
+        return int((self.answers == REJECTED).sum())
 
     @property
     def is_near_chance(self) -> bool:
+        """Among the examples that were answered."""
         chance = 1 / self.class_count
-        return self.correct / self.count < chance + CLEAR_OF_CHANCE * (1 - chance)
+        return self.correct < (self.count - self.rejected) * (chance + CLEAR_OF_CHANCE * (1 - chance))
 
 
 def run_clean(
@@ -45,7 +52,8 @@ def run_clean(
     answers: list[int] = []
     for start in range(0, len(order), BATCH):
         images = dataset.images(order[start : start + BATCH].tolist())
-        answers.extend(system.respond(images, [stream] * len(images)).predictions)
+        response = system.respond(images, [stream] * len(images))
+        answers.extend(np.where(response.rejected, REJECTED, response.predictions))
         if time.monotonic() >= deadline:
             break
     return CleanRun(dataset.labels[order[: len(answers)]], np.array(answers), system.model.class_count)

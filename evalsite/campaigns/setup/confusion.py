@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
-from evalsite.campaigns.setup.clean_run import CleanRun
+from evalsite.campaigns.setup.clean_run import REJECTED, CleanRun
 
 MOST_CLASSES = 12
 SHADES = 4
@@ -26,7 +26,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Matrix:
-    """Rows are labels and columns are answers. A partial matrix ends in a column for all the other classes."""
+    """Rows are labels and columns are answers. Last come all the other classes, and rejections, if any."""
 
     columns: list[str]
     rows: list[Row]
@@ -44,10 +44,13 @@ def confusion_matrix(run: CleanRun, names: list[str]) -> Matrix:
     is_partial = len(shown) < run.class_count
     rows = []
     for label in shown:
-        cells = [_cell(pairs[label, answer], totals[label], label == answer) for answer in shown]
-        others = _cell(totals[label] - sum(cell.count for cell in cells), totals[label], is_correct=False)
-        rows.append(Row(names[label], [*cells, others] if is_partial else cells))
-    return Matrix([row.name for row in rows] + ["other"] * is_partial, rows, is_partial)
+        counts = [pairs[label, answer] for answer in shown]
+        counts += [totals[label] - sum(counts) - pairs[label, REJECTED]] * is_partial
+        counts += [pairs[label, REJECTED]] * bool(run.rejected)
+        cells = [_cell(count, totals[label], at == shown.index(label)) for at, count in enumerate(counts)]
+        rows.append(Row(names[label], cells))
+    columns = [row.name for row in rows] + ["other"] * is_partial + ["rejected"] * bool(run.rejected)
+    return Matrix(columns, rows, is_partial)
 
 
 def _most_confused(pairs: Counter[tuple[int, int]], class_count: int) -> list[int]:

@@ -7,7 +7,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from evalsite.audit import log
-from evalsite.campaigns import access, drafts, lifecycle
+from evalsite.campaigns import access, attachments, drafts, lifecycle
+from evalsite.campaigns.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup.fields import with_values
 from solver.protocol import Protocol
@@ -18,9 +19,14 @@ class Frozen(Exception):
 
 
 @transaction.atomic
-def save_values(draft: Campaign, values: Mapping[str, Any]) -> None:
-    """Only these places change, so two people can work on different steps."""
+def save_values(draft: Campaign, values: Mapping[str, Any], attached: Attached | None = None) -> None:
+    """Only these places change, so two people can work on different steps.
+
+    If `attached` is given, it takes the place of every file within them.
+    """
     campaign = _lock_draft(draft)
+    if attached is not None:
+        attachments.attach(campaign, attached, replacing=values.keys())
     campaign.draft = with_values(campaign.draft, values)
     if "name" in values:
         campaign.name = values["name"] or Protocol.model_fields["name"].default
@@ -29,19 +35,25 @@ def save_values(draft: Campaign, values: Mapping[str, Any]) -> None:
 
 @transaction.atomic
 def save_system(
-    draft: Campaign, values: Mapping[str, Any], model_file: ModelFile | None, data_file: DataFile | None
+    draft: Campaign,
+    values: Mapping[str, Any],
+    model_file: ModelFile | None,
+    data_file: DataFile | None,
+    attached: Attached,
 ) -> None:
     campaign = _lock_draft(draft)
     campaign.model_file, campaign.data_file = model_file, data_file
     campaign.save(update_fields=["model_file", "data_file"])
-    save_values(campaign, values)
+    save_values(campaign, values, attached)
 
 
 def clone(campaign: Campaign, by: User) -> Campaign:
     """A new draft with the same set-up, and none of the people or evidence."""
     document = campaign.draft if campaign.is_draft else campaign.protocol.document()
     name = f"Copy of {campaign.name}"[: Campaign._meta.get_field("name").max_length]
-    return drafts.create_draft({**document, "name": name}, campaign.model_file, campaign.data_file, by)
+    return drafts.create_draft(
+        {**document, "name": name}, campaign.model_file, campaign.data_file, by, attachments.of(campaign)
+    )
 
 
 @transaction.atomic

@@ -34,14 +34,17 @@ def reveal_samples(dataset: Dataset, count: int, user: User) -> list[Case]:
 
 
 def labelled(sample: Case, names: list[str]) -> Picture:
-    is_known = 0 <= sample.label < len(names)
-    return _picture(names[sample.label] if is_known else f"{sample.label} (no such class)", sample.image)
+    return picture(label_of(sample, names), sample.image)
+
+
+def label_of(sample: Case, names: list[str]) -> str:
+    return names[sample.label] if 0 <= sample.label < len(names) else f"{sample.label} (no such class)"
 
 
 def reach_of(threat: Threat, sample: Case) -> list[Picture]:
     images = [("Original", sample.image), *threat.extremes(sample.image)]
-    return [_picture(caption, image) for caption, image in images]
+    return [picture(caption, image) for caption, image in images]
 
 
-def _picture(caption: str, image: np.ndarray) -> Picture:
+def picture(caption: str, image: np.ndarray) -> Picture:
     return Picture(caption, f"data:image/png;base64,{base64.b64encode(to_png(image)).decode()}")

@@ -3,16 +3,21 @@
 from enum import StrEnum
 from typing import Any
 
+from django.http import QueryDict
 from pydantic import ValidationError
 
-from evalsite.campaigns import library
+from evalsite.campaigns import attachments, library
+from evalsite.campaigns.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
+from evalsite.campaigns.setup import tailoring
 from evalsite.campaigns.setup.fields import Entry, entries_of, is_within, value_at, with_values
 from solver.errors import InputError
 from solver.fit import require_fit
 from solver.mistakes import all_mistakes
 from solver.protocol import DataSpec, Protocol
-from solver.system import System, SystemSpec
+from solver.records import attached_files
+from solver.system import SystemSpec
+from solver.system.assembly import assemble
 
 FILE_PLACES = (
     "system.model",
@@ -22,7 +27,9 @@ FILE_PLACES = (
     "data.labels",
     "data.labels_sha256",
 )
-FIRST_STEP_PLACES = ("name", "system", "data.classes", *FILE_PLACES)
+FIRST_STEP_PLACES = ("name", "system", "data.classes", "data.production_outputs", *FILE_PLACES)
+DEVELOPMENT = "data.development"
+"""Edited in the second step, and also beside a rejection rule, which may be calibrated on them."""
 # A protocol cannot be validated without files and a threat. These take their place while other parts are checked.
 ANY_FILES = {"system.model": "model", "data.inputs": "inputs"}
 ANY_THREAT = {"threat": {"family": "linf", "epsilon": 0}}
@@ -43,25 +50,53 @@ def step_of(place: str) -> Step:
 def entries(step: Step) -> list[Entry]:
     """The generated fields of a step. Between them, the steps hold every key but the files and the format."""
     every = [*entries_of(SystemSpec, "system."), *entries_of(DataSpec, "data."), *entries_of(Protocol)]
-    left_out = ("format", "system", "data", *FILE_PLACES)
+    left_out = ("format", "file_hashes", "system", "data", *FILE_PLACES)
     return [entry for entry in every if entry.place not in left_out and step_of(entry.place) is step]
 
 
+def development_entry() -> Entry:
+    return next(entry for entry in entries(Step.THREAT) if entry.place == DEVELOPMENT)
+
+
+def read_first_step(posted: QueryDict) -> dict[str, Any]:
+    values = {entry.place: entry.read(posted) for entry in entries(Step.SYSTEM)}
+    if not tailoring.is_random(with_values({}, values)):
+        values["system.aggregate"] = None
+    if DEVELOPMENT in posted:
+        values[DEVELOPMENT] = development_entry().read(posted)
+    return values
+
+
+def first_step_of(document: dict[str, Any]) -> dict[str, Any]:
+    """A document that has only the first step's mistakes."""
+    places = [entry.place for entry in entries(Step.SYSTEM)]
+    places += [DEVELOPMENT] if value_at(document, "system.reject") else []
+    return with_values(ANY_THREAT, {place: value_at(document, place) for place in places})
+
+
+def named_files(document: dict[str, Any]) -> dict[str, str]:
+    """By place, the files to be attached. A document with a mistake in it names none."""
+    try:
+        return attached_files(Protocol.model_validate(with_values(ANY_THREAT | document, ANY_FILES)))
+    except ValidationError:
+        return {}
+
+
 def system_problems(
-    document: dict[str, Any], model_file: ModelFile | None, data_file: DataFile | None
+    document: dict[str, Any], model_file: ModelFile | None, data_file: DataFile | None, attached: Attached
 ) -> list[InputError]:
     """What is wrong with the first step's values, and with as many of its files as there are."""
-    values = {entry.place: value_at(document, entry.place) for entry in entries(Step.SYSTEM)}
-    return problems(with_values(ANY_THREAT, values), model_file, data_file)
+    return problems(first_step_of(document), model_file, data_file, attached)
 
 
 def problems(
-    document: dict[str, Any], model_file: ModelFile | None, data_file: DataFile | None
+    document: dict[str, Any], model_file: ModelFile | None, data_file: DataFile | None, attached: Attached
 ) -> list[InputError]:
     try:
-        protocol = Protocol.model_validate(with_values(document, ANY_FILES))
+        protocol = attachments.pin(Protocol.model_validate(with_values(document, ANY_FILES)), attached)
+        second_model = attachments.second_model(protocol)
         if model_file and data_file:
-            system = System(library.open_model(model_file), protocol.system.stages)
+            system = assemble(protocol.system, library.open_model(model_file), second_model)
             require_fit(protocol, system, library.open_data(data_file))
     except ValidationError as error:
         return all_mistakes(error)
@@ -71,7 +106,7 @@ def problems(
 
 
 def first_unfinished(draft: Campaign) -> Step:
-    files = draft.model_file, draft.data_file
-    if not all(files) or system_problems(draft.draft, *files):
+    files = draft.model_file, draft.data_file, attachments.of(draft)
+    if not (draft.model_file and draft.data_file) or system_problems(draft.draft, *files):
         return Step.SYSTEM
     return Step.THREAT if problems(draft.draft, *files) else Step.REVIEW

@@ -4,8 +4,10 @@ from typing import Any
 
 from evalsite.campaigns.models import DataFile
 from evalsite.campaigns.setup.fields import value_at, with_values
+from solver.errors import InputError
 from solver.protocol import Oracle
 from solver.questions import Objective
+from solver.selection import select_cases
 from solver.threats import THREATS
 
 FIRST_CASES = 200
@@ -14,8 +16,20 @@ FIRST_CASES = 200
 def with_first_choices(document: dict[str, Any], data_file: DataFile) -> dict[str, Any]:
     if "threat" in document:
         return document
-    cases = f"0:{min(FIRST_CASES, data_file.count)}"
+    cases = _first_cases(value_at(document, "data.development"), data_file.count)
     return with_values(document, {"data.cases": cases, "threat": _usual_threat("linf", data_file)})
+
+
+def _first_cases(development: str | None, count: int) -> str:
+    """As ranges, around any development cases."""
+    try:
+        indexes = select_cases(None, development, count)[:FIRST_CASES]
+    except InputError:  # the page shows what is wrong with them
+        return _first_cases(None, count)
+    chosen = set(indexes)
+    starts = [index for index in indexes if index - 1 not in chosen]
+    stops = [index + 1 for index in indexes if index + 1 not in chosen]
+    return ", ".join(f"{start}:{stop}" for start, stop in zip(starts, stops, strict=True))
 
 
 def after_change_of_family(values: dict[str, Any], data_file: DataFile) -> dict[str, Any]:
@@ -24,7 +38,7 @@ def after_change_of_family(values: dict[str, Any], data_file: DataFile) -> dict[
     validity = values["validity"]
     if value_at(validity, "oracle") == Oracle.ASSUMED and not THREATS[family].may_assume_validity:
         validity = with_values(validity, {"oracle": None})
-    search = with_values(values["search"], {"methods": None})
+    search = with_values(values["search"], {"methods": None, "attacks": None})
     if "verify" not in THREATS[family].methods:
         search = with_values(search, {"objective": None})
     elif family == "unrestricted":  # nearly every case breaks, so only the distance says anything

@@ -6,13 +6,21 @@ from dataclasses import dataclass
 from evalsite.campaigns.drafts import Plan
 from evalsite.campaigns.setup.fields.controls import spelled, titled
 from evalsite.campaigns.wording import counted
+from solver.access import Access
+from solver.claim import Claim
 from solver.protocol import Oracle, Protocol
-from solver.records import Record
+from solver.records import Record, write_amount
 
 METHODS = {
     "attack": "attack each case, looking for a change that makes the system fail",
+    "baseline": "run the generic attack suite for comparison",
     "verify": "try to prove that no allowed change makes it fail",
     "grid": "try every combination of the transforms' steps",
+}
+ATTACKERS = {
+    Access.GRADIENTS: "knows the whole system and may use its gradients",
+    Access.SCORES: "sees the system's scores, but no gradients",
+    Access.LABELS: "sees only the system's answers",
 }
 
 
@@ -25,7 +33,7 @@ class Fact:
 def question(plan: Plan) -> str:
     protocol = plan.protocol
     cases = counted(len(plan.indexes), "case")
-    failure, model = protocol.failure.describe(), protocol.system.model
+    failure, model = protocol.failure.describe(), protocol.system.describe()
     holds = f"is {model} right and never {failure}" if failure else f"does {model} stay right"
     return f"Against {protocol.threat.describe()}, on how many of {cases} {holds}?"
 
@@ -34,13 +42,17 @@ def facts(plan: Plan) -> list[Fact]:
     protocol = plan.protocol
     return [
         Fact("System", _system(protocol)),
+        *_rejection(plan),
+        Fact("Outputs", _outputs(plan)),
         Fact("Cases", _cases(plan)),
         Fact("Threat", f"{titled(protocol.threat.describe())}, stored as {protocol.threat.encoding}."),
+        Fact("Attacker", f"The attacker {ATTACKERS[protocol.threat.access]}."),
+        Fact("Failure", _failure(protocol)),
+        *_claim(protocol.claim),
         Fact("Search", _search(protocol)),
         *_candidates(plan),
         Fact("Validity", _validity(protocol)),
-        *_changed_settings(protocol.failure),
-        *_changed_settings(protocol.search, told=("methods", "time_limit")),
+        *_changed_settings(protocol.search, told=("methods", "time_limit", "attacks")),
         Fact("Seed", str(protocol.seed)),
     ]
 
@@ -49,7 +61,58 @@ def _system(protocol: Protocol) -> str:
     stages = [stage.describe() for stage in protocol.system.stages]
     if not stages:
         return f"{protocol.system.model}, given the images as they are."
-    return f"{titled(', then '.join(stages))}, then {protocol.system.model}."
+    draws = protocol.system.aggregate.describe() if protocol.system.aggregate else "one draw"
+    answer = f" Each answer comes from {draws}." if protocol.system.is_random else ""
+    return f"{titled(', then '.join(stages))}, then {protocol.system.model}.{answer}"
+
+
+def _rejection(plan: Plan) -> Iterator[Fact]:
+    if guard := plan.evaluation.referee.system.guard:
+        rule, rate = guard.detector, guard.detector.false_alarm_rate
+        text = f"{titled(rule.describe())}. An input is rejected when {rule.describe_limit(guard.limit)}."
+        if rate is not None:
+            text += (
+                f" This threshold was calibrated to reject at most {_share(rate)} of the development cases."
+            )
+        yield Fact("Rejection", text)
+
+
+def _outputs(plan: Plan) -> str:
+    kind = "probabilities" if plan.evaluation.particulars.gives_probabilities else "logits"
+    source = "as declared" if plan.protocol.system.outputs else "judging by a few examples"
+    production = plan.protocol.data.production_outputs
+    return f"The model gives {kind}, {source}." + (
+        f" They are compared with {production}." if production else ""
+    )
+
+
+def _failure(protocol: Protocol) -> str:
+    failure = protocol.failure
+    sentences = [
+        f"The system fails when it is {failure.describe()}." if failure.describe() else "Any wrong answer."
+    ]
+    if protocol.system.reject:
+        sentences.append(
+            f"A rejection counts as {'safe' if failure.rejection == 'safe' else 'a failure too'}."
+        )
+    if protocol.system.is_random:
+        sentences.append(
+            f"An input fails when {counted(failure.draws, 'fresh draw')} show that its chance of failing is at least "
+            f"{_share(failure.probability)}, with {_share(failure.confidence)} confidence for the campaign as a whole."
+        )
+    return " ".join(sentences)
+
+
+def _claim(claim: Claim | None) -> Iterator[Fact]:
+    if claim:
+        level = "Robust" if claim.accuracy is None else f"{_share(claim.accuracy)} robust accuracy"
+        size = "under this threat" if claim.epsilon is None else f"at epsilon {write_amount(claim.epsilon)}"
+        mechanism = f" Its mechanism: “{claim.mechanism}”" if claim.mechanism else ""
+        yield Fact("Claim", f"{level} {size}, against an attacker who {ATTACKERS[claim.access]}.{mechanism}")
+
+
+def _share(share: float) -> str:
+    return f"{100 * share:.6g}%"
 
 
 def _cases(plan: Plan) -> str:

@@ -1,23 +1,28 @@
-"""The model and data of the first step: new uploads, or files stored earlier.
+"""The model and data of the first step: new uploads, a model's name, or files stored earlier.
 
-A browser cannot refill a file input, so whatever arrives intact is stored at once and offered back.
+Whatever arrives intact is stored at once and offered back.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.core import signing
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from evalsite.artifacts import store
-from evalsite.campaigns import access, library
+from evalsite.campaigns import access, attachments, library
 from evalsite.campaigns.models import DataFile, ModelFile
+from evalsite.campaigns.setup import holding
+from evalsite.campaigns.setup.fields.controls import typed
 from solver.errors import InputError
 
 MODEL, INPUTS, LABELS = "system.model", "data.inputs", "data.labels"
+REFERENCE = "model_name"
+HUB_NAME = re.compile(r"(?:hf:)?([A-Za-z0-9][\w.-]*/\w[\w.-]*(?:@\w[\w.-]*)?)", re.ASCII)
+PLUGIN_NAME = re.compile(r"plugin:\w[\w.-]*", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Upload:
 
 @dataclass(frozen=True)
 class Held:
-    """Half of a data set, waiting for the other half. The token is signed, so it can name no other stored file."""
+    """Half of a data set, waiting for the other half."""
 
     name: str
     token: str
@@ -38,16 +43,18 @@ class Held:
 class Files:
     model_file: ModelFile | None = None
     data_file: DataFile | None = None
+    reference: str = ""
+    """A model's name that is still to be loaded."""
     held: dict[str, Held] = field(default_factory=dict)
     problems: list[InputError] = field(default_factory=list)
 
     def missing(self) -> list[InputError]:
         """A problem for each file that is absent for no reason given already."""
-        faults = {problem.place.partition(".")[0] for problem in self.problems}
+        faults = {problem.place for problem in self.problems}
         absent = []
-        if self.model_file is None and "system" not in faults:
-            absent.append(InputError("Choose an ONNX model to upload.", MODEL))
-        if self.data_file is None and "data" not in faults:
+        if self.model_file is None and not faults & {MODEL, REFERENCE}:
+            absent.append(InputError("Choose an ONNX model to upload, or give a model's name.", MODEL))
+        if self.data_file is None and not faults & {INPUTS, LABELS}:
             absent.append(InputError("Choose a file of images to upload.", INPUTS))
         return absent
 
@@ -65,6 +72,8 @@ def receive(request: HttpRequest) -> Files:
     user, files = access.user_of(request), selected(request)
     if model := _upload(request, MODEL):
         _receive_model(files, model, user)
+    elif name := typed(request.POST, REFERENCE):
+        _receive_reference(files, name, user)
     inputs, labels = _upload(request, INPUTS), _upload(request, LABELS)
     if inputs or labels:
         _receive_data(files, inputs, labels, user)
@@ -76,6 +85,24 @@ def _receive_model(files: Files, model: Upload, user: User) -> None:
         files.model_file = library.add_model(model.name, model.content, user)
     except InputError as error:
         files.problems.append(InputError(error.message, MODEL))
+
+
+def _receive_reference(files: Files, name: str, user: User) -> None:
+    try:
+        reference = _reference(name)
+        files.model_file = library.add_model(reference, reference, user)
+    except InputError as error:
+        files.reference = name
+        files.problems.append(InputError(error.message, REFERENCE))
+
+
+def _reference(name: str) -> str:
+    """Nothing that could be a path on the server gets past this."""
+    if PLUGIN_NAME.fullmatch(name):
+        return name
+    if (match := HUB_NAME.fullmatch(name)) and ".." not in name:
+        return f"hf:{match[1]}"
+    raise InputError('Write "hf:owner/name" for a Hugging Face model, or "plugin:name" for an installed one.')
 
 
 def _receive_data(files: Files, inputs: Upload | None, labels: Upload | None, user: User) -> None:
@@ -109,16 +136,9 @@ def _upload(request: HttpRequest, place: str) -> Upload | None:
     sent = request.FILES.get(place)
     if isinstance(sent, UploadedFile):
         return Upload(sent.name or "upload", sent.read())
-    try:
-        name, sha256 = _signer(access.user_of(request)).unsign_object(request.POST.get(f"{place}:held", ""))
-    except signing.BadSignature:
-        return None
-    return Upload(name, store.read(sha256))
+    held = holding.redeem(request.POST.get(f"{place}:held", ""), access.user_of(request))
+    return Upload(held.name, store.read(held.sha256)) if held else None
 
 
 def _hold(upload: Upload, user: User) -> Held:
-    return Held(upload.name, _signer(user).sign_object([upload.name, store.put(upload.content).pk]))
-
-
-def _signer(user: User) -> signing.Signer:
-    return signing.Signer(salt=f"held upload of user {user.pk}")
+    return Held(upload.name, holding.token_for(attachments.put(upload.name, upload.content), user))

@@ -1,10 +1,11 @@
 from django.urls import path
 
-from evalsite.campaigns.setup.views import actions, review, system, threat, understood
+from evalsite.campaigns.setup.views import actions, pipeline, review, system, threat, understood
 
 urlpatterns = [
     path("new/", system.new, name="new"),
     path("import/", actions.import_file, name="import"),
+    path("pipeline/", pipeline.pipeline, name="setup-pipeline"),
     path("<int:pk>/setup/", actions.resume, name="setup"),
     path("<int:pk>/setup/system/", system.system, name="setup-system"),
     path("<int:pk>/setup/understood/", understood.understood, name="setup-understood"),

@@ -5,7 +5,7 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from django.http import QueryDict
 
@@ -31,14 +31,19 @@ class Slot:
     options: list[Option] = field(default_factory=list)
     children: list["Slot"] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    refreshes: str = ""
+    """Selectors of the other parts of the page that depend on this value."""
+    is_hidden: bool = False
+    """A single value that has no bearing on this campaign still passes through the form."""
 
     @property
     def id(self) -> str:
-        return "id-" + self.place.replace(".", "-")
+        return id_of(self.place)
 
     @property
     def template_name(self) -> str:
-        return f"campaigns/setup/fields/{self.template}.html"
+        template = "carried" if self.is_hidden and not self.errors else self.template
+        return f"campaigns/setup/fields/{template}.html"
 
     @property
     def has_errors(self) -> bool:
@@ -73,6 +78,10 @@ class Entry:
         slot = Slot(prefix + self.place, self.title, self.help, self.control.template)
         self.control.fill(slot, self.default if value is None else value)
         return slot
+
+
+def id_of(place: str) -> str:
+    return "id-" + place.replace(".", "-")
 
 
 def typed(posted: QueryDict, name: str) -> str:
@@ -179,7 +188,11 @@ class Choice(Control):
 
     def fill(self, slot: Slot, value: Any) -> None:
         blank = [Option("", "Default")] if self.optional else []
-        slot.options = blank + [Option(str(each), titled(str(each)), each == value) for each in self.values]
+        slot.text = spelled(value)
+        slot.options = blank + [Option(str(each), self._title(each), each == value) for each in self.values]
+
+    def _title(self, value: Any) -> str:
+        return ("Yes" if value else "No") if isinstance(value, bool) else titled(str(value))
 
 
 @dataclass(frozen=True)
@@ -197,6 +210,30 @@ class Ticks(Control):
         chosen = list(value or ())
         ordered = chosen + [each for each in self.values if each not in chosen]
         slot.options = [Option(str(each), titled(str(each)), each in chosen) for each in ordered]
+
+
+class Named(str):
+    """A file's name, with the token that stands for its content. It goes wherever its part is moved."""
+
+    token: str
+
+    def __new__(cls, name: str, token: str = "") -> Self:
+        named = super().__new__(cls, name)
+        named.token = token
+        return named
+
+
+class File(Control):
+    """An attached file. The view stores what `<place>:upload` brings, and posts its name and token instead."""
+
+    template = "attached"
+
+    def read(self, posted: QueryDict, place: str) -> Any:
+        name = typed(posted, place)
+        return Named(name, typed(posted, f"{place}:held")) if name else None
+
+    def fill(self, slot: Slot, value: Any) -> None:
+        slot.options = [Option(getattr(value, "token", ""), value)] if value else []
 
 
 class Carried(Control):

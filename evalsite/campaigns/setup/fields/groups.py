@@ -30,7 +30,8 @@ class Group(Control):
         values = value or {}
         slot.children = [entry.show(values.get(entry.place), f"{slot.place}.") for entry in self.entries]
         if self.optional:
-            slot.options = [Option("on", f"Include {slot.title.lower()}", value is not None)]
+            slot.template = "optional_group"
+            slot.options = [Option("on", slot.title, value is not None)]
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Part(Control):
         slot.text = (value or {}).get(self.catalogue.tag, "")
         blank = [Option("", "None", not slot.text)] if self.optional else []
         slot.options = blank + [self.option(name, name == slot.text) for name in sorted(self.catalogue)]
+        if slot.place.count(".") > 1:  # inside another part, where cards would crowd the page
+            slot.template = "part_menu"
         if slot.text:
             self._group(slot.text).fill(slot, value)
 
@@ -72,6 +75,7 @@ class PartList(Control):
     """Parts in order. Its buttons post `<place>:add`, `<place>:remove` or `<place>:raise` with the form."""
 
     part: Part
+    optional: bool = False
     template = "part_list"
 
     def read(self, posted: QueryDict, place: str) -> Any:
@@ -83,7 +87,7 @@ class PartList(Control):
             del parts[position]
         elif position := positions.get(typed(posted, f"{place}:raise")):
             parts.insert(position - 1, parts.pop(position))
-        return parts
+        return None if self.optional and not parts else parts
 
     def fill(self, slot: Slot, value: Any) -> None:
         slot.options = [self.part.option(name) for name in sorted(self.part.catalogue)]

@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 
 from evalsite.campaigns.setup.fields import controls, groups
 from evalsite.campaigns.setup.fields.controls import Control, Entry
-from solver.records import Catalogue, Record
+from solver.records import ATTACHED, Catalogue, Record
 
 BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
 # A bound this large guards against overflow, and tells a person nothing.
@@ -70,8 +70,10 @@ def _bare(annotation: Any, notes: tuple[Any, ...] = (), optional: bool = False) 
 def _control(bare: Bare) -> Control:
     if catalogue := _catalogue(bare):
         return groups.Part(catalogue, entries_of, bare.optional)
+    if ATTACHED in bare.notes:
+        return controls.File()
     if get_origin(bare.type) is tuple:
-        return _tuple_control(get_args(bare.type))
+        return _tuple_control(get_args(bare.type), bare.optional)
     if bare.type is bool:
         return controls.Choice((True, False), optional=True) if bare.optional else controls.Switch()
     if values := _choices(bare.type):
@@ -83,11 +85,11 @@ def _control(bare: Bare) -> Control:
     return controls.Carried()
 
 
-def _tuple_control(arguments: tuple[Any, ...]) -> Control:
+def _tuple_control(arguments: tuple[Any, ...], optional: bool) -> Control:
     element, any_length = _control(_bare(arguments[0])), arguments[-1] is Ellipsis
     match element:
         case groups.Part() if any_length:
-            return groups.PartList(element)
+            return groups.PartList(element, optional)
         case controls.Choice() if any_length:
             return controls.Ticks(element.values)
         case controls.Text(numeric=True):

@@ -14,6 +14,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from evalsite.campaigns import access
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup import editing, steps
+from evalsite.campaigns.setup.fields import Slot, value_at
 from evalsite.campaigns.setup.steps import Step
 
 TITLES = {Step.SYSTEM: "Model and data", Step.THREAT: "Cases and threat", Step.REVIEW: "Review and launch"}
@@ -61,6 +62,19 @@ def after_saving(request: HttpRequest, draft: Campaign, here: Step, onward: Step
     return go_to(request, onward, draft)
 
 
+def warn_of_broken_pins(request: HttpRequest, names: list[str]) -> None:
+    for name in names:
+        notice = (
+            f"The campaign file pinned {name} to another hash. The draft now uses the file that you chose."
+        )
+        messages.warning(request, notice)
+
+
+def is_in_use(slots: list[Slot], document: dict[str, Any]) -> bool:
+    """Whether the fold that holds these should be open."""
+    return any(slot.has_errors or value_at(document, slot.place) for slot in slots)
+
+
 def render_step(
     request: HttpRequest, step: Step, draft: Campaign | None, context: dict[str, Any]
 ) -> HttpResponse:
@@ -70,7 +84,7 @@ def render_step(
 
 def _links(current: Step, draft: Campaign | None) -> list[StepLink]:
     reached = list(Step).index(steps.first_unfinished(draft)) if draft else 0
-    return [
+    links = [
         StepLink(
             TITLES[step],
             reverse(step, args=[draft.pk]) if draft and position <= reached else "",
@@ -79,6 +93,10 @@ def _links(current: Step, draft: Campaign | None) -> list[StepLink]:
         )
         for position, step in enumerate(Step)
     ]
+    if draft and value_at(draft.draft, steps.DEVELOPMENT):
+        url = reverse("campaigns:develop", args=[draft.pk]) if links[-1].url else ""
+        links.insert(-1, StepLink("Develop (optional)", url, is_current=False, is_done=draft.trials.exists()))
+    return links
 
 
 def _frozen(request: HttpRequest, campaign: Campaign) -> HttpResponse:

@@ -1,16 +1,29 @@
-"""The third step: the protocol in plain words, and the launch."""
+"""The third step: the preflight checks, the protocol in plain words, and the launch."""
+
+from dataclasses import dataclass
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from evalsite.campaigns import access, drafts, lifecycle
+from evalsite.campaigns import access, drafts, held_out, lifecycle
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.setup import steps, summary
+from evalsite.campaigns.setup import planned_attacks, steps, summary
+from evalsite.campaigns.setup.fields.controls import id_of
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
 from solver.errors import InputError
 from solver.protocol import document_hash
+
+
+@dataclass(frozen=True)
+class Fix:
+    """Where a fault can be put right."""
+
+    step_title: str
+    url: str
 
 
 @require_GET
@@ -19,18 +32,35 @@ def review(request: HttpRequest, draft: Campaign) -> HttpResponse:
     if (step := steps.first_unfinished(draft)) is not Step.REVIEW:
         return frame.go_to(request, step, draft)
     try:
-        plan = drafts.plan(draft)
+        context = _findings(draft, drafts.plan(draft))
     except InputError as error:
-        return frame.render_step(
-            request, Step.REVIEW, draft, {"problem": error, "fix": steps.step_of(error.place)}
-        )
-    context = {
+        context = {"problem": error, "fix": _fix(draft, error.place)}
+    return frame.render_step(request, Step.REVIEW, draft, context)
+
+
+def _findings(draft: Campaign, plan: drafts.Plan) -> dict[str, Any]:
+    held_out.split_of(
+        draft, plan.protocol.data, plan.dataset
+    )  # refuses an overlap now, rather than at launch
+    observed = plan.preflight()
+    faults = [found for level in ("blocking", "warning") for found in observed if found.level == level]
+    return {
         "question": summary.question(plan),
         "facts": summary.facts(plan),
+        "suites": planned_attacks.suites(plan),
         "notices": plan.evaluation.notices,
+        "faults": [(found, _fix(draft, found.place)) for found in faults],
+        "passed": [found for found in observed if found.level == "ok"],
+        "is_blocked": any(found.level == "blocking" for found in faults),
+        "may_develop": "attack" in plan.protocol.threat.methods,
+        "has_development": bool(plan.protocol.data.development),
         "protocol_sha256": document_hash(plan.protocol.document()),
     }
-    return frame.render_step(request, Step.REVIEW, draft, context)
+
+
+def _fix(draft: Campaign, place: str) -> Fix:
+    step = steps.step_of(place)
+    return Fix(frame.TITLES[step], f"{reverse(step, args=[draft.pk])}#{id_of(place)}")
 
 
 @require_POST

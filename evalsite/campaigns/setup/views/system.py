@@ -1,28 +1,49 @@
-"""The first step: a name, the model with its stages, and the data."""
+"""The first step: a name, the model, the data, and whatever surrounds the model."""
 
 from dataclasses import replace
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
-from evalsite.campaigns import access, drafts
+from evalsite.campaigns import access, attachments, drafts
+from evalsite.campaigns.attachments import Attached
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.setup import editing, importing, steps, uploads
-from evalsite.campaigns.setup.fields import Entry, Option, Slot, attach, is_within, value_at, with_values
+from evalsite.campaigns.setup import editing, holding, importing, steps, tailoring, uploads
+from evalsite.campaigns.setup.fields import Entry, Option, Slot, attach, value_at, with_values
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
+from solver import plugins
 from solver.errors import InputError
+from solver.models import is_reference
 
 FILE_FIELDS = {
-    uploads.MODEL: ("Model file", "An image classifier in ONNX format, with its weights inside."),
+    uploads.MODEL: (
+        "Model file",
+        "An image classifier in ONNX format with its weights inside, or a zipped Hugging Face folder.",
+    ),
     uploads.INPUTS: (
         "Images file",
         "IDX (as MNIST comes, gzipped or not) or NPZ, with values on 0..1 or 0..255.",
     ),
     uploads.LABELS: ("Labels file", "Only needed if the images file carries no labels."),
 }
+PLACED = {
+    "name": "name",
+    "model": uploads.MODEL,
+    "reference": uploads.REFERENCE,
+    "inputs": uploads.INPUTS,
+    "labels": uploads.LABELS,
+    "classes": "data.classes",
+    "stages": "system.stages",
+    "aggregate": "system.aggregate",
+    "reject": "system.reject",
+    "development": steps.DEVELOPMENT,
+}
+PIPELINE = ("system.stages", "system.reject")
+PREVIEW = "preview"
 
 
 @require_http_methods(["GET", "POST"])
@@ -37,36 +58,46 @@ def new(request: HttpRequest) -> HttpResponse:
 def system(request: HttpRequest, draft: Campaign) -> HttpResponse:
     if request.method == "POST":
         return _submit(request, draft)
-    problems = steps.system_problems(draft.draft, draft.model_file, draft.data_file)
-    return _page(request, draft, draft.draft, uploads.Files(draft.model_file, draft.data_file), problems)
+    files = uploads.Files(draft.model_file, draft.data_file)
+    if is_reference(awaited := importing.awaited_files(draft).get(uploads.MODEL, "")):
+        files.reference = awaited
+    problems = steps.system_problems(draft.draft, draft.model_file, draft.data_file, attachments.of(draft))
+    return _page(request, draft, holding.document_of(draft, access.user_of(request)), files, problems)
 
 
 def _submit(request: HttpRequest, draft: Campaign | None) -> HttpResponse:
-    values = {entry.place: entry.read(request.POST) for entry in steps.entries(Step.SYSTEM)}
-    document = with_values({}, values)
+    values = steps.read_first_step(holding.posted(request))
+    document = with_values(draft.draft if draft else {}, values)
     if frame.is_htmx(request):
         return _page(request, draft, document, uploads.selected(request), [])
-    files = uploads.receive(request)
-    problems = [*files.problems, *steps.system_problems(document, files.model_file, files.data_file)]
-    if "save" not in request.POST:
+    files, attached = uploads.receive(request), holding.attached_in(values, access.user_of(request))
+    problems = [
+        *files.problems,
+        *steps.system_problems(document, files.model_file, files.data_file, attached),
+    ]
+    if request.POST.get("save") in (None, PREVIEW):
         problems += files.missing()
     if problems:
         return _page(request, draft, document, files, problems)
-    return frame.after_saving(request, _save(request, draft, values, files), Step.SYSTEM, Step.THREAT)
+    draft = _save(request, draft, values, files, attached)
+    if request.POST.get("save") == PREVIEW:
+        return redirect(f"{reverse(Step.SYSTEM, args=[draft.pk])}?{PREVIEW}#pipeline")
+    return frame.after_saving(request, draft, Step.SYSTEM, Step.THREAT)
 
 
 def _save(
-    request: HttpRequest, draft: Campaign | None, values: dict[str, Any], files: uploads.Files
+    request: HttpRequest,
+    draft: Campaign | None,
+    values: dict[str, Any],
+    files: uploads.Files,
+    attached: Attached,
 ) -> Campaign:
     chosen = files.model_file, files.data_file
     if draft is None:
-        return drafts.create_draft(with_values({}, values), *chosen, access.user_of(request))
-    editing.save_system(draft, values, *chosen)
-    for name in importing.broken_pins(draft, *chosen):
-        notice = (
-            f"The campaign file pinned {name} to another hash. The draft now uses the file that you chose."
-        )
-        messages.warning(request, notice)
+        return drafts.create_draft(with_values({}, values), *chosen, access.user_of(request), attached)
+    replaced = importing.broken_pins(draft, *chosen, attached)
+    editing.save_system(draft, values, *chosen, attached)
+    frame.warn_of_broken_pins(request, replaced)
     return draft
 
 
@@ -77,21 +108,54 @@ def _page(
     files: uploads.Files,
     problems: list[InputError],
 ) -> HttpResponse:
-    slots = [_slot(entry, document) for entry in steps.entries(Step.SYSTEM)]
-    model, inputs, labels = (_file_slot(place, files) for place in FILE_FIELDS)
+    slots = _slots(document, files)
     user = access.user_of(request)
     context = {
-        "unplaced": attach(problems, [*slots, model, inputs, labels]),
+        "unplaced": attach(problems, list(slots.values())),
         "has_problems": bool(problems),
-        "awaited": importing.awaited_files(draft).values() if draft and not problems else (),
+        "awaited": importing.awaited_files(draft).values() if draft and request.method == "GET" else (),
         "files": files,
         "stored_models": access.models_of(user),
         "stored_data": access.data_of(user),
-        "name_slots": [slot for slot in slots if slot.place == "name"],
-        "system_slots": [model, *(slot for slot in slots if is_within(slot.place, "system"))],
-        "data_slots": [inputs, labels, *(slot for slot in slots if is_within(slot.place, "data"))],
+        "is_random": tailoring.is_random(document),
+        "wants_preview": PREVIEW in request.GET or request.POST.get("save") == PREVIEW,
     }
-    return frame.render_step(request, Step.SYSTEM, draft, context)
+    return frame.render_step(request, Step.SYSTEM, draft, context | _arranged(slots, document))
+
+
+def _slots(document: dict[str, Any], files: uploads.Files) -> dict[str, Slot]:
+    entries = steps.entries(Step.SYSTEM)
+    if value_at(document, "system.reject"):
+        entries.append(steps.development_entry())
+    slots = {place: _file_slot(place, files) for place in FILE_FIELDS}
+    slots |= {entry.place: _slot(entry, document) for entry in entries}
+    slots["system.stages"].refreshes, slots["system.reject"].refreshes = (
+        "#aggregate-fields",
+        "#calibration-fields",
+    )
+    return slots | {uploads.REFERENCE: _reference_slot(files)}
+
+
+def _arranged(slots: dict[str, Slot], document: dict[str, Any]) -> dict[str, Any]:
+    """A key that has no place of its own on the page goes with the further settings."""
+    further = [slot for place, slot in slots.items() if place not in PLACED.values()]
+    pipeline = [slots[place] for place in PIPELINE if place in slots]
+    return {name: slots.get(place) for name, place in PLACED.items()} | {
+        "further_slots": further,
+        "further_is_open": frame.is_in_use(further, document),
+        "pipeline_is_open": frame.is_in_use(pipeline, document),
+    }
+
+
+def _reference_slot(files: uploads.Files) -> Slot:
+    installed = ", ".join(f"plugin:{name}" for name in plugins.installed("models"))
+    others = (
+        f"Or one that is installed here: {installed}."
+        if installed
+        else "No plug-in models are installed here."
+    )
+    help_text = f"A Hugging Face image classifier, which the server downloads. {others}"
+    return Slot(uploads.REFERENCE, "Model name", help_text, "text", files.reference, "hf:owner/name")
 
 
 def _slot(entry: Entry, document: dict[str, Any]) -> Slot:

@@ -1,6 +1,5 @@
-"""The second step: the cases, the threat and the expert settings."""
+"""The second step: the cases, the threat, the failure event, the claim and the searches."""
 
-from dataclasses import replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, QueryDict
@@ -8,10 +7,10 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_POST
 from pydantic import ValidationError
 
-from evalsite.campaigns import access, library
+from evalsite.campaigns import access, attachments, library
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.setup import editing, pictures, steps, suggestions
-from evalsite.campaigns.setup.fields import Slot, Ticks, attach, value_at, with_values
+from evalsite.campaigns.setup import editing, holding, importing, pictures, steps, suggestions, tailoring
+from evalsite.campaigns.setup.fields import Slot, attach, value_at, with_values
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
 from solver.errors import InputError
@@ -19,6 +18,14 @@ from solver.mistakes import first_mistake
 from solver.threats import THREATS
 
 PREVIEWED_SAMPLES = 2
+PLACED = {
+    "cases": "data.cases",
+    "development": steps.DEVELOPMENT,
+    "threat": "threat",
+    "failure": "failure",
+    "claim": "claim",
+    "methods": tailoring.METHODS,
+}
 
 
 @require_http_methods(["GET", "POST"])
@@ -29,8 +36,11 @@ def threat(request: HttpRequest, draft: Campaign) -> HttpResponse:
     assert draft.data_file, "the first step is finished"
     if request.method == "POST":
         return _submit(request, draft)
-    document = suggestions.with_first_choices(draft.draft, draft.data_file)
-    return _page(request, draft, document, steps.problems(document, draft.model_file, draft.data_file))
+    document = suggestions.with_first_choices(
+        holding.document_of(draft, access.user_of(request)), draft.data_file
+    )
+    problems = steps.problems(document, draft.model_file, draft.data_file, attachments.of(draft))
+    return _page(request, draft, document, problems)
 
 
 @require_POST
@@ -44,20 +54,26 @@ def preview(request: HttpRequest, draft: Campaign) -> HttpResponse:
 
 
 def _submit(request: HttpRequest, draft: Campaign) -> HttpResponse:
-    values = _read(request.POST, draft)
+    values = _read(holding.posted(request), draft)
     document = with_values(draft.draft, values)
     if frame.is_htmx(request):
         return _page(request, draft, document, [])
-    if problems := steps.problems(document, draft.model_file, draft.data_file):
+    attached = holding.attached_in(values, access.user_of(request))
+    earlier = {
+        place: file for place, file in attachments.of(draft).items() if steps.step_of(place) is Step.SYSTEM
+    }
+    if problems := steps.problems(document, draft.model_file, draft.data_file, {**earlier, **attached}):
         return _page(request, draft, document, problems)
-    editing.save_values(draft, values)
+    replaced = importing.broken_pins(draft, None, None, attached)
+    editing.save_values(draft, values, attached)
+    frame.warn_of_broken_pins(request, replaced)
     return frame.after_saving(request, draft, Step.THREAT, Step.REVIEW)
 
 
 def _read(posted: QueryDict, draft: Campaign) -> dict[str, Any]:
     assert draft.data_file, "both callers check"
     values = {entry.place: entry.read(posted) for entry in steps.entries(Step.THREAT)}
-    values["search"] = with_values(values["search"], {"methods": Ticks(()).read(posted, "search.methods")})
+    values["search"] = with_values(values["search"], {"methods": tailoring.read_methods(posted)})
     if values["threat"] and posted.get("threat:shown") != values["threat"]["family"]:
         return suggestions.after_change_of_family(values, draft.data_file)
     return values
@@ -66,33 +82,34 @@ def _read(posted: QueryDict, draft: Campaign) -> dict[str, Any]:
 def _page(
     request: HttpRequest, draft: Campaign, document: dict[str, Any], problems: list[InputError]
 ) -> HttpResponse:
-    slots = {entry.place: entry.show(value_at(document, entry.place)) for entry in steps.entries(Step.THREAT)}
-    search = slots["search"]
-    search.children = [
-        _as_ticks(slot, document) if slot.place == "search.methods" else slot for slot in search.children
-    ]
-    context = {
+    slots = _slots(document)
+    expert = [slot for place, slot in slots.items() if place not in PLACED.values()]
+    context = {name: slots[place] for name, place in PLACED.items()} | {
         "unplaced": attach(problems, list(slots.values())),
         "has_problems": bool(problems),
-        "cases": slots.pop("data.cases"),
-        "threat": slots.pop("threat"),
-        "expert_slots": list(slots.values()),
-        "expert_has_errors": any(slot.has_errors for slot in slots.values()),
+        "failure_is_open": slots["failure"].has_errors or _has_failure_choices(document),
+        "expert_slots": expert,
+        "expert_is_open": any(slot.has_errors for slot in expert)
+        or bool(value_at(document, "search.attacks")),
     }
     return frame.render_step(
         request, Step.THREAT, draft, context | _preview(request, draft, document.get("threat"))
     )
 
 
-def _as_ticks(methods: Slot, document: dict[str, Any]) -> Slot:
-    """The record takes any names for methods, since which ones exist depends on the threat."""
-    family = THREATS.get(value_at(document, "threat.family"))
-    offered = family.methods if family else ()
-    ticks = replace(
-        methods, template=Ticks.template, help="Leave them all ticked unless you are comparing them."
+def _slots(document: dict[str, Any]) -> dict[str, Slot]:
+    slots = {entry.place: entry.show(value_at(document, entry.place)) for entry in steps.entries(Step.THREAT)}
+    left_out = [tailoring.METHODS] + ["search.attacks"] * (
+        "attack" not in tailoring.offered_methods(document)
     )
-    Ticks(offered).fill(ticks, value_at(document, methods.place) or offered)
-    return ticks
+    slots["search"].children = [slot for slot in slots["search"].children if slot.place not in left_out]
+    tailoring.tailor(list(slots.values()), document)
+    return slots | {tailoring.METHODS: tailoring.methods_slot(document)}
+
+
+def _has_failure_choices(document: dict[str, Any]) -> bool:
+    telling = ("system.reject", "failure.targets", "failure.margin")
+    return tailoring.is_random(document) or any(value_at(document, place) for place in telling)
 
 
 def _preview(request: HttpRequest, draft: Campaign, parameters: Any) -> dict[str, Any]:

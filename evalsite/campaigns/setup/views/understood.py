@@ -4,16 +4,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from evalsite.campaigns import access, library, wording
+from evalsite.campaigns import access, attachments, library, wording
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.setup import pictures, steps
+from evalsite.campaigns.setup import deployed, pictures, steps
 from evalsite.campaigns.setup.clean_run import run_clean
 from evalsite.campaigns.setup.confusion import confusion_matrix
-from evalsite.campaigns.setup.fields import value_at
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
 from solver.errors import InputError
-from solver.system import STAGES, System
 
 SAMPLES = 10
 TEMPLATE = "campaigns/setup/understood.html"
@@ -26,16 +24,18 @@ def understood(request: HttpRequest, draft: Campaign) -> HttpResponse:
         return frame.go_to(request, Step.SYSTEM, draft)
     assert draft.model_file and draft.data_file, "the first step is finished"
     dataset = library.open_data(draft.data_file)
-    stages = tuple(map(STAGES.parse, value_at(draft.draft, "system.stages") or ()))
     try:
-        run = run_clean(System(library.open_model(draft.model_file), stages), dataset)
+        system = deployed.system_of(draft.draft, draft.model_file, draft.data_file, attachments.of(draft))
+        run = run_clean(system, dataset)
     except InputError as error:
         return render(request, TEMPLATE, {"problem": error.message})
-    names = value_at(draft.draft, "data.classes") or [str(index) for index in range(run.class_count)]
+    names = deployed.class_names(draft.draft, draft.model_file)
     samples = pictures.reveal_samples(dataset, SAMPLES, access.user_of(request))
     context = {
         "campaign": draft,
         "run": run,
+        "system": system,
+        "rejection_rate": wording.percent(run.rejected, run.count),
         "accuracy": wording.percent(run.correct, run.count),
         "matrix": confusion_matrix(run, names),
         "samples": [pictures.labelled(sample, names) for sample in samples],

@@ -1,0 +1,93 @@
+"""Fitting the second step's generated fields to the system and the threat, and wording their choices."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.http import QueryDict
+
+from evalsite.campaigns.setup.fields import Option, Slot, Ticks, find, value_at
+from solver.access import Access
+from solver.system import STAGES, RandomStage
+from solver.threats import THREATS
+
+METHODS = "search.methods"
+METHOD_NAMES = {
+    "attack": ("Adaptive attack", "Searches for failures, with attacks chosen to suit this system."),
+    "verify": ("Proof", "Tries to prove that no allowed change makes the system fail."),
+    "baseline": (
+        "Generic attack suite",
+        "Takes no account of the defence. Shows what a routine test would miss.",
+    ),
+    "grid": ("Grid", "Tries every combination of the transforms' steps."),
+    "random": ("Random search", "Tries settings drawn at random."),
+}
+ACCESS_NAMES = {"gradients": "Gradients (white box)", "scores": "Scores only", "labels": "Answers only"}
+CHOICE_NAMES = {
+    "threat.access": ACCESS_NAMES,
+    "claim.access": ACCESS_NAMES,
+    "failure.rejection": {"safe": "Safe: the attack was caught", "failure": "A failure: service was denied"},
+}
+RANDOM_ONLY = ("failure.probability", "failure.draws", "failure.confidence", "search.selection_draws")
+NEEDS_METHOD = {
+    "search.objective": "verify",
+    "search.tightening": "verify",
+    "search.keep": "grid",
+    "search.max_passes": "attack",
+}
+DEPENDENTS = {"threat": "#methods-fields,#expert-fields", "threat.access": "#methods-fields"}
+
+
+def is_random(document: dict[str, Any]) -> bool:
+    """Known from the stages' kinds alone, so their settings may be half typed."""
+    kinds = [stage["kind"] for stage in value_at(document, "system.stages") or ()]
+    return any(issubclass(STAGES[kind], RandomStage) for kind in kinds if kind in STAGES)
+
+
+def tailor(slots: list[Slot], document: dict[str, Any]) -> None:
+    for place in _without_bearing(document):
+        if slot := find(slots, place):
+            slot.is_hidden = True
+    for place, names in CHOICE_NAMES.items():
+        if slot := find(slots, place):
+            slot.options = [replace(each, title=names.get(each.value, each.title)) for each in slot.options]
+    for place, selectors in DEPENDENTS.items():
+        if slot := find(slots, place):
+            slot.refreshes = selectors
+
+
+def methods_slot(document: dict[str, Any]) -> Slot:
+    """The record takes any names for methods, since which ones exist depends on the threat."""
+    usual = _usual_methods(document)
+    slot = Slot(METHODS, "Methods", "", "methods", text=" ".join(usual))
+    Ticks(offered_methods(document)).fill(slot, value_at(document, METHODS) or usual)
+    slot.options = list(map(_named_method, slot.options))
+    return slot
+
+
+def read_methods(posted: QueryDict) -> list[str] | None:
+    """Ticks left as they were suggested are no choice, so they follow a change of the attacker's access."""
+    ticked: list[str] | None = Ticks(()).read(posted, METHODS)
+    return None if ticked == posted.get(f"{METHODS}:usual", "").split() else ticked
+
+
+def offered_methods(document: dict[str, Any]) -> tuple[str, ...]:
+    family = THREATS.get(value_at(document, "threat.family"))
+    return family.methods if family else ()
+
+
+def _without_bearing(document: dict[str, Any]) -> list[str]:
+    places = [place for place, method in NEEDS_METHOD.items() if method not in offered_methods(document)]
+    places += [] if value_at(document, "system.reject") else ["failure.rejection"]
+    return places + ([] if is_random(document) else list(RANDOM_ONLY))
+
+
+def _usual_methods(document: dict[str, Any]) -> tuple[str, ...]:
+    family = THREATS.get(value_at(document, "threat.family"))
+    access = next((each for each in Access if each == value_at(document, "threat.access")), Access.GRADIENTS)
+    # Not validated, as its other settings may be half typed.
+    return family.model_construct(access=access).usual_methods() if family else ()
+
+
+def _named_method(option: Option) -> Option:
+    title, summary = METHOD_NAMES.get(option.value, (option.title, ""))
+    return replace(option, title=title, help=summary)
