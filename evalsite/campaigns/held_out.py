@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
 
 from evalsite.campaigns import drafts, library
 from evalsite.campaigns.models import Amendment, Campaign, Case, Use, UsedExample
@@ -66,6 +68,18 @@ def record(
 
 def usage_of(campaign: Campaign) -> Usage:
     """For a draft, of the cases that it would hold out; that raises InputError if it could not be launched."""
+    if campaign.is_draft:
+        return _usage(campaign)
+    return _usage_when(campaign, campaign.launched, Use.objects.count())
+
+
+@lru_cache(maxsize=64)
+def _usage_when(campaign: Campaign, launched: datetime, all_uses: int) -> Usage:
+    """Uses are only ever added, so their number tells whether a polled page's answer still holds."""
+    return _usage(campaign)
+
+
+def _usage(campaign: Campaign) -> Usage:
     sources = sorted(_own_sources(campaign))
     touches = list(_touches(sources))
     uses = Use.objects.only("campaign", "held_out").in_bulk({use for _, use in touches})

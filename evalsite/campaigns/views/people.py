@@ -15,12 +15,12 @@ from evalsite.campaigns.views.forms import MemberForm, RoleInvitationForm
 
 @require_safe
 def people(request: HttpRequest, pk: int) -> HttpResponse:
-    return _people_page(request, access.fetch_campaign(request, pk, access.EVALUATORS))
+    return _people_page(request, _fetch(request, pk))
 
 
 @require_POST
 def add(request: HttpRequest, pk: int) -> HttpResponse:
-    campaign = access.fetch_campaign(request, pk, access.EVALUATORS)
+    campaign = _fetch(request, pk)
     form = MemberForm(request.POST)
     if not form.is_valid():
         return _people_page(request, campaign, member_form=form)
@@ -32,7 +32,7 @@ def add(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def remove(request: HttpRequest, pk: int, membership_id: int) -> HttpResponse:
-    campaign, by = access.fetch_campaign(request, pk, access.EVALUATORS), access.user_of(request)
+    campaign, by = _fetch(request, pk), access.user_of(request)
     membership = get_object_or_404(campaign.memberships, pk=membership_id)
     try:
         members.revoke(campaign, membership.user, Role(membership.role), by)
@@ -46,7 +46,7 @@ def remove(request: HttpRequest, pk: int, membership_id: int) -> HttpResponse:
 @never_cache
 @require_POST
 def invite(request: HttpRequest, pk: int) -> HttpResponse:
-    campaign, by = access.fetch_campaign(request, pk, access.EVALUATORS), access.user_of(request)
+    campaign, by = _fetch(request, pk), access.user_of(request)
     if not by.is_superuser:
         raise Http404
     form = RoleInvitationForm(request.POST)
@@ -55,6 +55,13 @@ def invite(request: HttpRequest, pk: int) -> HttpResponse:
     # No redirect: the link would have to wait in the session, which is stored.
     path = members.invite(campaign, by=by, **form.cleaned_data)
     return _people_page(request, campaign, link=request.build_absolute_uri(path))
+
+
+def _fetch(request: HttpRequest, pk: int) -> Campaign:
+    """A trial has no people of its own."""
+    return get_object_or_404(
+        access.campaigns_of(access.user_of(request), access.EVALUATORS), pk=pk, trial_of=None
+    )
 
 
 def _people_page(request: HttpRequest, campaign: Campaign, **overrides: Any) -> HttpResponse:
