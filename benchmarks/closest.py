@@ -21,7 +21,7 @@ from solver import (
 )
 from solver.datasets import load_dataset
 from solver.evidence import Case
-from solver.models import load_model
+from solver.models import load_onnx
 from solver.questions import Neighbourhood, Objective, Point, Question, SolveStatus, Subject, solve
 from solver.threats.linf import LInf
 
@@ -59,7 +59,7 @@ class Comparison:
 
 
 def tiny_conv(data: Path, time_limit: float) -> Iterator[Comparison]:
-    model = load_model(data / "models/tiny-conv.onnx")
+    model = load_onnx(data / "models/tiny-conv.onnx")
     image = np.load(data / "mipverify/tiny-conv-input.npy")
     for targets, family, norm, published in TINY_CONV:
         options = {"time_limit": time_limit}
@@ -73,7 +73,7 @@ def tiny_conv(data: Path, time_limit: float) -> Iterator[Comparison]:
 def wk17a(data: Path, time_limit: float, *, strict: bool) -> Iterator[Comparison]:
     """If `strict`, the model's answer must really change, as in a campaign. Otherwise a tie is enough."""
     dataset = load_dataset(data / "mnist/t10k-images-idx3-ubyte.gz", data / "mnist/t10k-labels-idx1-ubyte.gz")
-    subject = Subject(load_model(data / "models/wk17a.onnx"), dataset.shape)
+    subject = Subject(load_onnx(data / "models/wk17a.onnx"), dataset.shape)
     with (data / "mipverify/wk17a-linf0.1-first500.csv").open() as file:
         published = {int(row["case"]): row["closest_linf"] for row in csv.DictReader(file)}
     for case in dataset.cases([index for index, distance in published.items() if distance]):

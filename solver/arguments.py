@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, TypeVar
 
-from solver.models import OnnxModel, load_model
+from solver.models import OnnxModel, load_onnx
 from solver.perturbations import PerturbationFamily
 from solver.questions.question import NORMS
 
@@ -18,7 +18,7 @@ def model_from(nn: object) -> OnnxModel:
     if isinstance(nn, OnnxModel):
         return nn
     if isinstance(nn, str | os.PathLike):
-        return load_model(Path(nn))
+        return load_onnx(Path(nn))
     raise ValueError(f"nn must be the path of an ONNX file or a loaded model, not a {type(nn).__name__}.")
 
 

@@ -9,9 +9,10 @@ import tomli_w
 from pydantic import TypeAdapter
 from pydantic.fields import FieldInfo
 
+from solver.attacks import ATTACKS
 from solver.protocol import Protocol
 from solver.records import Catalogue, Record
-from solver.system import STAGES
+from solver.system import DETECTORS, STAGES
 from solver.threats import THREATS
 from solver.threats.transforms import TRANSFORMS
 
@@ -20,40 +21,45 @@ INTRODUCTION = """# Campaign file keys
 Every key of a [campaign file](campaign-file.md). `python -m solver.reference > docs/keys.md` writes this page from
 the records that validate them."""
 
+CATALOGUES: dict[str, Catalogue[Any]] = {
+    "`[threat]`": THREATS,
+    "Stages": STAGES,
+    "Rejection rules": DETECTORS,
+    "Attacks": ATTACKS,
+    "Transforms": TRANSFORMS,
+}
+
 
 def reference() -> str:
     return "\n\n".join(_blocks()) + "\n"
 
 
 def _blocks() -> Iterator[str]:
-    yield from (INTRODUCTION, "## Top level", _table(Protocol, omit={*_sections(), "threat"}))
-    for name, section in _sections().items():
-        if section.model_fields:
-            yield from (f"## `[{name}]`", _table(section, omit=set()))
-    catalogues: dict[str, Catalogue[Any]] = {
-        "`[threat]`": THREATS,
-        "Stages": STAGES,
-        "Transforms": TRANSFORMS,
-    }
-    for title, catalogue in catalogues.items():
+    sections = dict(_sections(Protocol))
+    yield from (INTRODUCTION, "## Top level", _table(Protocol, omit={*sections, "threat"}))
+    for name, section in sections.items():
+        yield from (f"## `[{name}]`", _table(section, omit=set()))
+    for title, catalogue in CATALOGUES.items():
         yield f"## {title}"
         for name, part in sorted(catalogue.items()):
-            yield from (
-                f'### `{catalogue.tag} = "{name}"`',
-                inspect.getdoc(part) or "",
-                _table(part, {catalogue.tag}),
-            )
+            yield f'### `{catalogue.tag} = "{name}"`'
+            yield from filter(None, (inspect.getdoc(part), _table(part, {catalogue.tag})))
 
 
-def _sections() -> dict[str, type[Record]]:
-    kinds = {name: field.annotation for name, field in Protocol.model_fields.items() if name != "threat"}
-    return {name: kind for name, kind in kinds.items() if isinstance(kind, type) and issubclass(kind, Record)}
+def _sections(record: type[Record], prefix: str = "") -> Iterator[tuple[str, type[Record]]]:
+    """Every record that is written as a TOML table, optional or not, unless a catalogue lists its kinds."""
+    listed = [catalogue.base for catalogue in CATALOGUES.values()]
+    for name, field in record.model_fields.items():
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if isinstance(kind, type) and issubclass(kind, Record) and kind not in listed:
+                yield prefix + name, kind
+                yield from _sections(kind, f"{prefix}{name}.")
 
 
 def _table(record: type[Record], omit: set[str]) -> str:
     fields = {name: field for name, field in record.model_fields.items() if name not in omit}
     rows = [f"| `{name}` | {_default(field)} | {_meaning(field)} |" for name, field in fields.items()]
-    return "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *rows])
+    return "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *rows]) if rows else ""
 
 
 def _default(field: FieldInfo) -> str:

@@ -51,7 +51,9 @@ def _rearrange(graph: Graph, node: Node) -> Operation:
     indexes = torch.tensor(geometry.rearrange(graph, node, np.arange(math.prod(shape)).reshape(shape)).copy())
     fill = geometry.padding_value(graph, node)
     # The fill goes last, where the padding's index of -1 finds it.
-    return lambda values, *_: functional.pad(values.reshape(-1), (0, 1), value=fill)[indexes]
+    return lambda values, *_: functional.pad(values.reshape(-1), (0, 1), value=fill)[
+        indexes.to(values.device)
+    ]
 
 
 def _concat(graph: Graph, node: Node) -> Operation:
@@ -128,7 +130,7 @@ def _average_pool(graph: Graph, node: Node) -> Operation:
     pool, pad = _spatial("avg_pool", window), _padded(window, 0.0)
     divisors = geometry.average_divisors(graph, node).reshape(graph.shapes[node.outputs[0]][2:])
     correction = torch.tensor(math.prod(window.kernel) / divisors, dtype=torch.float32)
-    return lambda values: pool(pad(values), window.kernel, window.strides) * correction
+    return lambda values: pool(pad(values), window.kernel, window.strides) * correction.to(values.device)
 
 
 def _reduce(reduction: Operation) -> Builder:

@@ -1,6 +1,7 @@
 """The differentiable twin of an ONNX graph."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -25,17 +26,25 @@ class Twin:
         self._input_shape = input_shape
         self._steps = [(node, _build(graph, node)) for node in graph.nodes]
         used = {name for node in graph.nodes for name in node.inputs} | {graph.output}
-        self._constants = {name: _tensor(value) for name, value in graph.constants.items() if name in used}
+        self._weights = {name: value for name, value in graph.constants.items() if name in used}
+        self._placed: dict[torch.device, dict[str, torch.Tensor]] = {}
 
     def __call__(self, images: torch.Tensor) -> torch.Tensor:
         axes = feeding_axes(tuple(images.shape[1:]), self._input_shape)
         fed = images.float().permute(0, *(axis + 1 for axis in axes))
         if not len(images):
             return self(images.new_zeros((1, *images.shape[1:])))[:0]
-        return torch.vmap(self._run_one)(fed.reshape(len(images), *self._graph.shapes[self._graph.input]))
+        run = partial(self._run_one, self._constants_on(images.device))
+        return torch.vmap(run)(fed.reshape(len(images), *self._graph.shapes[self._graph.input]))
 
-    def _run_one(self, example: torch.Tensor) -> torch.Tensor:
-        values = self._constants | {self._graph.input: example}
+    def _constants_on(self, device: torch.device) -> dict[str, torch.Tensor]:
+        if device not in self._placed:
+            with torch.inference_mode(False):  # weights made in inference mode would be refused by autograd
+                self._placed[device] = {name: _tensor(value, device) for name, value in self._weights.items()}
+        return self._placed[device]
+
+    def _run_one(self, constants: dict[str, torch.Tensor], example: torch.Tensor) -> torch.Tensor:
+        values = constants | {self._graph.input: example}
         for node, operation in self._steps:
             result = operation(*(values[name] if name else None for name in node.inputs))
             values.update(zip(node.outputs, result if isinstance(result, tuple) else [result], strict=False))
@@ -46,7 +55,7 @@ def checked_twin(
     graph: Graph, input_shape: tuple[int, ...], deployed: Callable[[np.ndarray], np.ndarray]
 ) -> Twin:
     """A twin that agrees with the `deployed` model on random inputs."""
-    with torch.inference_mode(False):  # weights made in inference mode would be refused by autograd
+    with torch.inference_mode(False):  # some operators hold tensors of their own
         twin = Twin(graph, input_shape)
     samples = np.random.default_rng(0).random((_CHECK_COUNT, *input_shape), dtype=np.float32)
     expected = deployed(samples)
@@ -73,5 +82,5 @@ def _build(graph: Graph, node: Node) -> Operation:
         ) from error
 
 
-def _tensor(value: np.ndarray) -> torch.Tensor:
-    return torch.tensor(value.astype(np.float32) if value.dtype.kind == "f" else value)
+def _tensor(value: np.ndarray, device: torch.device) -> torch.Tensor:
+    return torch.tensor(value.astype(np.float32) if value.dtype.kind == "f" else value, device=device)

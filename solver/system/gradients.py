@@ -58,7 +58,7 @@ class Trace:
     def suspicion(self) -> Tensor | None:
         """None unless the system has a rejection rule with a gradient."""
         guard = self.system.guard
-        return guard.detector.suspicion(self) if guard and guard.detector.has_gradient else None
+        return guard.detector.suspicion(self) if guard and guard.has_gradient else None
 
     def probabilities_after(self, stage: Stage) -> Tensor:
         squeezed = follow(stage, self.images, None, self.surrogate)

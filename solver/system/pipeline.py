@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from solver.cost import Meter
 from solver.errors import InputError
-from solver.models import Model
+from solver.models import Model, UnsupportedOperator
 from solver.system.aggregation import Aggregation
 from solver.system.detectors import Detector
 from solver.system.response import Response, joined
@@ -31,6 +31,14 @@ class Guard:
     detector: Detector
     limit: float
     model: Model | None = None
+
+    @cached_property
+    def has_gradient(self) -> bool:
+        """A rule's second model may have no twin."""
+        try:
+            return self.detector.has_gradient and (self.model is None or self.model.twin() is not None)
+        except UnsupportedOperator:
+            return False
 
 
 @dataclass(frozen=True)
@@ -78,10 +86,13 @@ class System:
         """Answer float32 images [N, C, H, W]. A random system needs a stream for each, which may be shared."""
         if self.is_random and len(streams) != len(images):
             raise ValueError("A random system needs one stream for each image.")
-        largest = max(map(math.prod, self.shapes(images.shape[1:])))
-        step, meter = max(1, BATCH_VALUES // (largest * self.draws_per_answer)), meter or Meter()
-        starts = range(0, max(len(images), 1), step)
-        return joined([self._answer(images[at : at + step], streams[at : at + step], meter) for at in starts])
+        if not len(images):
+            nothing = np.empty((0, self.model.class_count))
+            return Response(nothing, np.empty(0, dtype=bool), np.empty(0) if self.guard else None)
+        passes = max(1, BATCH_VALUES // max(map(math.prod, self.shapes(images.shape[1:]))))
+        step, meter = max(1, passes // self.draws_per_answer), meter or Meter()
+        batches = [slice(start, start + step) for start in range(0, len(images), step)]
+        return joined([self._answer(images[rows], streams[rows], meter, passes) for rows in batches])
 
     def draw(self, shape: Shape, streams: Streams, meter: Meter) -> Drawn:
         """One input's draws are all taken before the next one's, so cutting a batch in two changes none."""
@@ -99,22 +110,36 @@ class System:
             images = apply_stage(stage, images, drawn.get(position))
             yield images
 
-    def _answer(self, images: np.ndarray, streams: Streams, meter: Meter) -> Response:
-        count, draws = len(images), self.draws_per_answer
-        drawn = self.draw(images.shape[1:], [stream for stream in streams for _ in range(draws)], meter)
-        view = _Pass(self, np.repeat(images, draws, axis=0), drawn, meter)
-        outputs = view.outputs
-        if self.aggregation:
-            by_draw = (values.reshape(count, draws, -1) for values in (view.logits, view.probabilities))
-            # A vote would hide a NaN, which must never pass as an answer.
-            is_finite = np.isfinite(outputs).reshape(count, -1).all(axis=1, keepdims=True)
-            outputs = np.where(is_finite, self.aggregation.combine(*by_draw), np.nan)
+    def _answer(self, images: np.ndarray, streams: Streams, meter: Meter, step: int) -> Response:
+        """Even one input's draws may not fit in memory together, so `step` passes are made at a time."""
+        owners = np.repeat(np.arange(len(images)), self.draws_per_answer)
+        parts = []
+        for rows in np.split(owners, range(step, len(owners), step)):
+            drawn = self.draw(
+                images.shape[1:], [streams[row] for row in rows] if self.is_random else (), meter
+            )
+            parts.append(_Pass(self, images[rows], drawn, meter).results())
+        outputs, suspicion = (np.concatenate(values) for values in zip(*parts, strict=True))
         if self.guard is None:
-            return Response(outputs, np.zeros(count, dtype=bool))
-        suspicion = (
-            np.asarray(self.guard.detector.suspicion(view), np.float64).reshape(count, draws).mean(axis=1)
-        )
-        return Response(outputs, suspicion > self.guard.limit, suspicion)
+            return Response(self._combined(outputs), np.zeros(len(images), dtype=bool))
+        suspicion = suspicion.reshape(len(images), -1).mean(axis=1)
+        return Response(self._combined(outputs), suspicion > self.guard.limit, suspicion)
+
+    def _combined(self, outputs: np.ndarray) -> np.ndarray:
+        if self.aggregation is None:
+            return outputs
+        by_draw = outputs.reshape(-1, self.aggregation.draws, outputs.shape[1])
+        combined = self.aggregation.combine(self.logits_of(by_draw), self.probabilities_of(by_draw))
+        # A vote would hide a NaN, which must never pass as an answer.
+        return np.where(np.isfinite(by_draw).all(axis=(1, 2))[:, None], combined, np.nan)
+
+    def logits_of(self, outputs: np.ndarray) -> np.ndarray:
+        outputs = outputs.astype(np.float64)
+        return np.log(np.maximum(outputs, SMALLEST_PROBABILITY)) if self.gives_probabilities else outputs
+
+    def probabilities_of(self, outputs: np.ndarray) -> np.ndarray:
+        outputs = outputs.astype(np.float64)
+        return outputs if self.gives_probabilities else softmax(outputs, axis=-1)
 
 
 def apply_stage(stage: Stage, images: np.ndarray, drawn: np.ndarray | None) -> np.ndarray:
@@ -140,17 +165,14 @@ class _Pass:
         self.meter.add(forward=len(fed))
         return self.system.model.outputs(fed)
 
-    @property
-    def logits(self) -> np.ndarray:
-        outputs = self.outputs.astype(np.float64)
-        return (
-            np.log(np.maximum(outputs, SMALLEST_PROBABILITY)) if self.system.gives_probabilities else outputs
-        )
+    def results(self) -> tuple[np.ndarray, np.ndarray]:
+        """The model's outputs [N, classes], and the suspicions [N] or else nothing."""
+        guard = self.system.guard
+        return self.outputs, np.asarray(guard.detector.suspicion(self) if guard else [], np.float64)
 
     @cached_property
     def probabilities(self) -> np.ndarray:
-        outputs = self.outputs.astype(np.float64)
-        return outputs if self.system.gives_probabilities else softmax(outputs, axis=1)
+        return self.system.probabilities_of(self.outputs)
 
     @property
     def confidence(self) -> np.ndarray:

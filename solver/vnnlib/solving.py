@@ -8,7 +8,7 @@ import numpy as np
 
 from solver.budget import Budget, OutOfTime
 from solver.errors import InputError
-from solver.models import OnnxModel, load_model
+from solver.models import OnnxModel, load_onnx
 from solver.verify import Network, Unverifiable, Verdict, decide, descent, translate
 from solver.vnnlib.problem import pose, require_fit, require_order_only
 from solver.vnnlib.result import Answer, Counterexample, Result
@@ -36,7 +36,7 @@ def solve(model: str | Path | OnnxModel, specification: str | Path, timeout: flo
 
 def _load(model: str | Path | OnnxModel) -> OnnxModel:
     try:
-        return model if isinstance(model, OnnxModel) else load_model(model)
+        return model if isinstance(model, OnnxModel) else load_onnx(model)
     except InputError as error:
         raise InputError(error.message) from error  # its place is a key of a campaign file
 

@@ -11,6 +11,7 @@ import safetensors.torch
 import torch
 import transformers
 from PIL import Image
+from transformers.models.auto.modeling_auto import MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING_NAMES
 
 from solver.errors import InputError
 from solver.models.errors import PLACE, first_line
@@ -78,12 +79,10 @@ def _module(files: Files, name: str) -> torch.nn.Module:
 
 def _config(settings: dict[str, Any], name: str) -> Any:
     kind = settings.pop("model_type")
-    known = transformers.CONFIG_MAPPING[kind] if kind in transformers.CONFIG_MAPPING else None
-    if known not in transformers.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING or kind == "timm_wrapper":
+    if kind not in MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING_NAMES or kind == "timm_wrapper":
         facts = f'transformers has no image classifier of type "{kind}", and code from a model is never run.'
         raise InputError(f"{name} cannot be loaded: {facts} {EXPORT}", PLACE)
-    assert known is not None
-    return known(**settings)
+    return transformers.CONFIG_MAPPING[kind](**settings)
 
 
 def _architecture(config: Any, declared: list[str]) -> Any:

@@ -1,4 +1,4 @@
-"""What a model's image processor does, for images on 0..1, in floating point and with a derivative."""
+"""What a model's image processor does, for images on 0..1 and with a derivative."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, field_validator, model_validator
 
-from solver.models.resampling import Side, along_both_axes, resized, resizing_matrix
+from solver.encoding import from_levels, to_levels
+from solver.models.resampling import Side, along_both_axes, resizing_matrix
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -98,7 +99,7 @@ class Preprocessing(BaseModel):
     def apply(self, images: np.ndarray, channels: int) -> np.ndarray:
         size = images.shape[2], images.shape[3]
         if (target := self.resized_size(size)) != size:
-            images = resized(images, *target, self.method).clip(0, 1)
+            images = self._resized(images, target)
         scale, shift = self._affine(channels)
         return self._cropped(images) * scale + shift
 
@@ -106,9 +107,17 @@ class Preprocessing(BaseModel):
         size = images.shape[2], images.shape[3]
         if (target := self.resized_size(size)) != size:
             matrices = (resizing_matrix(*sides, self.method) for sides in zip(size, target, strict=True))
-            images = along_both_axes(images, *matrices).clamp(0, 1)
+            guide = along_both_axes(images, *matrices)
+            real = images.new_tensor(self._resized(images.detach().cpu().numpy(), target))
+            images = real + (guide - guide.detach())
         scale, shift = map(images.new_tensor, self._affine(channels))
         return self._cropped(images) * scale + shift
+
+    def _resized(self, images: np.ndarray, size: Size) -> np.ndarray:
+        """In 8 bits, as the processor does it. Floating point would move some models' logits by almost 1."""
+        planes = to_levels(images).reshape(-1, *images.shape[2:])
+        levels = [np.asarray(Image.fromarray(plane).resize(size[::-1], self.resample)) for plane in planes]
+        return from_levels(np.array(levels).reshape(*images.shape[:2], *size))
 
     def _cropped(self, images: Any) -> Any:
         height, width = self.crop or images.shape[2:]
