@@ -9,11 +9,12 @@ from tqdm import tqdm
 from evalsite import installation
 from evalsite.audit.bundle import write_bundle
 from evalsite.campaigns import claims, from_file, results, wording
-from evalsite.campaigns.amending import batch_export, batch_import, reruns
+from evalsite.campaigns.amending import batch_export, batch_import, candidate_import, reruns
 from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options
+from solver.candidates import CandidateFile
 from solver.errors import InputError
 
 POLL_SECONDS = 0.5
@@ -27,6 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_workers(parser)
     further = parser.add_argument_group(
         "amendments", "Done in this order, once the frozen protocol has finished."
+    )
+    further.add_argument(
+        "--import-candidates",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="put another tool's candidates before the referee: an NPZ file, or a folder or zip of images",
     )
     further.add_argument("--import-batch", type=Path, metavar="FOLDER", help="recheck a batch folder's rows")
     for rerun in reruns.RERUNS.values():
@@ -47,16 +56,35 @@ def run(arguments: argparse.Namespace) -> int:
         campaign = from_file.start_or_resume(arguments.file)
         for notice in [*_preflight_warnings(campaign), *campaign.notices]:
             print(notice, file=sys.stderr)
+        offered = [(path, _read_candidates(campaign, path)) for path in arguments.import_candidates]
         pool.begin(campaign.pk)
         _follow(campaign, pool)
         write_bundle(campaign, arguments.out)
-        if campaign.status == Status.FINISHED and (arguments.import_batch or arguments.reruns):
+        if campaign.status == Status.FINISHED and (offered or arguments.import_batch or arguments.reruns):
+            for path, file in offered:
+                _import_candidates(campaign, path, file, pool)
             _amend(campaign, arguments, pool)
             write_bundle(campaign, arguments.out)
     _summarise(campaign, arguments.out)
     if arguments.export_batch:
         print(f"The batch folder is {batch_export.export_batch(campaign, arguments.export_batch)}")
     return 0 if campaign.status == Status.FINISHED else 1
+
+
+def _read_candidates(campaign: Campaign, path: Path) -> CandidateFile:
+    """Before the run, so that nobody waits for it only to hear that the file cannot be used."""
+    try:
+        return candidate_import.read_for(campaign, path)
+    except InputError as error:
+        raise InputError(f"{path}: {error.message}", "--import-candidates") from None
+
+
+def _import_candidates(campaign: Campaign, path: Path, file: CandidateFile, pool: WorkerPool) -> None:
+    amendment = candidate_import.import_candidates(campaign, file, path.resolve().name, by=None)
+    print(amendment.summary if amendment else f"{path}: {candidate_import.NOTHING_NEW}")
+    if amendment:
+        _follow(campaign, pool)
+        print(candidate_import.outcome_of(amendment))
 
 
 def _amend(campaign: Campaign, arguments: argparse.Namespace, pool: WorkerPool) -> None:

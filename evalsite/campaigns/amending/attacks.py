@@ -1,6 +1,7 @@
 """Further attacks on a finished campaign. Only the search differs from the frozen protocol."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -9,8 +10,8 @@ from django.db.models import QuerySet
 
 from evalsite.campaigns import drafts
 from evalsite.campaigns.amending import amendments
-from evalsite.campaigns.models import Amendment, Attempt, Campaign, Case, JobKind
-from evalsite.campaigns.searches import with_search
+from evalsite.campaigns.models import Amendment, Attempt, Campaign, Case, JobKind, JobStatus
+from evalsite.campaigns.searches import ADAPTIVE, GENERIC, with_search
 from evalsite.campaigns.wording import counted
 from evalsite.campaigns.work import chunks
 from solver.attacks.planning import plan_attacks
@@ -20,6 +21,29 @@ from solver.states import State
 from solver.threats.ball import Ball
 
 OPEN_STATES = (State.UNBROKEN, State.ERROR)
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    title: str
+    description: str
+    search: Mapping[str, Any]
+
+
+RUN_ADAPTIVE = Suite(
+    "adaptive",
+    "Run the adaptive attacks",
+    "Chosen to suit this system, on the cases that still stand.",
+    ADAPTIVE,
+)
+COMPARE_GENERIC = Suite(
+    "generic",
+    "Compare with the generic suite",
+    "Shows which failures an off-the-shelf evaluation misses.",
+    GENERIC,
+)
+SUITES = {suite.name: suite for suite in (RUN_ADAPTIVE, COMPARE_GENERIC)}
 
 
 def add_attacks(
@@ -39,6 +63,21 @@ def add_attacks(
         jobs = chunks.chunked(campaign, JobKind.ATTACK, indexes, frozen.dataset.shape)
         summary = f"{title}: {counted(len(indexes), 'case')}."
         return amendments.amend(campaign, summary, protocol.search, jobs, by, plan=plan)
+
+
+def cases_offered(campaign: Campaign, suite: Suite) -> int:
+    """Zero where the suite does not apply, or would only repeat earlier work."""
+    if not isinstance(campaign.protocol.threat, Ball) or (suite is RUN_ADAPTIVE and _has_adapted(campaign)):
+        return 0
+    return cases_for(campaign, tuple(suite.search["methods"])).count()
+
+
+def _has_adapted(campaign: Campaign) -> bool:
+    """Beside the verifier, attacks are only a first screen."""
+    whole = campaign.amendments.exclude(jobs__status=JobStatus.CANCELLED)
+    searches = [amendment.search for amendment in whole if "plan" in amendment.document]
+    searches += [] if campaign.provable else [campaign.protocol.search]
+    return any("attack" in (search.methods or ()) and not search.attacks for search in searches)
 
 
 def amended_protocol(campaign: Campaign, search: Mapping[str, Any]) -> Protocol:

@@ -1,14 +1,23 @@
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from evalsite.campaigns import access, judging
-from evalsite.campaigns.amending import archives, batch_export, batch_import, reruns
+from evalsite.campaigns.amending import (
+    archives,
+    attacks,
+    batch_export,
+    batch_import,
+    candidate_import,
+    reruns,
+)
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.views.fetching import fetch_launched
 from evalsite.campaigns.views.forms import BatchForm, TimeLimitForm
@@ -22,9 +31,36 @@ class Offer:
     time_limit: float
 
 
-def offers(campaign: Campaign) -> list[Offer]:
-    if not (campaign.provable and campaign.status == Status.FINISHED):
-        return []
+class CandidatesForm(forms.Form):
+    file = forms.FileField(
+        label="Candidates",
+        help_text="An NPZ file, or a zip of images. Indexes are positions in the data, from 0.",
+        widget=forms.FileInput({"accept": ".npz,.zip"}),
+    )
+
+
+def card_for(campaign: Campaign, is_evaluator: bool) -> dict[str, Any] | None:
+    """What the "Go further" card holds. None if it would be empty."""
+    may_amend = is_evaluator and campaign.status == Status.FINISHED and not campaign.trial_of_id
+    is_over = campaign.status in (Status.FINISHED, Status.CANCELLED) and not campaign.trial_of_id
+    suites = [
+        (suite, attacks.cases_offered(campaign, suite)) for suite in attacks.SUITES.values() if may_amend
+    ]
+    card = {
+        "reruns": _offers(campaign) if may_amend and campaign.provable else [],
+        "suites": [(suite, cases) for suite, cases in suites if cases],
+        "imports_candidates": may_amend and candidate_import.can_import(campaign),
+        "imports_batch": may_amend and batch_export.has_batch_form(campaign),
+        "exports_batch": is_over and batch_export.has_batch_form(campaign),
+        "amendments": [
+            (each, candidate_import.outcome_of(each))
+            for each in campaign.amendments.select_related("created_by")
+        ],
+    }
+    return {**card, "may_amend": may_amend} if any(card.values()) else None
+
+
+def _offers(campaign: Campaign) -> list[Offer]:
     return [
         Offer(rerun, len(reruns.cases_for(campaign, rerun)), reruns.usual_time_limit(campaign, rerun))
         for rerun in reruns.RERUNS.values()
@@ -46,6 +82,45 @@ def rerun(request: HttpRequest, pk: int, name: str) -> HttpResponse:
     except InputError as error:
         messages.error(request, error.message)
     return redirect(campaign)
+
+
+@require_POST
+def attack(request: HttpRequest, pk: int, name: str) -> HttpResponse:
+    campaign, suite = access.fetch_campaign(request, pk, access.EVALUATORS), attacks.SUITES.get(name)
+    if suite is None or campaign.is_draft:
+        raise Http404
+    try:
+        is_wanted = attacks.cases_offered(campaign, suite)
+        if not (
+            is_wanted and attacks.add_attacks(campaign, suite.search, suite.title, access.user_of(request))
+        ):
+            messages.info(request, "No case needs those attacks.")
+    except InputError as error:
+        messages.error(request, error.message)
+    return redirect(campaign)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def import_candidates(request: HttpRequest, pk: int) -> HttpResponse:
+    campaign = access.fetch_campaign(request, pk, access.EVALUATORS)
+    if campaign.is_draft or not candidate_import.can_import(campaign):
+        raise Http404
+    form = CandidatesForm(request.POST, request.FILES) if request.method == "POST" else CandidatesForm()
+    if form.is_valid() and _imported_candidates(request, campaign, form):
+        return redirect(campaign)
+    return render(request, "campaigns/import_candidates.html", {"campaign": campaign, "form": form})
+
+
+def _imported_candidates(request: HttpRequest, campaign: Campaign, form: CandidatesForm) -> bool:
+    upload = form.cleaned_data["file"]
+    try:
+        file = candidate_import.read_for(campaign, upload)
+        amendment = candidate_import.import_candidates(campaign, file, upload.name, access.user_of(request))
+    except InputError as error:
+        form.add_error("file", error.message)
+    else:
+        messages.info(request, amendment.summary if amendment else candidate_import.NOTHING_NEW)
+    return not form.errors
 
 
 @require_safe

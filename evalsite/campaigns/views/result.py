@@ -10,7 +10,6 @@ from django_htmx.http import replace_url, trigger_client_event
 
 from evalsite.campaigns import access, claims, gallery, judging, progress, reading, wording
 from evalsite.campaigns.advantage import advantage_of
-from evalsite.campaigns.amending.batch_export import has_batch_form
 from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.results import Results, frozen_results_of, results_of
@@ -112,10 +111,7 @@ def _newest_witnesses(request: HttpRequest, campaign: Campaign) -> dict[str, Any
 
 def _offers(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
     may_amend = access.is_evaluator(access.user_of(request), campaign)
-    return {
-        "has_batch_form": has_batch_form(campaign),
-        "offers": amendments.offers(campaign) if may_amend else [],
-    }
+    return {"further": amendments.card_for(campaign, may_amend)}
 
 
 def _gallery(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:

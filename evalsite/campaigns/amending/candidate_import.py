@@ -1,0 +1,113 @@
+"""Putting another tool's candidates before a finished campaign's referee."""
+
+import hashlib
+from collections import defaultdict
+from pathlib import Path
+from typing import IO
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from evalsite.artifacts import store
+from evalsite.campaigns.amending import amendments
+from evalsite.campaigns.models import Amendment, Campaign, Candidate, Job, JobKind
+from evalsite.campaigns.wording import counted
+from evalsite.campaigns.work.chunks import new_job
+from solver.candidates import CandidateFile, Imported, read_candidates
+from solver.errors import InputError
+from solver.threats.ball import Ball
+
+TRUE_LABELS = ("original_label", "original_labels", "true_label", "true_labels", "y_true")
+NOTHING_NEW = "Every candidate in it has been imported already, so nothing changed."
+
+Fresh = dict[tuple[int, str], Imported]
+"""By case and artifact."""
+
+
+def can_import(campaign: Campaign) -> bool:
+    """Other threats are checked from a change's parameters, which an image alone does not give."""
+    return isinstance(campaign.protocol.threat, Ball) and not campaign.trial_of_id
+
+
+def read_for(campaign: Campaign, source: Path | IO[bytes]) -> CandidateFile:
+    """Raises InputError unless the file holds candidates for this campaign's cases."""
+    assert campaign.data_file, "a launched campaign has data"
+    if not can_import(campaign):
+        raise InputError("Candidates can only be imported into a campaign whose threat is a norm ball.")
+    file = read_candidates(source, tuple(campaign.data_file.shape), campaign.protocol.threat.encoding)
+    _require_same_cases(file.candidates, dict(campaign.cases.values_list("index", "label")))
+    return file
+
+
+def import_candidates(
+    campaign: Campaign, file: CandidateFile, name: str, by: User | None
+) -> Amendment | None:
+    """None if the referee has seen them all. Raises InputError, and changes nothing, unless it is finished."""
+    scored = set(campaign.cases.exclude(clean_outcome="").values_list("index", flat=True))
+    own = [each for each in file.candidates if each.index in scored]
+    store.put_all(each.content for each in own)  # before the lock, as files are slow to write
+    with transaction.atomic():
+        campaign = amendments.lock_finished(campaign)
+        if not (fresh := _not_yet_judged(campaign, own)):
+            return None
+        summary = " ".join([_summary(name, fresh, len(own), len(file.candidates)), *file.notes])
+        listed = [
+            {"case": case, "artifact": artifact, "name": each.name}
+            for (case, artifact), each in fresh.items()
+        ]
+        jobs, search = _jobs(campaign, fresh), campaign.protocol.search
+        return amendments.amend(
+            campaign, summary, search, jobs, by, file=name, candidates=listed, notes=file.notes
+        )
+
+
+def outcome_of(amendment: Amendment) -> str:
+    """What the referee made of an import's candidates. Empty for any other amendment, and until it has begun."""
+    if "candidates" not in amendment.document:
+        return ""
+    judged = Candidate.objects.filter(attempt__amendment=amendment)
+    if not (total := judged.count()):
+        return ""
+    outside, failing = (
+        judged.filter(feasible=False).count(),
+        judged.filter(feasible=True, failing=True).count(),
+    )
+    return f"The referee confirmed {failing:,} of {total:,} as failing, and rejected {outside:,} as outside the threat."
+
+
+def _require_same_cases(candidates: list[Imported], labels: dict[int, int]) -> None:
+    own = [each for each in candidates if each.index in labels]
+    if not own:
+        raise InputError(
+            f"None of its candidates is for a case of this campaign: the first is for {candidates[0].index}. "
+            "An index is a position in the whole data set, counted from 0."
+        )
+    for each in own:
+        stated = next((str(each.columns[key]) for key in TRUE_LABELS if key in each.columns), "")
+        if stated.isdecimal() and int(stated) != labels[each.index]:
+            raise InputError(
+                f"It gives case {each.index} the true label {stated}, but here that is {labels[each.index]}. "
+                "Check that it is about this data, and that its indexes count from 0."
+            )
+
+
+def _not_yet_judged(campaign: Campaign, candidates: list[Imported]) -> Fresh:
+    earlier = Candidate.objects.filter(case__campaign=campaign, attempt__job__kind=JobKind.JUDGE)
+    known = set(earlier.values_list("case__index", "artifact"))
+    keyed = {(each.index, hashlib.sha256(each.content).hexdigest()): each for each in candidates}
+    return {key: each for key, each in keyed.items() if key not in known}
+
+
+def _jobs(campaign: Campaign, fresh: Fresh) -> list[Job]:
+    by_case = defaultdict(list)
+    for case, artifact in fresh:
+        by_case[case].append({"artifact": artifact, "parameters": []})
+    return [new_job(campaign, JobKind.JUDGE, [case], candidates=by_case[case]) for case in sorted(by_case)]
+
+
+def _summary(name: str, fresh: Fresh, own: int, offered: int) -> str:
+    cases = len({case for case, _ in fresh})
+    told = f"Import {counted(len(fresh), 'candidate')} for {counted(cases, 'case')} from {name}."
+    left_out = [(offered - own, "for other cases"), (own - len(fresh), "already seen")]
+    reasons = " and ".join(f"{count:,} {reason}" for count, reason in left_out if count)
+    return f"{told} Left out: {reasons}." if reasons else told

@@ -1,0 +1,182 @@
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+import numpy as np
+
+from solver.candidates import pictures, tables, values
+from solver.candidates.containers import Members, members_of
+from solver.datasets.npz import read_numpy
+from solver.encoding import Encoding
+from solver.errors import InputError
+
+ARRAY = ".npy"
+TABLES = (".csv", ".tsv")
+CHANGED_IMAGES = re.compile(
+    r"(.*_)?(candidates?|advs?|adversarials?|xadv|perturbed)(_(x|images?|inputs|examples))?"
+)
+ANY_IMAGES = re.compile(r"images?|imgs|inputs|examples|x|data|arr_0")
+FOLDER_OF_ARRAYS = re.compile(r"(?!arr_).*[0-9].*")
+
+
+@dataclass(frozen=True)
+class Imported:
+    index: int
+    name: str
+    """Where it is in the file."""
+    content: bytes
+    """The artifact, in the threat's encoding."""
+    columns: dict[str, Any]
+    """What else the file says about it, such as the label that people gave it."""
+
+
+@dataclass(frozen=True)
+class CandidateFile:
+    candidates: list[Imported]
+    notes: list[str]
+    """How the values were understood, where there was anything to understand."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    entry: tables.Entry
+    image: np.ndarray
+    notes: list[str]
+
+
+def read_candidates(source: Path | IO[bytes], shape: tuple[int, ...], encoding: Encoding) -> CandidateFile:
+    """Read an NPZ file, or a folder or zip of images, for cases of `shape` [C, H, W]. Raises InputError."""
+    with members_of(source) as members:
+        found = list(_from_arrays(members, shape) if _is_npz(members) else _from_files(members, shape))
+    if not found:
+        raise InputError(
+            "It holds no candidates. They can be NPZ arrays, or PNG, BMP, TIFF, JPEG or NPY files."
+        )
+    notes = dict.fromkeys(note for each in found for note in each.notes)
+    return CandidateFile([_imported(each.entry, each.image, encoding) for each in found], list(notes))
+
+
+def _imported(entry: tables.Entry, image: np.ndarray, encoding: Encoding) -> Imported:
+    return Imported(entry.index, entry.file, values.encoded(image, encoding, entry.file), entry.columns)
+
+
+def _is_npz(members: Members) -> bool:
+    """As opposed to a folder with an NPY file for each candidate, whose names have numbers in them."""
+    all_arrays = all(name.suffix == ARRAY for name in members)
+    return all_arrays and not all(FOLDER_OF_ARRAYS.fullmatch(name.stem) for name in members)
+
+
+def _from_arrays(members: Members, shape: tuple[int, ...]) -> Iterator[_Found]:
+    names = {tables.key_of(name.stem): name for name in members}
+    image_key, index_key = _array_keys(list(names))
+    indexes = _case_indexes(_array(members, names.pop(index_key)))
+    arranged = _arranged(_array(members, names.pop(image_key)), len(indexes), shape)
+    values.require_modest(arranged.shape[0] * arranged.shape[1], shape)
+    images, notes = values.on_unit_scale(arranged)
+    columns = _columns(members, names, len(indexes))
+    for row, choice in np.ndindex(images.shape[:2]):
+        name = f"{image_key}[{row}, {choice}]" if images.shape[1] > 1 else f"{image_key}[{row}]"
+        entry = tables.Entry(indexes[row], name, {key: column[row] for key, column in columns.items()})
+        yield _Found(entry, images[row, choice], notes)
+
+
+def _array_keys(keys: list[str]) -> tuple[str, str]:
+    """A file may hold the originals too, so a name that speaks of a change comes first."""
+    images = list(filter(CHANGED_IMAGES.fullmatch, keys)) or list(filter(ANY_IMAGES.fullmatch, keys))
+    held = f"It has {', '.join(keys)}."
+    if len(images) != 1:
+        raise InputError(f'Cannot tell which array holds the candidates. {held} Name just one "candidates".')
+    if (index := tables.index_key(keys)) is None:
+        raise InputError(f'No array says which case each candidate is for. {held} Add one named "indexes".')
+    return images[0], index
+
+
+def _array(members: Members, name: PurePosixPath) -> np.ndarray:
+    content = members[name]()
+    if not content.startswith(np.lib.format.MAGIC_PREFIX):
+        raise InputError(f"{name} is not a NumPy array. Save it again.")
+    return read_numpy(content)[""]
+
+
+def _case_indexes(array: np.ndarray) -> list[int]:
+    flat = np.atleast_1d(array.squeeze())
+    is_numbers = flat.ndim == 1 and flat.dtype.kind in "iuf"
+    if not (is_numbers and ((flat == np.rint(flat)) & (flat >= 0) & (flat < tables.LARGEST_INDEX)).all()):
+        raise InputError(
+            "The case indexes must be a list of whole numbers that count the data's examples from 0."
+        )
+    return [int(index) for index in flat]
+
+
+def _arranged(images: np.ndarray, count: int, shape: tuple[int, ...]) -> np.ndarray:
+    """[N, K, C, H, W]: K candidates for each of the N indexes."""
+    stacks = [images, images[None]] if count == 1 else [images]
+    for stack in (stack for stack in stacks if stack.shape[:1] == (count,)):
+        for grid in (stack[:, None], stack):
+            if (arranged := values.channels_first(grid, shape, leading=2)) is not None:
+                return arranged
+    raise InputError(
+        f"The candidates' shape is {images.shape}, but {count:,} indexes into this data call for "
+        f"{(count, *shape)}. Channels may also come last, or be left out of grey images."
+    )
+
+
+def _columns(members: Members, names: dict[str, PurePosixPath], count: int) -> dict[str, list[Any]]:
+    """The other arrays that have a value for each index. One that cannot be read is no reason to refuse."""
+    columns = {}
+    for key, name in names.items():
+        with suppress(InputError):
+            if (array := _array(members, name)).shape == (count,) and array.dtype.kind in "biufU":
+                columns[key] = array.tolist()
+    return columns
+
+
+def _from_files(members: Members, shape: tuple[int, ...]) -> Iterator[_Found]:
+    files = [name for name in members if name.suffix.lower() in (ARRAY, *pictures.FORMATS)]
+    located = _located(members, files)
+    values.require_modest(len(located), shape)
+    for entry, name in located:
+        try:
+            yield _Found(entry, *values.on_unit_scale(_one_image(members, name, shape)))
+        except InputError as error:
+            raise InputError(f"{name}: {error.message}") from None
+
+
+def _located(members: Members, files: list[PurePosixPath]) -> list[tuple[tables.Entry, PurePosixPath]]:
+    if (table := _table_in(members)) is None:
+        return [(tables.entry_from_name(name), name) for name in files]
+    by_name = defaultdict(list)
+    for name in files:
+        by_name[name.name].append(name)
+    entries = tables.entries_from_table(table, members[table]())
+    return [(entry, _find(entry.file, table, by_name[PurePosixPath(entry.file).name])) for entry in entries]
+
+
+def _table_in(members: Members) -> PurePosixPath | None:
+    found = [name for name in members if name.suffix.lower() in TABLES]
+    chosen = [name for name in found if name.stem.lower() == "candidates"] or found
+    if len(chosen) > 1:
+        raise InputError(f"It has {len(chosen)} tables. Name the one that lists the images candidates.csv.")
+    return chosen[0] if chosen else None
+
+
+def _find(file: str, table: PurePosixPath, namesakes: list[PurePosixPath]) -> PurePosixPath:
+    """A path is relative to the table. One from another machine is matched by its last part, if that is unique."""
+    if table.parent / file in namesakes:
+        return table.parent / file
+    if len(namesakes) != 1:
+        raise InputError(f"{table} lists {file}, which is not there. Give paths relative to the table.")
+    return namesakes[0]
+
+
+def _one_image(members: Members, name: PurePosixPath, shape: tuple[int, ...]) -> np.ndarray:
+    if name.suffix.lower() != ARRAY:
+        return pictures.read_picture(members[name](), shape)
+    arranged = _arranged(_array(members, name), 1, shape)
+    if arranged.shape[1] != 1:
+        raise InputError("It should hold one image. Put several in an NPZ file, with their indexes.")
+    return arranged[0, 0]
