@@ -33,7 +33,7 @@ class Sign(StrEnum):
 _WORDS = {
     Sign.DEAD_GRADIENTS: ("The gradients are zero or not finite", "Gradients are finite and not zero"),
     Sign.ONE_STEP: ("One step beats many", "Many steps do at least as well as one"),
-    Sign.BLACK_BOX: ("A search without gradients does better", "A search without gradients does no better"),
+    Sign.BLACK_BOX: ("A black-box search does better", "A black-box search does no better"),
     Sign.UNBOUNDED: ("An unbounded attack stays under 100%", "An unbounded attack succeeds"),
     Sign.EPSILON: ("Success does not grow with epsilon", "Success grows with epsilon"),
     Sign.STILL_MOVING: ("The loss is still moving at the last step", "The loss settles before the last step"),
