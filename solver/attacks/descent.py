@@ -99,7 +99,9 @@ class GradientAttack(Attack):
                     _Descent(self, gateway, runs, self.random_start or restart > 0).run()
 
     def name(self) -> str:
-        return f"{'aimed ' if self.rivals else ''}{self.kind}-{self.loss}"
+        surrogate = "" if self.surrogate in (PREFERRED, NONE) else f" via {self.surrogate}"
+        detector = "" if self.detector in (Evasion.IGNORE, Evasion.JOINT) else f"{self.detector} "
+        return f"{'aimed ' if self.rivals else ''}{detector}{self.kind}-{self.loss}{surrogate}"
 
     def describe(self) -> str:
         aimed = f" at each of the {self.rivals} likeliest rivals" if self.rivals else ""

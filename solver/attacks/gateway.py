@@ -52,6 +52,7 @@ class Gateway:
         self.seed = seed
         self.radius = threat.radius if radius is None else radius
         self.is_random = system.is_random
+        self.draws_per_answer = system.draws_per_answer
         self.class_count = system.model.class_count
 
     def region(self, runs: Sequence[Run]) -> Region:

@@ -11,7 +11,7 @@ from solver.errors import InputError
 from solver.records import Record
 from solver.system import System
 from solver.system.stages import RandomStage, Stage
-from solver.system.surrogates import PREFERRED
+from solver.system.surrogates import PREFERRED, surrogate_name
 from solver.threats.ball import Ball
 
 if TYPE_CHECKING:
@@ -78,12 +78,12 @@ def followed_stages(system: System, detector: Evasion = Evasion.JOINT) -> list[S
 
 
 def _traits(protocol: "Protocol", threat: Ball, system: System) -> Traits:
-    stages, guard = followed_stages(system), system.guard
-    others = dict.fromkeys(name for stage in stages for name in list(stage.surrogates())[1:])
+    guard = system.guard
     return Traits(
         access=threat.access,
         norm=threat.ball_norm,
-        surrogates=(PREFERRED, *others),
+        surrogates=_surrogates(system.stages),
+        guard_surrogates=_surrogates(followed_stages(system)),
         is_obstructed=any(stage.obstacle or stage.surrogates() for stage in system.stages),
         is_random=system.is_random,
         draws_per_answer=system.draws_per_answer,
@@ -91,6 +91,14 @@ def _traits(protocol: "Protocol", threat: Ball, system: System) -> Traits:
         guard_has_gradient=bool(guard and guard.detector.has_gradient),
         rejection_fails=guard is not None and protocol.failure.rejection == "failure",
     )
+
+
+def _surrogates(stages: Sequence[Stage]) -> tuple[str, ...]:
+    """One name for each different way back through the stages."""
+    ways: dict[tuple[str | None, ...], str] = {}
+    for name in (PREFERRED, *(name for stage in stages for name in stage.surrogates())):
+        ways.setdefault(tuple(surrogate_name(stage, name) for stage in stages), name)
+    return tuple(ways.values())
 
 
 def _adaptations(system: System, traits: Traits) -> Iterator[str]:
@@ -110,13 +118,15 @@ def _adaptations(system: System, traits: Traits) -> Iterator[str]:
 
 
 def _about_obstacle(stage: Stage) -> str:
-    opening = f"In the {stage.kind} stage, {stage.obstacle or 'the true derivative is a poor guide'}"
+    opening = f"In the {stage.kind} stage, {stage.obstacle or 'the true derivative may be a poor guide'}"
     names = [f'"{name}"' for name in stage.surrogates()]
     if not names:
-        return f"{opening}. It offers no surrogate, so Square, which needs no gradient, gets a larger share."
+        return f"{opening}. It offers no surrogate, so wherever the gradient is zero, Square searches without it."
     choice = (
         f"the surrogate {names[0]}" if len(names) == 1 else f"the surrogates {' and '.join(names)} in turn"
     )
+    if not stage.obstacle:
+        return f"{opening}, so it is tried first, and then {choice} on the way back (BPDA)."
     return f"{opening}, so the real stage runs forward and {choice} on the way back (BPDA)."
 
 
@@ -124,7 +134,7 @@ def _about_guard(traits: Traits) -> str:
     follows = traits.guard_has_gradient and traits.access is Access.GRADIENTS
     if traits.rejection_fails:
         return (
-            f", and a rejection is a failure, so {'gradients' if follows else 'Square'} also try to cause one"
+            f", and a rejection is a failure, so {'PGD and Square also try' if follows else 'Square also tries'} to cause one"
         )
     if follows:
         return ", so joint, selective and orthogonal objectives seek a wrong answer that it accepts"

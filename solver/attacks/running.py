@@ -69,11 +69,12 @@ def _work(attack: Attack, gateway: Gateway, efforts: list[Effort], survey: bool)
 
 
 def _survey(gateway: Gateway, efforts: list[Effort]) -> None:
+    answers = max(1, SURVEY_DRAWS // gateway.draws_per_answer)
     runs = [effort.begin(restart=-1) for effort in efforts]
-    runs = [runs[row] for row in np.flatnonzero(gateway.admit(runs, SURVEY_DRAWS))] if runs else []
+    runs = [runs[row] for row in np.flatnonzero(gateway.admit(runs, answers))] if runs else []
     if runs:
         originals = np.stack([run.effort.pursuit.case.image for run in runs])
-        leads = gateway.scores(runs, originals, SURVEY_DRAWS).leads
+        leads = gateway.scores(runs, originals, answers).leads
         assert leads is not None
         for run, row in zip(runs, leads, strict=True):
             run.effort.pursuit.original_leads = row

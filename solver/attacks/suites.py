@@ -27,6 +27,8 @@ class Traits:
     access: Access
     norm: Norm
     surrogates: tuple[str, ...]
+    guard_surrogates: tuple[str, ...]
+    """The same, for searches that also follow the rejection rule."""
     is_obstructed: bool
     is_random: bool
     draws_per_answer: int
@@ -105,7 +107,7 @@ def _evading(traits: Traits, draws: int) -> Iterator[Attack]:
         pgd = partial(
             Pgd, steps=50 if traits.is_random else 100, draws=draws, rivals=3, momentum=0.5, near=0.1
         )
-        for name in traits.surrogates:
+        for name in traits.guard_surrogates:
             yield pgd(detector=Evasion.JOINT, surrogate=name)
         yield pgd(detector=Evasion.SELECTIVE, step_size=0.25)
         yield pgd(detector=Evasion.ORTHOGONAL, step_size=0.25)
@@ -114,7 +116,7 @@ def _evading(traits: Traits, draws: int) -> Iterator[Attack]:
 def _provoking(traits: Traits, draws: int) -> Iterator[Attack]:
     """The lead says nothing of how near a rejection is, so these have no gate."""
     if traits.rejection_fails and traits.guard_has_gradient:
-        yield from (Pgd(steps=50, restarts=2, draws=draws, surrogate=name) for name in traits.surrogates)
+        yield from (Pgd(steps=50, restarts=2, draws=draws, surrogate=name) for name in traits.guard_surrogates)
     if traits.rejection_fails:
         yield Square(queries=traits.queries(200 if traits.guard_has_gradient else 1000), draws=traits.answers)
 
