@@ -49,12 +49,14 @@ def copy(source: Campaign, target: Campaign) -> None:
 def pin(protocol: Protocol, files: Attached) -> Protocol:
     """The protocol with the stored files' names and hashes. Raises InputError if it names one that is absent."""
     named = attached_files(protocol)
-    for place in named.keys() - files.keys():
-        raise InputError(f"Upload the file that belongs here ({named[place]}).", place)
+    if not named:
+        return protocol.model_copy(update={"file_hashes": None})
+    if absent := [place for place in named if place not in files]:
+        raise InputError(f"Upload the file that belongs here ({named[absent[0]]}).", absent[0])
     names = {place: files[place].name for place in named}
     hashes = {place: files[place].sha256 for place in named}
     document = protocol.model_dump(mode="json", exclude_none=True)
-    return parse_protocol(with_values(document, {**names, "file_hashes": hashes or None}))
+    return parse_protocol(with_values(document, {**names, "file_hashes": hashes}))
 
 
 def read(pinned: Protocol, place: str) -> bytes | None:

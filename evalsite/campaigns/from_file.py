@@ -1,5 +1,6 @@
 """Starting a campaign from a campaign file on this machine. Only commands do this; a browser cannot name paths."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from evalsite.campaigns import attachments, drafts, library, lifecycle
@@ -13,8 +14,11 @@ from solver.protocol import Protocol, document_hash
 from solver.records import attached_files, suggestion
 
 
-def start_or_resume(path: Path) -> Campaign:
-    """The campaign of an earlier run with the same protocol and files, or else a newly launched one."""
+def start_or_resume(path: Path, develop: Callable[[Campaign], None] | None = None) -> Campaign:
+    """The campaign of an earlier run with the same protocol and files, or else a newly launched one.
+
+    `develop` is given a new campaign while it is still a draft.
+    """
     content = read_file(path)
     try:
         protocol = read_campaign_file(content)
@@ -22,7 +26,9 @@ def start_or_resume(path: Path) -> Campaign:
         attached = _store_attached(protocol, path.parent)
         pinned = drafts.pinned_protocol(protocol.document(), model_file, data_file, attached)
         _require_declared_hashes(protocol, pinned)
-        return _resume(pinned) or _launch(pinned, model_file, data_file, attached)
+        if earlier := _resume(pinned):
+            return earlier
+        return _launch(drafts.create_draft(pinned.document(), model_file, data_file, None, attached), develop)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -87,14 +93,15 @@ def _require_declared_hashes(declared: Protocol, found: Protocol) -> None:
 
 def _resume(protocol: Protocol) -> Campaign | None:
     earlier = Campaign.objects.filter(protocol_sha256=document_hash(protocol.document()), created_by=None)
-    campaign = earlier.exclude(status=Status.CANCELLED).order_by("pk").last()
+    campaign = earlier.filter(trial_of=None).exclude(status=Status.CANCELLED).order_by("pk").last()
     if campaign:
         lifecycle.resume(campaign, by=None)
     return campaign
 
 
-def _launch(protocol: Protocol, model_file: ModelFile, data_file: DataFile, attached: Attached) -> Campaign:
-    draft = drafts.create_draft(protocol.document(), model_file, data_file, by=None, attached=attached)
+def _launch(draft: Campaign, develop: Callable[[Campaign], None] | None) -> Campaign:
+    if develop:
+        develop(draft)
     try:
         return lifecycle.launch(draft, by=None)
     except InputError:

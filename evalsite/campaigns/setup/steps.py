@@ -11,6 +11,7 @@ from evalsite.campaigns.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup import tailoring
 from evalsite.campaigns.setup.fields import Entry, entries_of, is_within, value_at, with_values
+from solver.attacks.planning import require_access
 from solver.errors import InputError
 from solver.fit import require_fit
 from solver.mistakes import all_mistakes
@@ -94,6 +95,7 @@ def problems(
 ) -> list[InputError]:
     try:
         protocol = attachments.pin(Protocol.model_validate(with_values(document, ANY_FILES)), attached)
+        require_access(protocol.search.attacks or (), protocol.threat.access)
         second_model = attachments.second_model(protocol)
         if model_file and data_file:
             system = assemble(protocol.system, library.open_model(model_file), second_model)

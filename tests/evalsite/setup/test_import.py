@@ -12,7 +12,7 @@ seed = 7
 [system]
 model = '{model}'
 {pin}
-stages = [{{ kind = "normalize", mean = 0.123456789012, std = 1e-3 }}, {{ kind = "quantize", levels = 5 }}]
+stages = [{{ kind = "quantize", levels = 5 }}, {{ kind = "normalize", mean = 0.123456789012, std = 1e-3 }}]
 [data]
 inputs = 'C:\\data\\bars.npz'
 development = "0, 4:"

@@ -1,25 +1,36 @@
+import pytest
 from playwright.sync_api import expect
 
 from evalsite.campaigns.models import Campaign
 from tests.evalsite.setup.pages import url
+from tests.evalsite.setup.test_attachments import detector
 from tests.support import campaigns
+
+expect.set_options(timeout=30_000)
 
 
 def choose(page, label, name, content):
-    page.get_by_label(label).set_input_files(
+    page.get_by_label(label, exact=True).set_input_files(
         {"name": name, "mimeType": "application/octet-stream", "buffer": content}
     )
 
 
-def test_the_form_is_kept_and_the_picture_is_live(browser, live_server, client, evaluator):
+@pytest.fixture
+def page(browser, live_server, client, evaluator):
     page = browser.new_page()
     page.context.add_cookies(
         [{"name": "sessionid", "value": client.session.session_key, "url": live_server.url}]
     )
+    yield page
+    page.close()
+
+
+def test_the_form_is_kept_and_the_picture_is_live(page, live_server):
     page.goto(live_server.url + url("new"))
     page.get_by_label("Name", exact=True).fill("Bars")
     choose(page, "Model file", "cut.onnx", campaigns.model_bytes()[:500])
     choose(page, "Images file", "bars.npz", campaigns.data_bytes(campaigns.LINF_CASES))
+    page.locator("summary", has_text="Stages and defences").click()
     page.get_by_role("button", name="Add quantize").click()
     page.get_by_label("Levels").fill("64")
     page.get_by_role("button", name="Continue").click()
@@ -32,7 +43,7 @@ def test_the_form_is_kept_and_the_picture_is_live(browser, live_server, client, 
     expect(page.get_by_text("83.33% clean accuracy")).to_be_visible()
     picture = page.get_by_role("region", name="Live picture")
     before = picture.get_by_role("img").nth(1).get_attribute("src")
-    page.get_by_label("epsilon").fill("0.4")
+    page.locator("#threat-fields").get_by_label("epsilon").fill("0.4")
     expect(picture).to_contain_text("up to 0.4")
     assert picture.get_by_role("img").nth(1).get_attribute("src") != before
 
@@ -44,7 +55,30 @@ def test_the_form_is_kept_and_the_picture_is_live(browser, live_server, client, 
     page.get_by_role("button", name="Continue").click()
 
     expect(page.get_by_role("button", name="Launch")).to_be_visible()
-    page.close()
     draft = Campaign.objects.get(name="Bars").draft
     assert draft["threat"]["transforms"] == [{"kind": "rotate", "degrees": [-30, 90], "grid": 5}]
     assert draft["system"]["stages"] == [{"kind": "quantize", "levels": 64}]
+
+
+def test_a_defence_is_built_while_its_picture_follows(page, live_server, draft):
+    page.goto(live_server.url + url("setup-system", draft))
+    page.locator("summary", has_text="Stages and defences").click()
+    page.get_by_role("button", name="Add noise").click()
+    picture = page.get_by_role("region", name="Stage by stage")
+    noisy = picture.get_by_role("img", name="Gaussian noise").first
+    first_draw = noisy.get_attribute("src")
+    picture.get_by_role("button", name="Another draw").click()
+    expect(noisy).not_to_have_attribute("src", first_draw)
+    page.get_by_role("checkbox", name="Several draws for each answer").check()
+
+    page.get_by_role("radio", name="A second model").check()
+    choose(page, "Detector", "detector.onnx", detector(bias=5))
+    expect(page.get_by_text("Use detector.onnx, which is uploaded")).to_be_visible()
+    page.get_by_label("Threshold", exact=True).fill("0.9")
+    expect(picture).to_contain_text("Rejected")
+    page.get_by_role("button", name="Continue").click()
+
+    expect(page.get_by_text("100% rejected")).to_be_visible()
+    page.locator("#threat-fields").get_by_label("Attacker's access").select_option("labels")
+    expect(page.get_by_role("checkbox", name="Proof")).not_to_be_checked()
+    assert Campaign.objects.get().draft["system"]["aggregate"] == {"kind": "vote", "draws": 10}

@@ -86,16 +86,16 @@ def test_another_users_files_cannot_be_used(client, draft, become):
 
 def test_stages_are_added_ordered_and_removed(client, draft):
     page = client.get(url("setup-system", draft))
-    for edit in [{"system.stages:add": kind} for kind in ("quantize", "quantize", "normalize")]:
+    for edit in [{"system.stages:add": kind} for kind in ("quantize", "normalize", "quantize")]:
         page = resubmit(client, page, edit, htmx=True)
-    page = resubmit(client, page, {"system.stages.1.levels": "4", "system.stages:remove": "0"}, htmx=True)
-    page = resubmit(client, page, {"system.stages.1.mean": "[0.5]", "system.stages:raise": "1"}, htmx=True)
-    page = resubmit(client, page, {"system.stages.0.std": "1, 2"})
-    assert "2 values" in Page(page).errors["system.stages.0"]
-    resubmit(client, page, {"system.stages.0.std": "2"})
+    page = resubmit(client, page, {"system.stages.2.levels": "4", "system.stages:remove": "0"}, htmx=True)
+    page = resubmit(client, page, {"system.stages.0.mean": "[0.5]", "system.stages:raise": "1"}, htmx=True)
+    page = resubmit(client, page, {"system.stages.1.std": "1, 2"})
+    assert "2 values" in Page(page).errors["system.stages.1"]
+    resubmit(client, page, {"system.stages.1.std": "2"})
     assert Campaign.objects.get().draft["system"]["stages"] == [
-        {"kind": "normalize", "mean": [0.5], "std": [2]},
         {"kind": "quantize", "levels": 4},
+        {"kind": "normalize", "mean": [0.5], "std": [2]},
     ]
 
 
