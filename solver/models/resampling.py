@@ -20,7 +20,8 @@ def resized(images: np.ndarray, height: int, width: int, method: str) -> np.ndar
     planes = np.asarray(images, np.float32).reshape(-1, *images.shape[-2:])
     result = np.empty((len(planes), height, width), np.float32)
     for position, plane in enumerate(planes):
-        result[position] = Image.fromarray(plane).resize((width, height), Image.Resampling[method.upper()])
+        picture = Image.fromarray(plane).resize((width, height), Image.Resampling[method.upper()])
+        result[position] = np.asarray(picture)
     return result.reshape(*images.shape[:-2], height, width)
 
 

@@ -14,5 +14,10 @@ def open_session(content: bytes, *, optimise: bool = True) -> onnxruntime.Infere
     if not optimise:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     return onnxruntime.InferenceSession(
-        content, options, providers=["CPUExecutionProvider"], enable_fallback=False
+        content,
+        options,
+        providers=["CPUExecutionProvider"],
+        enable_fallback=False,
+        # It also removes dropout that was left on, which would hide that the file describes a random model.
+        disabled_optimizers=["EliminateDropout"],
     )

@@ -1,6 +1,7 @@
 """Whether one input's answer depends on the others that it is run with."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def observe(trial: Trial) -> Observation:
 def _gaps(trial: Trial) -> Iterator[tuple[str, str, float]]:
     """Each part, with its key, and how far its results alone are from those in a batch."""
     for position, stage in enumerate(trial.system.stages):
-        alone = _one_by_one(trial, lambda rows, at=position: _stage_outputs(trial, at, rows))  # type: ignore[misc]
+        alone = _one_by_one(trial, partial(_stage_outputs, trial, position))
         gap = difference(alone, trial.staged[position + 1][:FEW])
         yield f"The {stage.kind} stage", f"system.stages.{position}", gap
     alone = _one_by_one(trial, lambda rows: trial.model_outputs(trial.staged[-1][rows]))

@@ -45,10 +45,7 @@ class HuggingFaceModel:
         self.class_names = _class_names(config, name)
         self.class_count = len(self.class_names) if self.class_names else config.num_labels
         self.input_shape = (config.num_channels, *(steps.crop or steps.size.pair))
-        if config.architectures and not any(
-            "ForImageClassification" in kind for kind in config.architectures
-        ):
-            raise InputError(f"{name} is a {config.architectures[0]}. Choose an image classifier.", PLACE)
+        _require_usable(config, steps, name)
 
     def require_shape(self, shape: tuple[int, ...]) -> None:
         if len(shape) != 3 or shape[0] not in (1, self.input_shape[0]):
@@ -96,6 +93,13 @@ def _parse(record: type[Parsed], files: archive.Files, file: str, name: str) -> 
         return record.model_validate(values)
     except ValidationError as error:
         raise InputError(f"{file} in {name} cannot be used. {first_mistake(error)}.", PLACE) from None
+
+
+def _require_usable(config: Config, steps: Preprocessing, name: str) -> None:
+    if config.architectures and not any("ForImageClassification" in kind for kind in config.architectures):
+        raise InputError(f"{name} is a {config.architectures[0]}. Choose an image classifier.", PLACE)
+    if steps.do_normalize and {len(steps.image_mean), len(steps.image_std)} - {1, config.num_channels}:
+        raise InputError(f"{name} needs an image_mean and an image_std for each channel.", PLACE)
 
 
 def _class_names(config: Config, name: str) -> tuple[str, ...] | None:

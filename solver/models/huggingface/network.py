@@ -23,7 +23,7 @@ UNSAFE_KEYS = {
     *("attn_implementation", "auto_map", "backbone", "custom_pipelines", "experts_implementation"),
     *("quantization_config", "transformers_weights"),
 }
-TOLERANCE_IN_LEVELS = 2  # transformers rounds to 8 bits after resizing along each axis
+TOLERANCE = 1e-4
 EXPORT = "Export it to ONNX, and write its preprocessing as stages."
 
 
@@ -87,7 +87,7 @@ def _config(settings: dict[str, Any], name: str) -> Any:
 
 def _architecture(config: Any, declared: list[str]) -> Any:
     """Some types have several heads, such as DeiT with and without its teacher."""
-    offered = transformers.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING[type(config)]
+    offered: Any = transformers.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING[type(config)]
     choices = offered if isinstance(offered, tuple | list) else [offered]
     return next((choice for choice in choices if choice.__name__ in declared), choices[0])
 
@@ -104,23 +104,12 @@ def _require_same_preprocessing(
 ) -> None:
     """A step that is not reproduced here would silently make this another system."""
     channels, height, width = shape
-    levels = np.random.default_rng(0).integers(64, 192, (channels, height + 9, width + 30), dtype=np.uint8)
+    levels = np.random.default_rng(0).integers(0, 256, (channels, height + 9, width + 30), dtype=np.uint8)
     actual = ours.apply(levels[None] / np.float32(255), channels)
-    one_level = np.abs(ours.apply((levels[None] + 1) / np.float32(255), channels) - actual).max()
     expected = _processed(settings, ours.family, levels)
-    if (
-        expected is None
-        or expected.shape != actual.shape
-        or _gap(expected, actual) > TOLERANCE_IN_LEVELS * one_level
-    ):
-        facts = (
-            f"{name} has a {ours.family} image processor, which does more than resize, crop and normalise."
-        )
+    if expected is None or expected.shape != actual.shape or np.abs(actual - expected).max() > TOLERANCE:
+        facts = f"The {ours.family} image processor of {name} has a step that is not supported."
         raise InputError(f"{facts} {EXPORT}", PLACE)
-
-
-def _gap(expected: np.ndarray, actual: np.ndarray) -> float:
-    return float(np.abs(expected - actual).max())
 
 
 def _processed(settings: dict[str, Any], family: str, levels: np.ndarray) -> np.ndarray | None:

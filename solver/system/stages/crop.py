@@ -28,10 +28,12 @@ class Crop(Stage):
         return self.height, self.width or self.height
 
     def apply(self, images: np.ndarray) -> np.ndarray:
-        return images[..., *self._window(images.shape[2:])]
+        rows, columns = self._window(images.shape[2:])
+        return images[..., rows, columns]
 
     def differentiable(self, images: "Tensor") -> "Tensor":
-        return images[..., *self._window(images.shape[2:])]
+        rows, columns = self._window(images.shape[2:])
+        return images[..., rows, columns]
 
     def output_shape(self, shape: Shape) -> Shape:
         spans = zip(self._window(shape[1:]), shape[1:], strict=True)

@@ -74,3 +74,9 @@ def test_an_unknown_operator_is_named_and_the_model_still_runs():
     with pytest.raises(UnsupportedOperator, match="Sin"):
         model.twin()
     assert model.outputs(np.zeros((1, *LAYER_SHAPE), np.float32)).shape == (1, 3)
+
+
+@pytest.mark.parametrize("kind", ["average pool", "batch norm", "pad"])
+def test_the_twin_follows_its_input_to_another_device(kind):
+    scores = load_model(network_with(kind)).twin()(torch.empty(2, *LAYER_SHAPE, device="meta"))
+    assert (scores.device.type, scores.shape) == ("meta", (2, 3))
