@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from django.db.models import BigIntegerField, Count, Sum
-from django.db.models.fields.json import KT
+from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce
 
 from evalsite.campaigns.models import Campaign
@@ -43,5 +43,7 @@ def expected_accuracy(campaign: Campaign) -> ExpectedAccuracy | None:
     return ExpectedAccuracy(totals["cases"], *shares)
 
 
-def whole_number(key: str) -> Cast:
-    return Cast(KT(key), BigIntegerField())
+def whole_number(lookup: str) -> Cast:
+    """Django's KT would take a relation for the JSON field, and give NULL."""
+    field, _, key = lookup.rpartition("__")
+    return Cast(KeyTextTransform(key, field), BigIntegerField())
