@@ -7,7 +7,7 @@ from solver.selection import select_cases
 from tests.support.linear import document
 
 ROTATION = {"family": "semantic", "transforms": [{"kind": "rotate", "degrees": [-30, 30], "grid": 31}]}
-STAGES = [{"kind": "normalize", "mean": [0.5], "std": 0.25}, {"kind": "quantize", "levels": 8}]
+STAGES = [{"kind": "quantize", "levels": 8}, {"kind": "normalize", "mean": [0.5], "std": 0.25}]
 
 
 @pytest.mark.parametrize("threat", [ROTATION, {"family": "linf", "epsilon": "8/255", "encoding": "uint8"}])
