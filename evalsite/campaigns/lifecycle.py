@@ -10,6 +10,7 @@ from django.utils import timezone
 from adjudication import studies
 from evalsite.audit import log
 from evalsite.campaigns import access, case_states, drafts, held_out
+from evalsite.campaigns.diagnosing import queueing
 from evalsite.campaigns.models import Campaign, Case, Job, JobStatus, Role, Status, System, ThreatSpec
 from evalsite.campaigns.work import chunks
 from evalsite.celery import wake_workers
@@ -34,6 +35,7 @@ def launch(draft: Campaign, by: User | None) -> Campaign:
         _freeze(campaign, plan)
         Case.objects.bulk_create(cases, batch_size=2000)
         chunks.queue_screening(campaign, plan.indexes, plan.dataset.shape)
+        Job.objects.bulk_create(queueing.jobs_for(campaign, plan.protocol.search))
         _record_uses(campaign, split)
         _log_freeze(campaign, len(cases), by)
         transaction.on_commit(wake_workers, robust=True)
@@ -68,9 +70,9 @@ def resume(campaign: Campaign, by: User | None) -> None:
 def cancel(campaign: Campaign, by: User | None) -> None:
     """Stop for good. Finished cases keep their results, and the rest stay pending.
 
-    During an amendment only that work stops: the campaign had finished before it, and is finished again.
+    During an amendment or later diagnostics only that work stops: the campaign had finished, and is finished again.
     """
-    amending = Campaign.lock(campaign.pk).amendments.exists()
+    amending = Campaign.lock(campaign.pk).log.filter(event="finish").exists()
     end = Status.FINISHED if amending else Status.CANCELLED
     if _move(campaign, [Status.RUNNING, Status.PAUSED], end, "cancel", by):
         _open_jobs(campaign).update(status=JobStatus.CANCELLED)

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from evalsite.campaigns import drafts
 from evalsite.campaigns.amending import amendments
+from evalsite.campaigns.diagnosing import queueing
 from evalsite.campaigns.models import Amendment, Attempt, Campaign, Case, JobKind, JobStatus
 from evalsite.campaigns.searches import ADAPTIVE, GENERIC, with_search
 from evalsite.campaigns.wording import counted
@@ -61,6 +62,7 @@ def add_attacks(
         if not indexes:
             return None
         jobs = chunks.chunked(campaign, JobKind.ATTACK, indexes, frozen.dataset.shape)
+        jobs += queueing.jobs_for(campaign, protocol.search)
         summary = f"{title}: {counted(len(indexes), 'case')}."
         return amendments.amend(campaign, summary, protocol.search, jobs, by, plan=plan)
 
