@@ -1,6 +1,6 @@
 """The one descent loop. An attack supplies the start and the step."""
 
-from itertools import compress
+from itertools import compress, islice, product
 from typing import ClassVar
 
 import numpy as np
@@ -15,7 +15,8 @@ from solver.attacks.reading import Reading
 from solver.attacks.region import Region
 from solver.system.surrogates import NONE, PREFERRED
 
-RIVALS_AT_ONCE = 9
+RUNS_AT_ONCE = 32
+"""For one case. A fixed number, so that where a search stops does not depend on the batch."""
 
 
 class Stepper:
@@ -76,7 +77,7 @@ class GradientAttack(Attack):
 
     @property
     def width(self) -> int:
-        return min(self.rivals or 1, RIVALS_AT_ONCE)
+        return min((self.rivals or 1) * self.restarts, RUNS_AT_ONCE)
 
     @property
     def aim(self) -> Aim:
@@ -86,17 +87,14 @@ class GradientAttack(Attack):
         raise NotImplementedError
 
     def search(self, gateway: Gateway, efforts: list[Effort]) -> None:
-        sought = {effort: self._sought(effort) for effort in efforts}
-        for restart in range(self.restarts):
-            for first in range(0, max(map(len, sought.values())), RIVALS_AT_ONCE):
-                runs = [
-                    effort.begin(restart, rival)
-                    for effort, rivals in sought.items()
-                    if not (effort.is_done or effort.stop)
-                    for rival in rivals[first : first + RIVALS_AT_ONCE]
-                ]
-                if runs:
-                    _Descent(self, gateway, runs, self.random_start or restart > 0).run()
+        waiting = {effort: product(range(self.restarts), self._sought(effort)) for effort in efforts}
+        while runs := [
+            effort.begin(restart, rival)
+            for effort, starts in waiting.items()
+            if not (effort.is_done or effort.stop)
+            for restart, rival in islice(starts, RUNS_AT_ONCE)
+        ]:
+            _Descent(self, gateway, runs).run()
 
     def name(self) -> str:
         surrogate = "" if self.surrogate in (PREFERRED, NONE) else f" via {self.surrogate}"
@@ -120,13 +118,12 @@ class GradientAttack(Attack):
 class _Descent:
     """The iterates are continuous, but the system is only ever shown their encoded form."""
 
-    def __init__(self, attack: GradientAttack, gateway: Gateway, runs: list[Run], scatter: bool) -> None:
+    def __init__(self, attack: GradientAttack, gateway: Gateway, runs: list[Run]) -> None:
         self.attack, self.gateway, self.runs = attack, gateway, runs
         self.region = gateway.region(runs)
-        streams = [run.stream for run in runs]
-        self.points = (
-            self.region.scattered(streams) if scatter else self.region.project(self.region.originals)
-        )
+        self.points = self.region.project(self.region.originals)
+        if (rows := np.array([attack.random_start or run.restart > 0 for run in runs])).any():
+            self.points[rows] = self.region[rows].scattered([run.stream for run in compress(runs, rows)])
         self.stepper = attack.stepper(self.points)
 
     def run(self) -> None:

@@ -58,6 +58,7 @@ class Run:
 
     effort: "Effort"
     stream: np.random.Generator
+    restart: int = 0
     rival: int | None = None
     losses: list[float] = field(default_factory=list)
     history: list[tuple[float, float]] = field(default_factory=list)
@@ -128,8 +129,10 @@ class Effort:
         return self.succeeded and self.stops_early
 
     def begin(self, restart: int = 0, rival: int | None = None) -> Run:
-        index = self.pursuit.case.index
-        return Run(self, stream_for(self.seed, index, Purpose.SEARCH, self.name, restart, str(rival)), rival)
+        stream = stream_for(
+            self.seed, self.pursuit.case.index, Purpose.SEARCH, self.name, restart, str(rival)
+        )
+        return Run(self, stream, restart, rival)
 
     def end(self, run: Run) -> None:
         if run.best is not None:

@@ -1,6 +1,7 @@
 """Choosing attacks to suit a system."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from solver.access import Access
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 class AttackPlan(Record):
     attacks: tuple[AnyAttack, ...] = ()
     """What the "attack" method runs, in order."""
+    without_gradients: tuple[AnyAttack, ...] = ()
+    """What it runs instead if the model turns out to have no twin. By default, those of `attacks` that need none."""
     baseline: tuple[AnyAttack, ...] = ()
     """The generic suite."""
     reasons: tuple[str, ...] = ()
@@ -30,7 +33,7 @@ class AttackPlan(Record):
 
 
 def plan_attacks(protocol: "Protocol", system: System) -> AttackPlan:
-    """It reads the declarations alone, and needs no torch. A model with no twin skips the gradient attacks."""
+    """It reads the declarations alone, and needs no torch."""
     if not isinstance(protocol.threat, Ball):
         return AttackPlan()
     traits = _traits(protocol, protocol.threat, system)
@@ -41,6 +44,9 @@ def plan_attacks(protocol: "Protocol", system: System) -> AttackPlan:
     adaptations = tuple(_adaptations(system, traits))
     return AttackPlan(
         attacks=tuple(suites.adaptive(traits)),
+        without_gradients=tuple(suites.adaptive(replace(traits, access=Access.SCORES)))
+        if traits.access is Access.GRADIENTS
+        else (),
         baseline=baseline,
         reasons=(*adaptations, _approach(traits)),
         compares=bool(adaptations),
@@ -133,9 +139,7 @@ def _about_obstacle(stage: Stage) -> str:
 def _about_guard(traits: Traits) -> str:
     follows = traits.guard_has_gradient and traits.access is Access.GRADIENTS
     if traits.rejection_fails:
-        return (
-            f", and a rejection is a failure, so {'PGD and Square also try' if follows else 'Square also tries'} to cause one"
-        )
+        return f", and a rejection is a failure, so {'PGD and Square also try' if follows else 'Square also tries'} to cause one"
     if follows:
         return ", so joint, selective and orthogonal objectives seek a wrong answer that it accepts"
     return ", which gives no gradient, so a search goes on until it is accepted, and Square lowers the rule's score"

@@ -85,9 +85,21 @@ def _without_draws(traits: Traits) -> Iterator[Attack]:
     for name in traits.surrogates:
         yield apgd(rivals=3, surrogate=name, near=0.2 * slack)
     yield apgd(loss=Loss.DLR, rivals=3, near=0.1 * slack)
-    for name in traits.surrogates:
-        yield pgd(rivals=2, restarts=8, momentum=0.5, surrogate=name, near=0.06 * slack)
-    yield from _squares(traits, (5000, 0.03 * slack))
+    yield from _restarts(traits, slack)
+    yield from _squares(traits, (5000, 0.02 * slack))
+
+
+def _restarts(traits: Traits, slack: float) -> Iterator[Attack]:
+    """With true gradients a run soon settles on the peak that its start led to, so many short ones do best."""
+    pgd = partial(Pgd, detector=Evasion.IGNORE, momentum=0.5)
+    if traits.is_obstructed or traits.norm is Norm.L1:
+        yield from (
+            pgd(rivals=2, restarts=8, surrogate=name, near=0.06 * slack) for name in traits.surrogates
+        )
+    else:
+        yield pgd(steps=15, rivals=3, restarts=16, near=0.25)
+        yield pgd(steps=15, rivals=2, restarts=64, near=0.08)
+        yield pgd(steps=20, rivals=1, restarts=384, near=0.025)
 
 
 def _with_draws(traits: Traits) -> Iterator[Attack]:
@@ -103,6 +115,8 @@ def _with_draws(traits: Traits) -> Iterator[Attack]:
 
 def _evading(traits: Traits, draws: int) -> Iterator[Attack]:
     """These only help where the classifier itself can be fooled, or nearly."""
+    if traits.is_guarded and not (traits.guard_has_gradient or traits.rejection_fails):
+        yield from _squares(traits, (2000, 0.1))
     if traits.guard_has_gradient and not traits.rejection_fails:
         pgd = partial(
             Pgd, steps=50 if traits.is_random else 100, draws=draws, rivals=3, momentum=0.5, near=0.1
@@ -116,7 +130,9 @@ def _evading(traits: Traits, draws: int) -> Iterator[Attack]:
 def _provoking(traits: Traits, draws: int) -> Iterator[Attack]:
     """The lead says nothing of how near a rejection is, so these have no gate."""
     if traits.rejection_fails and traits.guard_has_gradient:
-        yield from (Pgd(steps=50, restarts=2, draws=draws, surrogate=name) for name in traits.guard_surrogates)
+        yield from (
+            Pgd(steps=50, restarts=2, draws=draws, surrogate=name) for name in traits.guard_surrogates
+        )
     if traits.rejection_fails:
         yield Square(queries=traits.queries(200 if traits.guard_has_gradient else 1000), draws=traits.answers)
 

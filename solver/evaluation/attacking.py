@@ -157,4 +157,9 @@ def _ending(result: Result) -> tuple[Outcome, str]:
 
 def _figures(result: Result) -> dict[str, Any]:
     gradients = {"gradients": asdict(result.health)} if result.health.taken else {}
-    return {"lead": finite(result.lead), "first_success": result.first_success, "stop": result.stop and result.stop.value, **gradients}
+    return {
+        "lead": finite(result.lead),
+        "first_success": result.first_success,
+        "stop": result.stop and result.stop.value,
+        **gradients,
+    }

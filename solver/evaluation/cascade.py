@@ -73,7 +73,7 @@ class Cascade:
         """Attacks alone, as `search` and `plan` say rather than the protocol."""
         attacker, methods = self._attacker(cases, search, cancelled), search.methods or ("attack",)
         if "attack" in methods:
-            attacker.run(self._runnable(plan.attacks), cases)
+            attacker.run(self._adaptive(plan), cases)
         if "baseline" in methods:
             attacker.run(self._runnable(plan.baseline), cases, baseline=True)
         elif plan.compares:
@@ -85,7 +85,7 @@ class Cascade:
     ) -> Attacker:
         attacker, methods = self._attacker(cases, self.search, cancelled), self.search.methods or ()
         if "attack" in methods and (self.search.attacks or missing_gradients(self.referee.system)):
-            attacker.run(self._runnable(self.plan.attacks), [case for case, _ in unproved])
+            attacker.run(self._adaptive(self.plan), [case for case, _ in unproved])
         elif "attack" in methods:
             attacker.probe(unproved)
         if "baseline" in methods:
@@ -95,6 +95,11 @@ class Cascade:
     def _attacker(self, cases: list[Case], search: SearchSpec, cancelled: Callable[[], bool]) -> Attacker:
         assert isinstance(self.threat, Ball), "only norm balls are attacked"
         return Attacker(self.threat, self.referee, cases, search, cancelled)
+
+    def _adaptive(self, plan: AttackPlan) -> list[Attack]:
+        if plan.without_gradients and missing_gradients(self.referee.system):
+            return list(plan.without_gradients)
+        return self._runnable(plan.attacks)
 
     def _runnable(self, attacks: Sequence[Attack]) -> list[Attack]:
         system = self.referee.system

@@ -29,9 +29,9 @@ def evade(aim: Aim, points: Tensor, loss: Tensor, ahead: Tensor, excess: Tensor)
     if aim.detector is Evasion.SELECTIVE:
         return value, climb(torch.where(must_hide, -excess, loss), points)
     fooling, hiding = climb(loss, points, keep_graph=True), climb(-excess, points)
-    return value, torch.where(
-        must_hide[:, None, None, None], _across(hiding, fooling), _across(fooling, hiding)
-    )
+    # Under the limit there is suspicion to spare, and refusing to spend it would stall the search.
+    towards_rival = torch.where(excess[:, None, None, None] > 0, _across(fooling, hiding), fooling)
+    return value, torch.where(must_hide[:, None, None, None], _across(hiding, fooling), towards_rival)
 
 
 def _across(direction: Tensor, other: Tensor) -> Tensor:
