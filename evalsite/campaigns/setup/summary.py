@@ -124,7 +124,7 @@ def _cases(plan: Plan) -> str:
 
 def _search(protocol: Protocol) -> str:
     methods = ", and ".join(METHODS.get(method, f"run the {method} search") for method in protocol.methods)
-    return f"{titled(methods)}. At most {spelled(protocol.search.time_limit)} s for each case."
+    return f"{titled(methods)}. At most {spelled(protocol.search.time_limit)} seconds for each case."
 
 
 def _candidates(plan: Plan) -> Iterator[Fact]:

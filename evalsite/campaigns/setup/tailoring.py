@@ -85,7 +85,8 @@ def _usual_methods(document: dict[str, Any]) -> tuple[str, ...]:
     family = THREATS.get(value_at(document, "threat.family"))
     access = next((each for each in Access if each == value_at(document, "threat.access")), Access.GRADIENTS)
     # Not validated, as its other settings may be half typed.
-    return family.model_construct(access=access).usual_methods() if family else ()
+    known: dict[str, Any] = {"access": access}
+    return family.model_construct(**known).usual_methods() if family else ()
 
 
 def _named_method(option: Option) -> Option:

@@ -113,7 +113,7 @@ def _page(
     context = {
         "unplaced": attach(problems, list(slots.values())),
         "has_problems": bool(problems),
-        "awaited": importing.awaited_files(draft).values() if draft and request.method == "GET" else (),
+        "awaited": _awaited_here(draft) if draft and request.method == "GET" else [],
         "files": files,
         "stored_models": access.models_of(user),
         "stored_data": access.data_of(user),
@@ -121,6 +121,11 @@ def _page(
         "wants_preview": PREVIEW in request.GET or request.POST.get("save") == PREVIEW,
     }
     return frame.render_step(request, Step.SYSTEM, draft, context | _arranged(slots, document))
+
+
+def _awaited_here(draft: Campaign) -> list[str]:
+    awaited = importing.awaited_files(draft)
+    return [name for place, name in awaited.items() if steps.step_of(place) is Step.SYSTEM]
 
 
 def _slots(document: dict[str, Any], files: uploads.Files) -> dict[str, Slot]:
