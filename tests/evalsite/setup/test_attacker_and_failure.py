@@ -77,11 +77,17 @@ def test_attacks_can_be_listed_and_unlisted(client, draft):
 
 def test_the_review_shows_the_plan_that_is_frozen(client, evaluator):
     draft = campaigns.make_draft(evaluator, system=NOISY)
-    (suite,) = client.get(url("setup-review", draft)).context["suites"]
+    suite, generic = client.get(url("setup-review", draft)).context["suites"]
     plan = lifecycle.launch(draft, evaluator).particulars.plan
+    assert len(generic.attacks) == len(plan.baseline)
     assert suite.reasons == plan.reasons != ()
     for fact, attack in zip(suite.attacks, plan.attacks, strict=True):
         assert f"Draws: {attack.draws}" in fact.text
+
+
+def test_beside_a_proof_only_the_short_attack_is_promised(client, draft):
+    (suite,) = client.get(url("setup-review", draft)).context["suites"]
+    assert len(suite.attacks) == 1
 
 
 def test_development_cases_add_a_step(client, draft):

@@ -53,7 +53,8 @@ def name_model(client, name):
 
 def test_a_plug_in_is_offered_and_lends_its_class_names(client, evaluator):
     assert "plugin:bars" in client.get(url("new")).text
-    resubmit(client, client.get(name_model(client, "plugin:bars").url))
+    review = client.get(resubmit(client, client.get(name_model(client, "plugin:bars").url)).url)
+    assert "only query it" in review.text
     campaign = lifecycle.launch(Campaign.objects.get(), evaluator)
     assert campaign.protocol.system.model == "plugin:bars"
     assert campaign.class_names == ["bar (0)", "bar (1)", "blank"]
