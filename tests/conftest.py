@@ -16,6 +16,13 @@ def one_torch_thread():
     torch.set_num_threads(1)
 
 
+@pytest.fixture(autouse=True)
+def no_heartbeat_inside_a_transaction(request, monkeypatch):
+    """The heartbeat has its own connection, which would wait a minute for the test's lock whenever a job is slow."""
+    if "db" in request.fixturenames and "transactional_db" not in request.fixturenames:
+        monkeypatch.setattr("evalsite.campaigns.work.leases.HEARTBEAT_SECONDS", 3600)
+
+
 @pytest.fixture(scope="session")
 def reference_data():
     """The folder of public models, test sets and published answers."""
