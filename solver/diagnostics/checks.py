@@ -35,7 +35,7 @@ def dead_gradients(runs: Experiments) -> Check:
     evidence = (
         f"Of {sum(each.taken for each in health):,} gradients, {sum(each.zero for each in health):,} were zero and "
         f"{sum(each.non_finite for each in health):,} were not finite. "
-        f"On {_share(dead, tried)}, no attack had a gradient to follow."
+        f"There was a gradient to follow on {len(tried) - len(dead)} of {len(tried)} cases."
     )
     if not _are_many(dead, tried):
         return passed(sign, evidence)
