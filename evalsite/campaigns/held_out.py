@@ -118,7 +118,7 @@ def _in_all(usage: Usage) -> str:
         return "The held-out set has been used once, by this campaign."
     if usage.uses == usage.own_uses:
         return f"The held-out set has been used {_times(usage.uses)}, by this campaign and its amendments."
-    by = "1 campaign" if usage.campaigns == 1 else f"{usage.campaigns:,} campaigns"
+    by = "another campaign" if usage.campaigns == 1 else f"{usage.campaigns:,} campaigns"
     most = f"; no case more than {_times(usage.most_for_a_case)}" * (usage.most_for_a_case < usage.uses)
     return f"The held-out set has been used {_times(usage.uses)}, by {by}{most}."
 

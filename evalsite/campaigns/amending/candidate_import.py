@@ -7,6 +7,7 @@ from typing import IO
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 
 from evalsite.artifacts import store
 from evalsite.campaigns.amending import amendments
@@ -15,9 +16,11 @@ from evalsite.campaigns.wording import counted
 from evalsite.campaigns.work.chunks import new_job
 from solver.candidates import CandidateFile, Imported, read_candidates
 from solver.errors import InputError
+from solver.threats import Threat
 from solver.threats.ball import Ball
 
 TRUE_LABELS = ("original_label", "original_labels", "true_label", "true_labels", "y_true")
+ROUNDING = 1e-6
 NOTHING_NEW = "Every candidate in it has been imported already, so nothing changed."
 
 Fresh = dict[tuple[int, str], Imported]
@@ -68,11 +71,25 @@ def outcome_of(amendment: Amendment) -> str:
     judged = Candidate.objects.filter(attempt__amendment=amendment)
     if not (total := judged.count()):
         return ""
-    outside, failing = (
-        judged.filter(feasible=False).count(),
-        judged.filter(feasible=True, failing=True).count(),
+    outside, failing = judged.filter(feasible=False), judged.filter(feasible=True, failing=True).count()
+    told = f"The referee confirmed {failing:,} of {total:,} as failing"
+    if not outside.exists():
+        return f"{told}."
+    hair = _by_a_hair(amendment.campaign.protocol.threat, outside)
+    return f"{told}, and rejected {outside.count():,} as outside the threat.{hair}"
+
+
+def _by_a_hair(threat: Threat, outside: QuerySet[Candidate]) -> str:
+    """Other tools add epsilon in float32, which often lands just beyond it."""
+    if not (isinstance(threat, Ball) and threat.distance_norm is threat.ball_norm):
+        return ""
+    wider = threat.radius + ROUNDING * max(1, threat.radius)
+    if not (count := outside.filter(distance__gt=threat.radius, distance__lte=wider).count()):
+        return ""
+    return (
+        f" Of those, {count:,} overshot by no more than float32 rounding. "
+        f"A campaign with epsilon {wider:.9g} would admit them."
     )
-    return f"The referee confirmed {failing:,} of {total:,} as failing, and rejected {outside:,} as outside the threat."
 
 
 def _require_same_cases(candidates: list[Imported], labels: dict[int, int]) -> None:

@@ -8,8 +8,9 @@ from evalsite.campaigns.developing import designing
 from evalsite.campaigns.ledger import Ledger, ledger_of
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.results import Results, results_of
+from evalsite.campaigns.setup.planned_attacks import with_settings
+from evalsite.campaigns.setup.summary import Fact
 from evalsite.campaigns.wording import counted, share
-from solver.attacks import Attack
 from solver.protocol import Protocol
 from solver.states import State
 
@@ -46,9 +47,10 @@ class Trial:
         return expected.attacked.share if expected else self.standing / self.results.cases
 
     @property
-    def attacks(self) -> list[Attack]:
+    def attacks(self) -> list[Fact]:
         plan, methods = self.campaign.particulars.plan, self.campaign.protocol.methods
-        return [*plan.attacks * ("attack" in methods), *plan.baseline * ("baseline" in methods)]
+        run = plan.attacks * ("attack" in methods) + plan.baseline * ("baseline" in methods)
+        return [with_settings(attack) for attack in run]
 
 
 def trials_of(campaign: Campaign, protocol: Protocol) -> list[Trial]:
@@ -91,7 +93,7 @@ def headline(trials: list[Trial]) -> str:
     weakest = max(others, key=lambda trial: trial.accuracy)
     if weakest.accuracy == best.accuracy:
         return f"Every trial leaves {_left(best)}."
-    return f"{told}. “{weakest.campaign.name}” leaves {_left(weakest)}, so it flatters the system."
+    return f"{told}, where “{weakest.campaign.name}” leaves {_left(weakest)}."
 
 
 def _left(trial: Trial) -> str:

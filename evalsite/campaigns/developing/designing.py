@@ -19,13 +19,15 @@ LARGEST_SHARE = 5
 ATTACK_KEYS = ("attacks", "max_passes", "selection_draws", "time_limit")
 
 
-def suggested_cases(protocol: Protocol, count: int) -> str:
-    """The last run of examples that are not held out by name. Empty if there is none."""
-    taken = set(select_cases(protocol.data.cases, None, count)) if protocol.data.cases else set()
-    stop = next((index + 1 for index in reversed(range(count)) if index not in taken), 0)
+def suggested_cases(cases: str | None, count: int) -> tuple[str, str | None]:
+    """Development and held-out cases: the last run that is not held out, or else the end of the data."""
+    taken = set(select_cases(cases, None, count)) if cases else set()
+    if len(taken) == count:
+        return suggested_cases(None, count)
+    stop = next(index + 1 for index in reversed(range(count)) if index not in taken)
     earliest = max(0, stop - min(USUAL_CASES, max(1, count // LARGEST_SHARE)))
     start = max((index + 1 for index in range(earliest, stop) if index in taken), default=earliest)
-    return f"{start}:{stop}" if stop else ""
+    return f"{start}:{stop}", cases
 
 
 @transaction.atomic
@@ -51,7 +53,7 @@ def adopt(draft: Campaign, trial: Campaign, by: User | None) -> None:
 
 def is_adopted(trial: Campaign, protocol: Protocol) -> bool:
     document = protocol.document()
-    return with_search(document, _adopted_search(trial, protocol))["search"] == document["search"]
+    return with_search(document, _adopted_search(trial, protocol)) == with_search(document, {})
 
 
 def _adopted_search(trial: Campaign, protocol: Protocol) -> dict[str, Any]:

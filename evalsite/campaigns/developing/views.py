@@ -137,12 +137,11 @@ def _page(request: HttpRequest, campaign: Campaign, form: CasesForm | None = Non
 def _cases(campaign: Campaign, protocol: Protocol, form: CasesForm | None) -> dict[str, Any]:
     assert campaign.data_file, "a whole protocol names it"
     data, count = protocol.data, campaign.data_file.count
-    initial = {
-        "development": data.development or designing.suggested_cases(protocol, count),
-        "cases": data.cases,
-    }
+    development, cases = (
+        (data.development, data.cases) if data.development else designing.suggested_cases(data.cases, count)
+    )
     return {
-        "form": form or CasesForm(initial=initial),
+        "form": form or CasesForm(initial={"development": development, "cases": cases}),
         "examples": count,
         "development": len(development_cases(data.development, count)),
         "held_out": len(select_cases(data.cases, data.development, count)),

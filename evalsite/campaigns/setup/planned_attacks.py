@@ -29,7 +29,7 @@ def suites(plan: Plan) -> list[Suite]:
     found = [_adaptive(plan)] if "attack" in methods else []
     if "baseline" in methods or (found and planned.compares and not plan.evaluation.can_prove):
         reasons = () if "baseline" in methods else (COMPARISON,)
-        found.append(Suite("The generic suite", list(map(_with_settings, planned.baseline)), reasons))
+        found.append(Suite("The generic suite", list(map(with_settings, planned.baseline)), reasons))
     return [suite for suite in found if suite.attacks]
 
 
@@ -37,13 +37,13 @@ def _adaptive(plan: Plan) -> Suite:
     planned = plan.evaluation.particulars.plan
     title = "Your attacks" if plan.protocol.search.attacks else "Attacks chosen for this system"
     if planned.without_gradients and missing_gradients(plan.evaluation.referee.system):
-        return Suite(title, list(map(_with_settings, planned.without_gradients)), (NO_GRADIENTS,))
+        return Suite(title, list(map(with_settings, planned.without_gradients)), (NO_GRADIENTS,))
     if plan.evaluation.can_prove and not plan.protocol.search.attacks:
-        return Suite(title, [_with_settings(QUICK)], (BESIDE_PROOF,))
-    return Suite(title, list(map(_with_settings, planned.attacks)), planned.reasons)
+        return Suite(title, [with_settings(QUICK)], (BESIDE_PROOF,))
+    return Suite(title, list(map(with_settings, planned.attacks)), planned.reasons)
 
 
-def _with_settings(attack: Attack) -> Fact:
+def with_settings(attack: Attack) -> Fact:
     fields, settings = type(attack).model_fields, attack.model_dump(mode="json", exclude={"kind"})
     told = [
         f"{fields[name].title or titled(name)}: {_plain(value)}"

@@ -92,3 +92,9 @@ def test_values_that_no_image_has_are_rejected_and_can_be_shown(campaign, upload
     for each in Candidate.objects.all():
         page = reverse("campaigns:case", args=[campaign.pk, each.case.index], query={"candidate": each.pk})
         assert admin_client.get(page).status_code == 200
+
+
+def test_a_float32_overshoot_is_rejected_and_explained(campaign, upload, admin_client):
+    upload(images=np.maximum(bars.bar(ACROSS, 0.12) / np.float32(255), np.float32(0.1)), indexes=[2])
+    page = admin_client.get(bars.finish(campaign).get_absolute_url()).text
+    assert "1 overshot by no more than float32 rounding. A campaign with epsilon 0.100001" in page

@@ -70,7 +70,7 @@ def test_cancelling_an_amendment_leaves_the_campaign_finished(timed_out, problem
 
 
 def test_a_campaign_without_the_verifier_has_no_reruns(finish, admin_client):
-    campaign = finish(more='[search]\nmethods = ["attack"]')
+    campaign = finish(more='[search]\nmethods = ["attack"]\nmax_passes = 1\ndiagnostics = false')
     assert "Retry open cases" not in admin_client.get(campaign.get_absolute_url()).text
     with pytest.raises(InputError, match="verifier"):
         reruns.start(campaign, reruns.RETRY_OPEN, 30, None)

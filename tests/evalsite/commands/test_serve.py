@@ -6,19 +6,24 @@ import psutil
 
 from tests.support.processes import has_ended, wait_until
 
+SOME_RESULTS = {(1, "certified"), (1, "broken"), (2, "contested"), (4, "unbroken")}
+
 
 def test_the_demo_runs_once_and_ctrl_c_stops_everything(installation):
     with installation.serve("--demo", "--workers", 2) as (process, _):
-        wait_until(lambda: installation.query("SELECT status FROM campaigns_campaign") == [("finished",)] * 2)
+        wait_until(
+            lambda: set(installation.query("SELECT campaign_id, state FROM campaigns_case")) >= SOME_RESULTS
+        )
         family = psutil.Process(process.pid).children(recursive=True)
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait(60) == 0
         wait_until(lambda: all(map(has_ended, family)))
-    states = set(installation.query("SELECT campaign_id, state FROM campaigns_case"))
-    assert {(1, "certified"), (1, "broken"), (2, "contested")} <= states
 
     with installation.serve("--demo", "--workers", 0):
-        assert len(installation.query("SELECT id FROM campaigns_campaign")) == 2
+        assert (
+            installation.query("SELECT trial_of_id FROM campaigns_campaign ORDER BY id")
+            == [(None,)] * 3 + [(3,)] * 2
+        )
 
 
 def test_a_port_in_use_is_a_clear_error(installation):

@@ -26,16 +26,14 @@ def fresh(campaign):
 @pytest.mark.parametrize(
     ("held_out", "count", "suggested"),
     [
-        (None, 10_000, "9900:10000"),
-        (None, 9, "8:9"),
-        ("0:95", 100, "95:100"),
-        ("50:", 100, "30:50"),
-        (":", 9, ""),
+        (None, 10_000, ("9900:10000", None)),
+        ("0:95", 100, ("95:100", "0:95")),
+        ("50:", 100, ("30:50", "50:")),
+        ("0:9", 9, ("8:9", None)),
     ],
 )
-def test_the_suggested_cases_are_not_held_out(make_draft, held_out, count, suggested):
-    protocol = drafts.protocol_of(make_draft(selection={"cases": held_out}))
-    assert designing.suggested_cases(protocol, count) == suggested
+def test_the_suggested_cases_are_not_held_out(held_out, count, suggested):
+    assert designing.suggested_cases(held_out, count) == suggested
 
 
 @pytest.mark.parametrize(
