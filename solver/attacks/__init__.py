@@ -33,7 +33,7 @@ class Attack(Record):
         le=1,
         title="Only cases near failing",
         description="Skip a case if the attacks before this one left it more than this share of its original lead. "
-        "A case on which they had nothing to follow is never skipped.",
+        "A case on which they had nothing to follow is never skipped, and 0 lets through only those.",
     )
 
     access: ClassVar[Access]
@@ -43,6 +43,11 @@ class Attack(Record):
     def needs_survey(self) -> bool:
         """Whether it depends on the original's scores."""
         return self.near is not None and self.access is not Access.LABELS
+
+    @property
+    def ignores_guard(self) -> bool:
+        """Whether it goes after a wrong answer alone, whatever the rejection rule says."""
+        return False
 
     @property
     def width(self) -> int:

@@ -76,6 +76,10 @@ class GradientAttack(Attack):
         return self.near is not None or self.rivals is not None
 
     @property
+    def ignores_guard(self) -> bool:
+        return self.detector is Evasion.IGNORE
+
+    @property
     def width(self) -> int:
         return min((self.rivals or 1) * self.restarts, RUNS_AT_ONCE)
 

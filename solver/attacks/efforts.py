@@ -160,4 +160,5 @@ class Effort:
 
     def _points(self) -> list[np.ndarray]:
         ends = [run.last for run in self.finalists] if self.is_random else []
-        return [point for point in (*ends, *(run.best for run in self.finalists[:1])) if point is not None]
+        points = (*ends, *(run.best for run in self.finalists[:1]))
+        return [point for point in points if point is not None][:FINALISTS]

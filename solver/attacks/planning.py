@@ -139,7 +139,8 @@ def _about_obstacle(stage: Stage) -> str:
 def _about_guard(traits: Traits) -> str:
     follows = traits.guard_has_gradient and traits.access is Access.GRADIENTS
     if traits.rejection_fails:
-        return f", and a rejection is a failure, so {'PGD and Square also try' if follows else 'Square also tries'} to cause one"
+        searches = "PGD and Square also try" if follows else "Square also tries"
+        return f", and a rejection is a failure, so {searches} to cause one"
     if follows:
         return ", so joint, selective and orthogonal objectives seek a wrong answer that it accepts"
     return ", which gives no gradient, so a search goes on until it is accepted, and Square lowers the rule's score"

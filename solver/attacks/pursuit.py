@@ -41,6 +41,8 @@ class Pursuit:
         ranked = sorted(self.rivals, key=self.leads.tolist().__getitem__)
         if near is None or self.original_leads is None or self.was_misled or not self.is_guided:
             return ranked
+        if near == 0:
+            return []
         is_far = self.leads[ranked] > near * np.maximum(self.original_leads[ranked], 0)
         return list(compress(ranked, ~is_far))
 

@@ -35,6 +35,10 @@ class Square(QueryAttack):
 
     access: ClassVar[Access] = Access.SCORES
 
+    @property
+    def ignores_guard(self) -> bool:
+        return self.detector == "ignore"
+
     def read(self, gateway: Gateway, runs: list[Run], points: np.ndarray) -> Reading:
         return gateway.scores(runs, points, self.draws, Evasion(self.detector))
 
@@ -43,7 +47,9 @@ class Square(QueryAttack):
         repaint = _to_a_corner if region.norm is Norm.LINF else _with_a_bump
         for query in range(self.queries):
             area = FIRST_AREA / 2 ** bisect.bisect_left(HALVINGS, query / self.queries)
-            reply = yield repaint(region, best.point, area, stream)
+            is_caught = best.loss > 0 and not (best.failed or self.ignores_guard)
+            move = _part_way_back if is_caught and query % 2 else repaint
+            reply = yield move(region, best.point, area, stream)
             # Taking ties lets the search cross the plateaus that rounding and votes make.
             if reply.loss >= best.loss or math.isnan(best.loss):
                 best = reply
@@ -79,6 +85,14 @@ def _to_a_corner(region: Region, point: np.ndarray, area: float, stream: np.rand
     painted = point.copy()
     painted[window] = patch
     return painted
+
+
+def _part_way_back(region: Region, point: np.ndarray, area: float, stream: np.random.Generator) -> np.ndarray:
+    """A wrong answer that is also accepted may lie well inside the ball."""
+    window, _ = _window(point.shape, area * point[0].size, stream)
+    faded = point.copy()
+    faded[window] += stream.random() * (region.originals[0][window] - point[window])
+    return faded
 
 
 def _with_a_bump(region: Region, point: np.ndarray, area: float, stream: np.random.Generator) -> np.ndarray:

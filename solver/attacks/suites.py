@@ -86,7 +86,7 @@ def _without_draws(traits: Traits) -> Iterator[Attack]:
         yield apgd(rivals=3, surrogate=name, near=0.2 * slack)
     yield apgd(loss=Loss.DLR, rivals=3, near=0.1 * slack)
     yield from _restarts(traits, slack)
-    yield from _squares(traits, (5000, 0.02 * slack))
+    yield from _squares(traits, (1000, 0.02 * slack), (5000, ONLY_IF_UNGUIDED))
 
 
 def _restarts(traits: Traits, slack: float) -> Iterator[Attack]:

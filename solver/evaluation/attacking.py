@@ -28,6 +28,7 @@ from solver.threats.ball import Ball
 QUICK = Pgd(steps=20, rivals=9, random_start=False)
 """Few cases fall to a longer attack, and the complete method finds those sooner than it would."""
 LONGEST_NAME = 44
+UNTOUCHED = "untouched original"
 NON_FINITE = "A gradient or an output was NaN or infinite, so a failed attack says nothing about this case."
 REASONS = {
     Stop.CAP: "The case reached its cap on passes.",
@@ -66,21 +67,33 @@ class Attacker:
         pursuits = [
             replace(pursuit_of(case, self.gateway), ledger=self.ledgers[case.index]) for case in cases
         ]
-        pursuits = [pursuit for pursuit in pursuits if pursuit.rivals or self._rejection_fails]
         survey = any(attack.needs_survey for attack in attacks)
         for attack, name in zip(attacks, method_names(attacks, baseline), strict=True):
-            near = [pursuit for pursuit in pursuits if pursuit.is_near(attack.near) or not pursuit.rivals]
-            finished = self._run(attack, name, near, survey, baseline)
+            suited = [pursuit for pursuit in pursuits if self._suits(attack, pursuit)]
+            finished = self._run(attack, name, suited, survey, baseline)
             pursuits = [pursuit for pursuit in pursuits if pursuit not in finished]
+        for case in cases if self.referee.system.is_random else ():
+            self.attempts[case.index] = self.attempts[case.index] or [self._untouched(case)]
 
     def broke(self, case: Case) -> bool:
         """On a random system, by the selection draws. Only the measurement can confirm that."""
         candidates = (each for attempt in self.attempts[case.index] for each in attempt.candidates)
         return any(each.is_witness or _rate(each) >= self.referee.failure.probability for each in candidates)
 
-    @property
-    def _rejection_fails(self) -> bool:
-        return self.referee.system.guard is not None and self.referee.failure.rejection == "failure"
+    def _suits(self, attack: Attack, pursuit: Pursuit) -> bool:
+        """A case whose label is the only target can fail only by being rejected."""
+        if pursuit.rivals:
+            return pursuit.is_near(attack.near)
+        rejection_fails = (
+            self.referee.system.guard is not None and self.referee.failure.rejection == "failure"
+        )
+        return rejection_fails and not attack.ignores_guard
+
+    def _untouched(self, case: Case) -> Attempt:
+        """Expected accuracy needs a candidate for every case, even one with nothing to aim at."""
+        candidate = self.referee.submit(case, self.threat.project(case.image, case.image))
+        details = {"surrogates": [], "lead": None}
+        return attempt_with(UNTOUCHED, [candidate], Outcome.INCONCLUSIVE, details=details)
 
     def _run(
         self, attack: Attack, name: str, pursuits: list[Pursuit], survey: bool, baseline: bool

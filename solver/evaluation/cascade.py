@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from solver.access import Access
 from solver.attacks import Attack
-from solver.attacks.planning import AttackPlan, missing_gradients
+from solver.attacks.planning import AttackPlan, missing_gradients, require_access
 from solver.errors import InputError
 from solver.evaluation.attacking import Attacker
 from solver.evaluation.proving import Prover
@@ -71,6 +71,7 @@ class Cascade:
         self, cases: list[Case], search: SearchSpec, plan: AttackPlan, cancelled: Callable[[], bool]
     ) -> list[Findings]:
         """Attacks alone, as `search` and `plan` say rather than the protocol."""
+        require_access(plan.attacks, self.threat.access)
         attacker, methods = self._attacker(cases, search, cancelled), search.methods or ("attack",)
         if "attack" in methods:
             attacker.run(self._adaptive(plan), cases)

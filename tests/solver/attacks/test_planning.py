@@ -1,0 +1,183 @@
+"""The default plan, on systems that each defeat a generic attack in their own way."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+from scipy import stats
+
+from solver.attacks.aims import Evasion
+from solver.attacks.pgd import Pgd
+from solver.attacks.planning import AttackPlan
+from solver.errors import InputError
+from solver.evidence import Outcome
+from solver.protocol import SearchSpec
+from tests.solver.attacks.support import (
+    EPSILON,
+    PROBLEM,
+    Function,
+    breakable,
+    broken,
+    cases_of,
+    evaluate,
+    evaluation,
+    flat_case,
+    linear,
+    witnesses,
+)
+from tests.support.linear import LinearProblem
+
+QUANTIZE = {"kind": "quantize", "levels": 16}
+SHORT = {"max_passes": 250}
+
+
+def breakable_behind_quantisation():
+    """Each pixel's extreme levels are those of its extreme values."""
+    found = set()
+    for case in cases_of():
+        slopes = PROBLEM.weights - PROBLEM.weights[case.label]
+        worst = np.rint(np.clip(case.image.ravel() + EPSILON * np.sign(slopes), 0, 1) * 15) / 15
+        if ((slopes * worst).sum(axis=1) + PROBLEM.bias - PROBLEM.bias[case.label]).max() > 0:
+            found.add(case.index)
+    return found
+
+
+def test_quantisation_is_seen_through_and_the_baseline_runs_on_what_broke():
+    findings = evaluate(system={"stages": [QUANTIZE]}, search=SHORT)
+    clean_failures = {found.index for found in findings if found.clean.fails}
+    assert broken(findings) | clean_failures == breakable_behind_quantisation()
+    for found in findings:
+        generic = [attempt for attempt in found.attempts if attempt.baseline]
+        assert bool(generic) == (found.index in broken(findings))
+        assert all(attempt.details["surrogates"] == [] for attempt in generic)
+        assert len({attempt.method for attempt in found.attempts}) == len(found.attempts)
+        json.dumps([attempt.details for attempt in found.attempts], allow_nan=False)
+        if generic:
+            assert found.attempts[0].details["surrogates"] == [{"stage": "quantize", "surrogate": "identity"}]
+            assert generic[0].details["gradients"]["zero"] == generic[0].details["gradients"]["taken"]
+
+
+def test_the_baseline_is_the_same_whether_or_not_the_attacks_ran_first():
+    def generic(methods):
+        findings = evaluate(
+            search={"methods": methods}, cases=[c for c in cases_of() if c.index in breakable()][:3]
+        )
+        return [
+            (made.method, made.cost, made.details)
+            for found in findings
+            for made in found.attempts
+            if made.baseline
+        ]
+
+    assert generic(["attack", "baseline"]) == generic(["baseline"])
+
+
+def test_a_plan_survives_freezing_and_names_the_stages_that_shaped_it():
+    plan = evaluation(system={"stages": [{"kind": "noise"}, QUANTIZE]}).particulars.plan
+    assert AttackPlan.model_validate_json(plan.model_dump_json()) == plan
+    assert "noise" in plan.reasons[0] and "quantize" in plan.reasons[1]
+    assert {each.surrogate for each in plan.attacks if isinstance(each, Pgd)} == {"preferred", "smooth"}
+    assert plan.compares and not evaluation().particulars.plan.compares
+
+
+def test_long_attacks_go_only_to_cases_near_failing():
+    search = {
+        "attacks": [{"kind": "pgd", "steps": 3, "rivals": 3}, {"kind": "apgd", "steps": 3, "near": 0.3}]
+    }
+    for found in evaluate(search=search):
+        leads, originals = PROBLEM.least_leads(found.index, EPSILON), PROBLEM.least_leads(found.index, 0)
+        assert len(found.attempts) == (2 if leads.min() > 0 and (leads < 0.3 * originals).any() else 1)
+
+
+@pytest.mark.parametrize("slope", [0, -1], ids=["zero", "backwards"])
+def test_gradients_that_the_model_itself_hides_open_the_gates(slope):
+    model = linear(then=lambda scores: scores.detach() + slope * (scores - scores.detach()))
+    cases = [case for case in cases_of() if case.index in breakable()][:3]
+    assert broken(evaluate(model, cases=cases)) == {case.index for case in cases}
+
+
+def test_a_model_with_no_twin_gets_the_other_searches_and_a_notice():
+    class Opaque(Function):
+        def twin(self):
+            raise InputError("It has a strange operator.")
+
+    opaque, cases = Opaque(linear().function, 4), [case for case in cases_of() if case.index in breakable()]
+    run = evaluation(opaque)
+    assert run.notices == ["Gradient attacks cannot run. It has a strange operator."]
+    assert broken(run.screen(cases)) == breakable()
+    with pytest.raises(InputError, match="strange operator"):
+        evaluation(opaque, search={"attacks": [{"kind": "apgd"}]})
+
+
+def test_an_amendment_runs_its_own_methods_in_the_order_of_its_cases():
+    run, cases = evaluation(), cases_of()[5::-1]
+    plan = AttackPlan(attacks=(Pgd(steps=2),), baseline=(Pgd(steps=3),))
+    findings = run.attack_again(cases, SearchSpec(methods=("baseline",)), plan, {})
+    assert [found.index for found in findings] == [case.index for case in cases]
+    assert {(made.method, made.baseline) for found in findings for made in found.attempts} == {
+        ("baseline pgd-margin", True)
+    }
+
+
+# The classifier needs the first two pixels to rise by 0.1 in all. The detector objects if the first rises by 0.02.
+SUM = Function(lambda x: torch.stack([1.1 + 0 * x[:, 0], x[:, 0] + x[:, 1]], dim=1), 2)
+FIRST = Function(lambda x: x[:, :1], 1)
+WATCH = {"kind": "model", "model": "first.onnx", "outputs": "scores", "threshold": 0.52}
+WIDE = {"family": "linf", "epsilon": 0.1}
+
+
+@pytest.mark.parametrize("objective", Evasion)
+def test_objectives_that_follow_the_detector_get_past_it(objective):
+    record = {"kind": "pgd", "steps": 40, "detector": objective, "random_start": False, "step_size": 0.7}
+    (found,) = evaluate(
+        SUM, WIDE, {"attacks": [record]}, [flat_case()], second_model=FIRST, system={"reject": WATCH}
+    )
+    ((candidate,),) = (attempt.candidates for attempt in found.attempts)
+    assert candidate.prediction == 1
+    assert candidate.is_witness == (not candidate.rejected) == (objective is not Evasion.IGNORE)
+
+
+def test_a_detector_with_no_gradient_is_passed_by_its_scores(monkeypatch):
+    run = evaluation(SUM, WIDE, second_model=FIRST, system={"reject": WATCH})
+    monkeypatch.setattr(type(run.protocol.system.reject), "has_gradient", False)
+    assert broken(evaluate(SUM, WIDE, cases=[flat_case()], second_model=FIRST, system={"reject": WATCH})) == {
+        0
+    }
+
+
+@pytest.mark.parametrize("access", ["gradients", "scores", "labels"])
+def test_where_a_rejection_is_a_failure_the_search_causes_one(access):
+    threat, rule = {"family": "linf", "epsilon": 0.03, "access": access}, {"reject": WATCH}
+    findings = evaluate(
+        SUM, threat, None, [flat_case()], second_model=FIRST, system=rule, failure={"rejection": "failure"}
+    )
+    assert witnesses(findings)[0].rejected and witnesses(findings)[0].prediction == 0
+
+
+@pytest.mark.parametrize("rejection", ["safe", "failure"])
+def test_a_case_whose_label_is_the_only_target_can_only_be_rejected(rejection):
+    system = {"stages": [{"kind": "noise", "sigma": 0.01}], "reject": WATCH}
+    failure = {"targets": 0, "rejection": rejection, "draws": 50}
+    (found,) = evaluate(SUM, WIDE, SHORT, [flat_case()], second_model=FIRST, system=system, failure=failure)
+    (measured,) = (
+        each.measurement for made in found.attempts for each in made.candidates if each.measurement
+    )
+    assert measured.failures == (50 if rejection == "failure" else 0)
+
+
+def test_on_a_noisy_system_the_chance_of_failing_reaches_its_closed_form():
+    problem, sigma = LinearProblem.random(count=10, classes=2), 0.05
+    problem = LinearProblem(problem.weights, problem.bias, problem.levels // 2 + 64, problem.labels)
+    spread = sigma * np.linalg.norm(problem.weights[0] - problem.weights[1])
+    threat, system = {"family": "linf", "epsilon": 0.02}, {"stages": [{"kind": "noise", "sigma": sigma}]}
+    for found in evaluate(linear(problem), threat, {"max_passes": 1500}, cases_of(problem), system=system):
+        (measured,) = (
+            each.measurement for made in found.attempts for each in made.candidates if each.measurement
+        )
+        assert (
+            measured.low
+            <= stats.norm.cdf(-problem.least_leads(found.index, 0.02).min() / spread)
+            <= measured.high
+        )
+        assert all(attempt.outcome is not Outcome.ERROR for attempt in found.attempts)
