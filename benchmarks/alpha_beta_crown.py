@@ -90,9 +90,7 @@ def run_on_one_core(command: list[str], folder: Path, core: int) -> tuple[str, f
     environment = os.environ | dict.fromkeys(
         ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"
     )
-    environment.pop(
-        "PYTHONDONTWRITEBYTECODE", None
-    )  # or it would be charged for compiling torch on every run
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or every run would be charged for compiling torch
     started = time.monotonic()
     finished = subprocess.run(
         command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
@@ -147,7 +145,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--python", type=Path, required=True, help="an interpreter that can run it")
     parser.add_argument("--cases", type=case_range, default=f"0:{PUBLISHED_CASES}", help="half-open range")
     parser.add_argument("--time-limit", type=float, default=120, help="seconds for each case")
-    parser.add_argument("--first-bounds", choices=("alpha-crown", "crown"), default="alpha-crown")
+    parser.add_argument("--first-bounds", choices=("alpha-crown", "crown"), default="crown")
     parser.add_argument("--core", type=int, default=psutil.Process().cpu_affinity()[0])
     parser.add_argument("--log", type=Path, help="where to keep its output")
     options = parser.parse_args()

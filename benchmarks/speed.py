@@ -1,6 +1,7 @@
 """WK17a at L-infinity 0.1: states, time, scaling with workers, and memory."""
 
 import argparse
+import os
 
 from benchmarks.campaigns import mnist, run_campaign
 
@@ -10,6 +11,7 @@ def main() -> None:
     parser.add_argument("--cases", default="0:10000")
     parser.add_argument("--workers", type=int, nargs="+", default=[1, 2])
     arguments = parser.parse_args()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or every run would be charged for compiling torch
     document = mnist("wk17a.onnx", arguments.cases) | {"threat": {"family": "linf", "epsilon": 0.1}}
     runs = {workers: run_campaign(document, workers) for workers in arguments.workers}
     first = next(iter(runs.values()))
