@@ -90,7 +90,7 @@ class Tree:
     def _file(self, climbed: Climbed) -> None:
         """Close what can be closed, and queue the rest with their next splits."""
         branches, costs = climbed.branches, _costs(self.sketch, climbed)
-        is_leaf = branches.sides.all(axis=1)
+        is_leaf = np.count_nonzero(branches.sides == 0, axis=1) == 0
         for index in self._worth_solving(branches, costs, is_leaf):
             branches.lower[index] = self._solve(branches[[index]], is_leaf[index])
         done = (branches.lower > 0) | is_leaf

@@ -20,9 +20,7 @@ class Cells:
 
     inputs: Box  # [N, inputs]
     layers: tuple[Box, ...]  # each layer's range before its ReLU
-    lower: (
-        np.ndarray
-    )  # [N, clauses]: bounds on each clause's greatest output; a positive one closes the clause
+    lower: np.ndarray  # [N, clauses]: bounds on each clause's greatest output; above 0 closes it
 
     def __len__(self) -> int:
         return len(self.lower)

@@ -10,9 +10,8 @@ from solver.verify.norms import with_cuts
 from solver.verify.program import BASIC, Basis, Program, Solution, Status
 
 Run = Callable[[Program, Basis | None], Solution]  # solves the linear part of a program
-Separate = Callable[
-    [Program, np.ndarray], Program
-]  # adds rows that a point breaks, or returns the same program
+# Adds rows that a point breaks, or returns the same program.
+Separate = Callable[[Program, np.ndarray], Program]
 
 _MAX_ROUNDS = 200
 _ROOT_ROUNDS = 8

@@ -132,7 +132,7 @@ def _narrowed(
 def _rectified(
     layer: Affine, units: _Units, radius: np.ndarray, ranges: Box, sources: Sequence[_Source]
 ) -> _Source:
-    live = ~(ranges.upper <= 0).all(axis=1)
+    live: np.ndarray = np.any(~(ranges.upper <= 0), axis=1)
     lines = parallel(ranges[live])
     half_gap = lines.gap / 2
     noise = half_gap + lines.slope * units.error[live] + _UNDERFLOW * units.reach

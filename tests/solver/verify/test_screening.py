@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from solver.models import load_model
-from solver.verify import Bounds, Box, translate
+from solver.verify import Bounds, Box, bound_margins, translate
+from solver.verify.pieces import forward, gradients
 from solver.verify.relaxation import parallel
 from solver.verify.screening import can_screen, screen
 from tests.support.networks import GraphBuilder, dense_network, random_layers
@@ -47,3 +48,15 @@ def test_the_second_convolution_gets_the_ranges_of_a_dense_product(seed):
     radius = 0.1 * np.abs(through @ first.weights[0]).sum(axis=1) + abs(second.weights[1]) @ lines.gap / 2
     spare = np.r_[middle - radius - bounds.layers[1].lower[0], bounds.layers[1].upper[0] - middle - radius]
     assert 0 <= spare.min() <= spare.max() < 1e-4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_corner_escapes_a_margin_whichever_pass_gave_it(seed):
+    network, centre = two_convolutions(seed), np.random.default_rng(seed).random((1, *SHAPE))
+    label, radii = network.evaluate(centre).argmax(), np.geomspace(1e-4, 0.3, 12).reshape(-1, 1, 1, 1)
+    margins = bound_margins(network, Box(centre - radii, centre + radii), np.full(12, label))
+    assert (margins[0] > 0).all() and (margins[-1] < 0).any()
+    for rival in {0, 1, 2} - {label}:
+        row = np.eye(3)[[label]] - np.eye(3)[rival]
+        slope = gradients(network, forward(network, centre.reshape(1, -1))[0] > 0, row).reshape(SHAPE)
+        assert (margins[:, rival] <= network.evaluate(centre - radii * np.sign(slope)) @ row[0]).all()
