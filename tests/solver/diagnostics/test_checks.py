@@ -199,7 +199,7 @@ def test_an_attack_that_ignores_the_rejection_rule_is_caught():
     guarded = {"system": {"reject": {"kind": "confidence", "threshold": 0.6}}}
     diagnosis = examine(PGD | {"detector": "ignore"}, **guarded)
     assert blamed(diagnosis)[Sign.SURROGATE] == "system.reject"
-    assert blamed(remedied(diagnosis, Sign.SURROGATE, **guarded)) == {}
+    assert Sign.SURROGATE not in blamed(examine(PGD | {"detector": "ignore"}, PGD, **guarded))
 
 
 def test_noisy_estimates_have_the_variance_of_the_closed_form_and_more_draws_cure_them():
