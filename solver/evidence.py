@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from solver.cost import Cost
+from solver.states import Validity
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,18 @@ class Case:
     index: int
     label: int
     image: np.ndarray
-    """The untouched original: float32 [C, H, W] on 0..1."""
+    """The untouched original: float32 [C, H, W] on 0..1, or for text an array of shape () that holds a string."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """An oracle's word on one input."""
+
+    validity: Validity
+    label: int | None = None
+    """The class that an invalid input now belongs to. With none, it is unusable."""
+    score: float | None = None
+    """What a rule measured, such as the share of the object that is still in view."""
 
 
 class CleanOutcome(StrEnum):
@@ -51,6 +63,7 @@ class Clean:
     suspicion: float | None = None
     measurement: Measurement | None = None
     cost: Cost = Cost()
+    verdict: Verdict | None = None
 
 
 @dataclass(frozen=True)
@@ -80,6 +93,15 @@ class Candidate:
     """On the draws that choose among a case's candidates. It flatters the one chosen, so it decides nothing."""
     measurement: Measurement | None = None
     """On fresh draws. Only the chosen candidate has one."""
+    verdict: Verdict | None = None
+    """The rule's, where that is the oracle."""
+    proxy: float | None = None
+    flags: list[str] = field(default_factory=list)
+    """Reasons to look at it with care, such as an edit that touches a negation."""
+    selected: bool = True
+    """Whether it was stored for failing. Rates over such candidates say nothing of the rest."""
+    inclusion: float | None = None
+    """If it is in the random sample of its case's feasible candidates, its chance of being there."""
     cost: Cost = Cost()
 
     @property
@@ -109,6 +131,15 @@ class Attempt:
     generated: int = 0
     feasible: int = 0
     failing: int = 0
+    suspects: int = 0
+    """Random systems: candidates that failed in the search. They count once one of them has been confirmed."""
+    dismissed: int = 0
+    """Failing candidates, not stored as witnesses, that need no reader: the rule or the referee refused them."""
+    ruled: int = 0
+    """Feasible candidates that the rule judged, stored or not. `valid` kept their label, and of those
+    `valid_failing` failed."""
+    valid: int = 0
+    valid_failing: int = 0
     cost: Cost = Cost()
     """The search's own. The referee's is `validation`."""
     baseline: bool = False
@@ -145,6 +176,7 @@ def finite(number: float) -> float | None:
 def attempt_with(method: str, candidates: list[Candidate], otherwise: Outcome, **facts: Any) -> Attempt:
     """An attempt that stores every candidate it generated, and ends in `otherwise` unless one is a witness."""
     failing = sum(candidate.is_witness for candidate in candidates)
+    valid = [each for each in candidates if each.verdict and each.verdict.validity is Validity.VALID]
     return Attempt(
         method,
         Outcome.WITNESS if failing else otherwise,
@@ -152,6 +184,9 @@ def attempt_with(method: str, candidates: list[Candidate], otherwise: Outcome, *
         generated=len(candidates),
         feasible=sum(candidate.feasible for candidate in candidates),
         failing=failing,
+        ruled=sum(candidate.verdict is not None for candidate in candidates),
+        valid=len(valid),
+        valid_failing=sum(candidate.is_witness for candidate in valid),
         **facts,
     )
 

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, ValidationError, model_validator
@@ -19,6 +18,8 @@ from solver.records import FileName, Record, Sha256, suggestion
 from solver.selection import Selection
 from solver.system import SystemSpec
 from solver.threats import AnyThreat
+from solver.validity.rules import RULES, Rule
+from solver.validity.spec import Oracle, ValiditySpec
 
 LONGEST_TIME_LIMIT = 10_000_000
 
@@ -97,23 +98,22 @@ class SearchSpec(Record):
         ge=1,
         le=10_000,
         title="Failures to save",
-        description="How many of a grid's failing candidates to save for each case, mildest first. All are counted.",
+        description="Transforms and edits: how many failing candidates to save for each case, mildest first. "
+        "All are counted.",
     )
-
-
-class Oracle(StrEnum):
-    ASSUMED = "assumed"
-    HUMAN = "human"
-
-
-class ValiditySpec(Record):
-    oracle: Oracle | None = Field(
-        None,
-        title="Who says that a change kept its label",
-        description="By default it is assumed for small pixel changes, and people judge everything else.",
+    sample: int = Field(
+        2,
+        ge=0,
+        le=10_000,
+        title="Random candidates to save",
+        description="Transforms and edits: how many more to save for each case, drawn from all that are feasible.",
     )
-    reads: Literal[1, 2] = Field(
-        2, title="Reads for each item", description="With two, a third reader settles a disagreement."
+    screening_draws: int = Field(
+        8,
+        ge=1,
+        le=100_000,
+        title="Screening draws",
+        description="Transforms on random systems: the draws on which a search tries each candidate.",
     )
 
 
@@ -150,10 +150,19 @@ class Protocol(Record):
             message = f'finding the {self.search.objective} witness needs "verify" among the methods'
             raise InputError(message, "search.objective")
         if self.oracle is Oracle.ASSUMED and not self.threat.may_assume_validity:
-            message = (
-                f'a {family} change can alter the true label, so it cannot be assumed valid. Use "human".'
-            )
+            message = f'a {family} change can alter the true label, so it cannot be assumed valid. Use "human" or "rule".'
             raise InputError(message, "validity.oracle")
+        return self
+
+    @model_validator(mode="after")
+    def _fit_the_rule(self) -> Self:
+        if self.validity.rule and self.oracle is not Oracle.RULE:
+            raise InputError('is only used with oracle = "rule"', "validity.rule")
+        try:
+            if rule := self.rule:
+                rule.require_fit(self.threat)
+        except ValueError as error:
+            raise InputError(str(error), "validity.rule") from None
         return self
 
     @model_validator(mode="after")
@@ -170,13 +179,22 @@ class Protocol(Record):
 
     @property
     def oracle(self) -> Oracle:
-        return self.validity.oracle or (Oracle.ASSUMED if self.threat.may_assume_validity else Oracle.HUMAN)
+        usual = Oracle.ASSUMED if self.threat.may_assume_validity else Oracle.HUMAN
+        return self.validity.oracle or (Oracle.RULE if self.validity.rule else usual)
+
+    @property
+    def rule(self) -> Rule | None:
+        if self.oracle is not Oracle.RULE:
+            return None
+        return self.validity.rule or RULES.parse({"kind": "foreground"})
 
     def document(self) -> dict[str, Any]:
         """Plain data with every default written out, so that it means the same if a default ever changes."""
         document = self.model_dump(mode="json", exclude_none=True)
         document["search"]["methods"] = list(self.methods)
         document["validity"]["oracle"] = self.oracle.value
+        if self.rule:
+            document["validity"]["rule"] = self.rule.model_dump(mode="json", exclude_none=True)
         return document
 
 

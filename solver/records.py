@@ -58,6 +58,11 @@ def attached_files(record: Record, prefix: str = "") -> dict[str, str]:
     return found
 
 
+def files_within(files: Mapping[str, bytes], place: str) -> dict[str, bytes]:
+    """Those of a protocol's files that belong to the record at `place`, by their places inside it."""
+    return {key.removeprefix(f"{place}."): file for key, file in files.items() if key.startswith(f"{place}.")}
+
+
 def _is_file_name(annotation: Any) -> bool:
     return annotation == ATTACHED or any(map(_is_file_name, get_args(annotation)))
 

@@ -1,6 +1,6 @@
 """The only code that can call a candidate a failure. Searches propose; the referee decides."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from solver.errors import InputError
 from solver.evidence import Candidate, Case, Check, Clean, CleanOutcome, Measurement, finite
 from solver.failure import FailureEvent
 from solver.measuring import Sampling
-from solver.streams import Purpose, stream_for
+from solver.streams import Purpose
 from solver.system import Response, System
 from solver.threats import Parameters, Threat
+from solver.validity.assessor import Assessor
 
 FAILS = "The real system's answer is a failure"
 
@@ -23,6 +24,7 @@ class Referee:
     threat: Threat
     failure: FailureEvent
     sampling: Sampling = Sampling()
+    assessor: Assessor = field(default_factory=Assessor)
 
     def clean(self, case: Case) -> Clean:
         """Run the untouched original. Raises InputError if the case cannot be scored."""
@@ -37,7 +39,10 @@ class Referee:
         fails = self._is_failure(case, response, measured)
         seen = _Seen.of(response)
         outcome = _clean_outcome(response, case.label, fails)
-        return Clean(outcome, fails, seen.prediction, seen.outputs, seen.suspicion, measured, meter.cost)
+        verdict = self.assessor.of_original(case, self.threat)
+        return Clean(
+            outcome, fails, seen.prediction, seen.outputs, seen.suspicion, measured, meter.cost, verdict
+        )
 
     def rivals(self, case: Case) -> list[int]:
         return self.failure.rivals(case.label, self.system.model.class_count)
@@ -65,7 +70,7 @@ class Referee:
         meter = Meter()
         response = self._respond(case, image, Purpose.SELECTION, self.sampling.selection_draws, meter)
         unjudged = Candidate(content, parameters, checks, feasible, False, finite(distance), cost=meter.cost)
-        candidate = self._with_answers(case, unjudged, response)
+        candidate = self._assessed(case, image, self._with_answers(case, unjudged, response))
         if self.system.is_random:
             return replace(candidate, selection=self._measurement(case, response))
         failing = self._is_failure(case, response, None)
@@ -88,11 +93,28 @@ class Referee:
             cost=meter.cost,
         )
 
-    def screen(self, case: Case, images: np.ndarray, meter: Meter) -> np.ndarray:
-        """Which of many images [N, C, H, W] fail once encoded. For counting: only `check` makes a witness."""
-        streams = [stream_for(self.sampling.seed, case.index, Purpose.SEARCH)] * len(images)
-        response = _finite(self.system.respond(self.threat.encoding.round(images), streams, meter))
-        return self.failure.occurs_in(response, case.label)
+    def screen(
+        self, case: Case, images: np.ndarray, stream: np.random.Generator, draws: int, meter: Meter
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """For each of many inputs, the share of its answers that fail and their mean margin.
+
+        This is for counting and for guiding a search: only `check` makes a witness.
+        """
+        repeated = np.repeat(images, draws, axis=0)
+        response = _finite(self.system.respond(repeated, [stream] * len(repeated), meter))
+        found = (
+            self.failure.occurs_in(response, case.label),
+            self.failure.margins(response.outputs, case.label),
+        )
+        shares, margins = (values.reshape(-1, draws).mean(axis=1) for values in found)
+        return shares, margins
+
+    def _assessed(self, case: Case, image: np.ndarray, candidate: Candidate) -> Candidate:
+        if not candidate.feasible:
+            return candidate
+        (verdict,) = self.assessor.verdicts(case, self.threat, [candidate.parameters], image[None])
+        flags = self.threat.flags(case.image, image, candidate.parameters) + self.system.cautions(image)
+        return replace(candidate, verdict=verdict, proxy=self.assessor.proxy(case, image), flags=flags)
 
     def _respond(self, case: Case, image: np.ndarray, purpose: Purpose, draws: int, meter: Meter) -> Response:
         if not self.system.is_random:

@@ -7,9 +7,9 @@ from functools import cached_property
 from adjudication import studies
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case
 from solver.evidence import Outcome
-from solver.protocol import Oracle
 from solver.questions import Objective
 from solver.states import State, Tally, Validity, derive_state, validity_from
+from solver.validity.spec import Oracle
 
 CHANGING_FIELDS = [
     "clean_outcome",
@@ -18,6 +18,7 @@ CHANGING_FIELDS = [
     "outputs",
     "suspicion",
     "measurement",
+    "verdict",
     "clean_forward",
     "clean_draws",
     "finished",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from evalsite.artifacts import store
 from evalsite.campaigns import attachments, library
 from evalsite.campaigns.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Role
@@ -104,4 +105,5 @@ def plan(campaign: Campaign) -> Plan:
     from solver.evaluation import Evaluation  # brings torch, which takes seconds and which little else needs
 
     system = particulars.system(protocol, model, second_model)
-    return Plan(protocol, dataset, indexes, Evaluation(protocol, system, dataset.shape, particulars))
+    files = {place: store.read(sha256) for place, sha256 in (protocol.file_hashes or {}).items()}
+    return Plan(protocol, dataset, indexes, Evaluation(protocol, system, dataset.shape, particulars, files))

@@ -16,7 +16,8 @@ from evalsite.campaigns.work import chunks
 from evalsite.celery import wake_workers
 from solver.errors import InputError
 from solver.preflight import Observation
-from solver.protocol import Oracle, document_hash
+from solver.protocol import document_hash
+from solver.validity.spec import Oracle
 
 
 def launch(draft: Campaign, by: User | None) -> Campaign:

@@ -3,27 +3,36 @@
 from dataclasses import replace
 
 from solver.evidence import Attempt, Candidate, Case, Outcome
+from solver.generation.keeping import doubt
 from solver.referee import Referee
 
 
 def measure_best(
-    referee: Referee, case: Case, attempts: list[Attempt], measured: list[Candidate]
+    referee: Referee, case: Case, attempts: list[Attempt], measured: list[Candidate], *, always: bool = False
 ) -> list[Attempt]:
-    """`measured` holds the case's earlier choices. A new one is measured only if it does better in selection."""
-    offered = [(attempt, each) for attempt in attempts for each in attempt.candidates if each.feasible]
+    """`measured` holds the case's earlier choices. Unless `always`, a new one must do better in selection."""
+    offered = [each for attempt in attempts for each in attempt.candidates if each.feasible]
     if not offered:
         return attempts
-    attempt, best = max(offered, key=lambda pair: (_failures(pair[1]), pair[1].margin or 0.0))
-    if any(_failures(earlier) >= _failures(best) for earlier in measured):
+    best = max(offered, key=lambda each: (-doubt(each.verdict), _failures(each), each.margin or 0.0))
+    if not always and any(_failures(earlier) >= _failures(best) for earlier in measured):
         return attempts
     judged = referee.measure(case, best, earlier=len(measured))
-    updated = replace(
+    return [_with_measured(attempt, best, judged) for attempt in attempts]
+
+
+def _with_measured(attempt: Attempt, best: Candidate, judged: Candidate) -> Attempt:
+    """Once one candidate is confirmed, dismissing it must not clear the others that failed in the search."""
+    holds_it = any(each is best for each in attempt.candidates)
+    attempt = replace(attempt, candidates=[judged if each is best else each for each in attempt.candidates])
+    if not judged.is_witness:
+        return attempt
+    return replace(
         attempt,
-        candidates=[judged if each is best else each for each in attempt.candidates],
-        outcome=Outcome.WITNESS if judged.is_witness else attempt.outcome,
-        failing=attempt.failing + judged.is_witness,
+        outcome=Outcome.WITNESS if holds_it else attempt.outcome,
+        failing=max(attempt.suspects, int(holds_it)),
+        valid_failing=int(holds_it and judged.verdict is not None and not doubt(judged.verdict)),
     )
-    return [updated if each is attempt else each for each in attempts]
 
 
 def _failures(candidate: Candidate) -> int:

@@ -1,22 +1,24 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from types import MappingProxyType
 
-from solver.attacks.grid import search_grid
 from solver.attacks.planning import AttackPlan, plan_attacks
-from solver.budget import Budget, never
+from solver.budget import never
 from solver.errors import InputError
 from solver.evaluation.cascade import Cascade
 from solver.evaluation.choosing import measure_best
+from solver.evaluation.generating import generate, uncounted
 from solver.evaluation.particulars import Particulars
 from solver.evidence import Attempt, Candidate, Case, Clean, Findings, Outcome, attempt_with
 from solver.measuring import Sampling
 from solver.protocol import Protocol, SearchSpec
 from solver.questions import Point
+from solver.records import files_within
 from solver.referee import Referee
 from solver.system import System
 from solver.threats import Parameters
 from solver.threats.provable import Provable
-from solver.threats.semantic import Semantic
+from solver.validity.assessor import open_assessor
 
 CLEAN_RUN = "clean run"
 IMPORTED_BATCH = "imported batch"
@@ -32,12 +34,15 @@ class Evaluation:
         system: System,
         shape: tuple[int, ...],
         particulars: Particulars | None = None,
+        files: Mapping[str, bytes] = MappingProxyType({}),
     ) -> None:
+        """`files` holds the protocol's attached files, by their places."""
         self.protocol = protocol
         self.particulars = particulars or Particulars(plan=plan_attacks(protocol, system))
         sampling = Sampling(protocol.seed, self.particulars.cases, protocol.search.selection_draws)
-        self.referee = Referee(system, protocol.threat, protocol.failure, sampling)
-        threat = protocol.threat
+        threat = protocol.threat.opened(files_within(files, "threat"))
+        assessor = open_assessor(protocol.rule, protocol.validity.proxy, files)
+        self.referee = Referee(system, threat, protocol.failure, sampling, assessor)
         self.cascade = (
             Cascade(protocol, threat, self.referee, shape, self.particulars.plan)
             if isinstance(threat, Provable)
@@ -88,6 +93,22 @@ class Evaluation:
             for case, searched in zip(cases, found, strict=True)
         ]
 
+    def regenerate(
+        self,
+        case: Case,
+        known: list[Parameters],
+        measured: list[Candidate],
+        cancelled: Callable[[], bool] = never,
+    ) -> Findings:
+        """Search again, and store the next mildest failures after those `known`. Nothing is counted twice.
+
+        On a random system, `known` holds the candidates that were measured, and one more is.
+        """
+        attempts = generate(self.protocol, self.referee, case, cancelled, known)
+        if self.referee.system.is_random:
+            attempts = measure_best(self.referee, case, attempts, measured, always=True)
+        return Findings(case.index, list(map(uncounted, attempts)))
+
     def recheck(self, case: Case, point: Point) -> Attempt:
         """Put a solver's point that was found elsewhere before the referee."""
         threat = self.protocol.threat
@@ -121,12 +142,6 @@ class Evaluation:
     def _search(self, cases: list[Case], cancelled: Callable[[], bool]) -> list[Findings]:
         if self.cascade:
             return self.cascade.screen(cases, cancelled)
-        threat, search = self.protocol.threat, self.protocol.search
-        assert isinstance(threat, Semantic)
         return [
-            Findings(
-                case.index,
-                [search_grid(self.referee, threat, case, search.keep, Budget(search.time_limit, cancelled))],
-            )
-            for case in cases
+            Findings(case.index, generate(self.protocol, self.referee, case, cancelled)) for case in cases
         ]

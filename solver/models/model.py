@@ -52,3 +52,10 @@ class Batchable(Protocol):
 
     def outputs_together(self, images: np.ndarray) -> np.ndarray | None:
         """Scores [N, K] from one run on the whole batch, or None if it cannot take one."""
+
+
+@runtime_checkable
+class Truncating(Protocol):
+    """A model that may read only part of an input."""
+
+    def cautions(self, example: np.ndarray) -> list[str]: ...

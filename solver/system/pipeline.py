@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from scipy.special import softmax
@@ -11,6 +12,7 @@ from scipy.special import softmax
 from solver.cost import Meter
 from solver.errors import InputError
 from solver.models import Model, UnsupportedOperator
+from solver.models.model import Truncating
 from solver.system.aggregation import Aggregation
 from solver.system.detectors import Detector
 from solver.system.response import Response, joined
@@ -57,6 +59,18 @@ class System:
     @property
     def draws_per_answer(self) -> int:
         return self.aggregation.draws if self.aggregation else 1
+
+    def passes_per_draw(self, example: np.ndarray) -> int:
+        """A rejection rule may run the model again. A rehearsal without the model shows how often."""
+        if self.guard is None:
+            return 1
+        meter, blank = Meter(), cast(Model, _Blank(self.model.class_count))
+        replace(self, model=blank, aggregation=None).respond(example[None], [np.random.default_rng(0)], meter)
+        return meter.cost.forward
+
+    def cautions(self, image: np.ndarray) -> list[str]:
+        """Whatever the model says that it does not see of this input."""
+        return self.model.cautions(image) if isinstance(self.model, Truncating) else []
 
     def require_shape(self, shape: Shape) -> None:
         """Raise InputError unless images of `shape` pass through every stage and into the model."""
@@ -148,6 +162,14 @@ def apply_stage(stage: Stage, images: np.ndarray, drawn: np.ndarray | None) -> n
         assert drawn is not None, "the system draws for each of its random stages"
         return stage.apply_drawn(images, drawn).astype(np.float32, copy=False)
     return stage.apply(images).astype(np.float32, copy=False)
+
+
+@dataclass(frozen=True)
+class _Blank:
+    class_count: int
+
+    def outputs(self, images: np.ndarray) -> np.ndarray:
+        return np.zeros((len(images), self.class_count), np.float32)
 
 
 @dataclass

@@ -1,4 +1,5 @@
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -34,6 +35,22 @@ class Threat(Record):
     def checks(self, original: np.ndarray, image: np.ndarray, parameters: Parameters) -> list[Check]:
         """Whether a decoded artifact lies in the set around `original`. All must pass."""
         raise NotImplementedError
+
+    def admits(self, original: np.ndarray, images: np.ndarray, parameters: list[Parameters]) -> np.ndarray:
+        """Which of a search's own renderings, with parameters in range, meet any further constraint."""
+        return np.ones(len(images), dtype=bool)
+
+    def flags(self, original: np.ndarray, image: np.ndarray, parameters: Parameters) -> list[str]:
+        """Reasons to suspect that this change alters the label. They decide nothing."""
+        return []
+
+    def caption(self, parameters: Parameters) -> str:
+        """A change's parameters in words, in the order applied."""
+        return ""
+
+    def opened(self, files: Mapping[str, bytes]) -> Self:
+        """A threat with `FileName` fields reads them here, by their places inside it."""
+        return self
 
     def distance(self, original: np.ndarray, image: np.ndarray, parameters: Parameters) -> float:
         """How large the change is, in this family's own measure."""

@@ -2,8 +2,9 @@ import pytest
 
 from solver.campaign_file import read_campaign_file, write_campaign_file
 from solver.errors import InputError
-from solver.protocol import Oracle, document_hash, parse_protocol
+from solver.protocol import document_hash, parse_protocol
 from solver.selection import select_cases
+from solver.validity.spec import Oracle
 from tests.support.linear import document
 
 ROTATION = {"family": "semantic", "transforms": [{"kind": "rotate", "degrees": [-30, 30], "grid": 31}]}

@@ -5,10 +5,10 @@ from typing import Any
 from evalsite.campaigns.models import DataFile
 from evalsite.campaigns.setup.fields import value_at, with_values
 from solver.errors import InputError
-from solver.protocol import Oracle
 from solver.questions import Objective
 from solver.selection import select_cases
 from solver.threats import THREATS
+from solver.validity.spec import Oracle
 
 FIRST_CASES = 200
 

@@ -8,8 +8,9 @@ from evalsite.campaigns.setup.fields.controls import spelled, titled
 from evalsite.campaigns.wording import counted
 from solver.access import Access
 from solver.claim import Claim
-from solver.protocol import Oracle, Protocol
+from solver.protocol import Protocol
 from solver.records import Record, write_amount
+from solver.validity.spec import Oracle
 
 METHODS = {
     "attack": "attack each case, looking for a change that makes the system fail",

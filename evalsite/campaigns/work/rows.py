@@ -11,7 +11,7 @@ from solver import evidence
 def note_clean_run(case: Case, clean: evidence.Clean) -> None:
     case.clean_outcome, case.clean_fails = clean.outcome.value, clean.fails
     case.prediction, case.outputs, case.suspicion = clean.prediction, clean.outputs, clean.suspicion
-    case.measurement = _plain(clean.measurement)
+    case.measurement, case.verdict = _plain(clean.measurement), _plain(clean.verdict)
     case.clean_forward, case.clean_draws = clean.cost.forward, clean.cost.draws
 
 
@@ -34,9 +34,10 @@ def candidate_row(attempt: Attempt, candidate: evidence.Candidate, sha256: str) 
         attempt=attempt,
         artifact_id=sha256,
         checks=[asdict(check) for check in candidate.checks],
+        verdict=_plain(candidate.verdict),
         selection=_plain(candidate.selection),
         measurement=_plain(candidate.measurement),
-        **_fields(candidate, without=("content", "checks", "selection", "measurement", "cost")),
+        **_fields(candidate, without=("content", "checks", "verdict", "selection", "measurement", "cost")),
     )
 
 
@@ -65,5 +66,5 @@ def _fields(record: object, without: tuple[str, ...]) -> dict[str, Any]:
     return {name: value for name, value in vars(record).items() if name not in without}
 
 
-def _plain(measurement: evidence.Measurement | None) -> dict[str, Any] | None:
-    return asdict(measurement) if measurement else None
+def _plain(record: evidence.Measurement | evidence.Verdict | None) -> dict[str, Any] | None:
+    return asdict(record) if record else None

@@ -68,4 +68,4 @@ def test_a_failure_that_was_never_saved_keeps_its_case_contested(contested):
 def test_the_witness_of_a_broken_case_is_the_one_judged_valid(contested):
     campaign = contested()
     read(campaign, CHANGED, CHANGED, KEPT, KEPT)
-    assert campaign.cases.get().witness == Candidate.objects.last()
+    assert campaign.cases.get().witness == Candidate.objects.filter(failing=True).last()

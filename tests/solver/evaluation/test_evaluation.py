@@ -90,7 +90,7 @@ def test_one_bad_label_is_an_error_for_that_case_alone():
 
 def test_the_grid_counts_every_failure_and_saves_the_mildest():
     threat = {"family": "semantic", "transforms": [{"kind": "rotate", "degrees": [-40, 40], "grid": 9}]}
-    attempts = evaluate(PROBLEM, document(threat, search={"keep": 2}))
+    attempts = evaluate(PROBLEM, document(threat, search={"keep": 2, "sample": 0}))
     angles = np.linspace(-40, 40, 9)
     for image, label, (attempt,) in zip(PROBLEM.images[2:], PROBLEM.labels[2:], attempts[2:], strict=True):
         turned = [

@@ -1,0 +1,40 @@
+"""The path of a case under a threat of transforms or edits."""
+
+from collections.abc import Callable, Collection
+from importlib import import_module
+from typing import Any
+
+from solver.budget import Budget
+from solver.evidence import Attempt, Case, Outcome
+from solver.generation.collector import Collector
+from solver.protocol import Protocol
+from solver.referee import Referee
+from solver.threats import Parameters
+
+
+def generate(
+    protocol: Protocol,
+    referee: Referee,
+    case: Case,
+    cancelled: Callable[[], bool],
+    known: Collection[Parameters] = (),
+) -> list[Attempt]:
+    """The methods share the case's time and its cap on stored candidates, and run in the threat's order."""
+    collector = Collector(
+        referee, case, protocol.search, Budget(protocol.search.time_limit, cancelled), known
+    )
+    for method in referee.threat.methods:
+        if method in protocol.methods and method != "verify":
+            collector.begin(method)
+            import_module(f"solver.generation.{method}").search(collector, referee.threat, protocol.search)
+            collector.end()
+    return collector.attempts()
+
+
+def uncounted(attempt: Attempt) -> Attempt:
+    """A search that was run again, to store more of what it found. Its candidates have been counted once."""
+    decided = [each for each in attempt.candidates if each.measurement or not each.selection]
+    refused = sum(not each.is_witness for each in decided)
+    outcome = Outcome.WITNESS if len(decided) > refused else Outcome.INCONCLUSIVE
+    spent: dict[str, Any] = {"cost": attempt.cost, "reason": attempt.reason}
+    return Attempt(attempt.method, outcome, attempt.seconds, attempt.candidates, dismissed=refused, **spent)
