@@ -24,10 +24,11 @@ def campaigns_of(user: User, roles: tuple[Role, ...]) -> QuerySet[Campaign]:
 
     A trial has no people of its own: it takes its roles from the campaign that it was run for.
     """
-    if user.is_superuser and Role.EVALUATOR in roles:
-        held = Campaign.objects.exclude(status=Status.DRAFT, log__event=DELETED).values_list("pk")
-    else:
-        held = Membership.objects.filter(user=user, role__in=roles).values_list("campaign")
+    held = (
+        Campaign.objects.exclude(status=Status.DRAFT, log__event=DELETED).values("pk")
+        if user.is_superuser and Role.EVALUATOR in roles
+        else Membership.objects.filter(user=user, role__in=roles).values("campaign")
+    )
     trials = Q(trial_of__in=held) & ~Q(status=Status.DRAFT)
     return Campaign.objects.filter(Q(pk__in=held, trial_of=None) | trials)
 
