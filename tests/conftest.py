@@ -19,7 +19,9 @@ def one_torch_thread():
 @pytest.fixture(autouse=True)
 def no_heartbeat_inside_a_transaction(request, monkeypatch):
     """The heartbeat has its own connection, which would wait a minute for the test's lock whenever a job is slow."""
-    if "db" in request.fixturenames and "transactional_db" not in request.fixturenames:
+    marker = request.node.get_closest_marker("django_db")
+    commits = "transactional_db" in request.fixturenames or (marker and marker.kwargs.get("transaction"))
+    if not commits:
         monkeypatch.setattr("evalsite.campaigns.work.leases.HEARTBEAT_SECONDS", 3600)
 
 
