@@ -31,7 +31,7 @@ def figures(campaign: Campaign) -> dict[str, Any]:
         ],
         "expected_accuracy": asdict(found.expected) if found.expected else None,
         "claim": asdict(claim) if claim else None,
-        "attacks": campaign.particulars.plan.model_dump(mode="json"),
+        "attacks": campaign.particulars.in_effect.model_dump(mode="json"),
         "generic_suite": _advantage(campaign),
         "preflight": campaign.preflight,
         "diagnostics": diagnosing.document_of(campaign),

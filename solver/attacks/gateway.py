@@ -3,9 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 
@@ -18,7 +16,6 @@ from solver.attacks.reading import Reading
 from solver.attacks.region import Region
 from solver.cost import Cost, Meter
 from solver.failure import FailureEvent
-from solver.models import Model
 from solver.system import System
 from solver.threats.ball import Ball
 
@@ -147,13 +144,7 @@ class Gateway:
 
     @cached_property
     def _passes_per_draw(self) -> int:
-        """A rejection rule may run the model again. A rehearsal without the model shows how often."""
-        if self._system.guard is None:
-            return 1
-        rehearsal = replace(self._system, model=cast(Model, _Blank(self.class_count)), aggregation=None)
-        meter = Meter()
-        rehearsal.respond(np.zeros((1, *self._shape), np.float32), [np.random.default_rng(0)], meter)
-        return meter.cost.forward
+        return self._system.passes_per_draw(np.zeros(self._shape, np.float32))
 
     def _require_funds(self, runs: Sequence[Run], passes: int) -> None:
         if self._limits.passes is not None:
@@ -171,11 +162,3 @@ class Gateway:
         for run in runs:
             run.effort.ledger.charge(share, seconds)
             run.effort.pursuit.ledger.charge(share, seconds)
-
-
-@dataclass(frozen=True)
-class _Blank:
-    class_count: int
-
-    def outputs(self, images: np.ndarray) -> np.ndarray:
-        return np.full((len(images), self.class_count), 1 / self.class_count, np.float32)

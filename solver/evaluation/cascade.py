@@ -6,7 +6,7 @@ from solver.access import Access
 from solver.attacks import Attack
 from solver.attacks.planning import AttackPlan, missing_gradients, require_access
 from solver.errors import InputError
-from solver.evaluation.attacking import Attacker
+from solver.evaluation.attacking import QUICK, Attacker
 from solver.evaluation.proving import Prover
 from solver.evidence import Case, Findings
 from solver.protocol import Protocol, SearchSpec
@@ -14,6 +14,11 @@ from solver.questions import Objective
 from solver.referee import Referee
 from solver.threats.ball import Ball
 from solver.threats.provable import Provable
+
+BESIDE_PROOF = (
+    "The verifier settles each case, so one short run at each class that its bounds leave open is enough."
+)
+NO_GRADIENTS = "The system cannot be differentiated, so these attacks only query it."
 
 
 class Cascade:
@@ -36,7 +41,9 @@ class Cascade:
             *plan.attacks * ("attack" in protocol.methods),
             *plan.baseline * ("baseline" in protocol.methods),
         ]
-        if planned and threat.access is Access.GRADIENTS and (why := missing_gradients(referee.system)):
+        # Finding out imports torch, which takes seconds, and whatever can be verified can be differentiated.
+        in_doubt = planned and threat.access is Access.GRADIENTS and not self.prover
+        if in_doubt and (why := missing_gradients(referee.system)):
             self.notices.append(f"Gradient attacks cannot run. {why}")
         if not (self.prover or self._runnable(planned)):
             raise InputError(" ".join(self.notices) or "There is no attack to run.", "search.methods")
@@ -44,6 +51,22 @@ class Cascade:
             self.notices.append(
                 f"Witnesses will be the first ones found, not the {protocol.search.objective}."
             )
+
+    def in_effect(self) -> AttackPlan:
+        """The part of the plan that the protocol's methods will run on this system."""
+        methods, plan = self.search.methods or (), self.plan
+        adaptive = self._adaptive_in_effect() if "attack" in methods else AttackPlan()
+        compares = plan.compares and "attack" in methods and "baseline" not in methods and not self.prover
+        baseline = self._runnable(plan.baseline) if compares or "baseline" in methods else []
+        return adaptive.model_copy(update={"baseline": tuple(baseline), "compares": compares})
+
+    def _adaptive_in_effect(self) -> AttackPlan:
+        if self.prover and not self.search.attacks:
+            return AttackPlan(attacks=(QUICK,), reasons=(BESIDE_PROOF,))
+        attacks = tuple(self._adaptive(self.plan))
+        return AttackPlan(
+            attacks=attacks, reasons=self.plan.reasons if attacks == self.plan.attacks else (NO_GRADIENTS,)
+        )
 
     def screen(self, cases: list[Case], cancelled: Callable[[], bool]) -> list[Findings]:
         if self.prover is None:

@@ -48,6 +48,8 @@ class Evaluation:
             if isinstance(threat, Provable)
             else None
         )
+        if self.cascade:
+            self.particulars = self.particulars.model_copy(update={"in_effect": self.cascade.in_effect()})
 
     @property
     def notices(self) -> list[str]:

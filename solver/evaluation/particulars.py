@@ -26,6 +26,8 @@ class Particulars(Record):
     limit: float | None = None
     """The calibrated limit of the rejection rule's suspicion."""
     plan: AttackPlan = AttackPlan()
+    in_effect: AttackPlan = AttackPlan()
+    """The attacks that really run, given the methods, the verifier and the twin. `Evaluation` fills it in."""
 
     def system(self, protocol: Protocol, model: Model, second_model: Model | None = None) -> System:
         return assemble(

@@ -169,7 +169,7 @@ class _Blank:
     class_count: int
 
     def outputs(self, images: np.ndarray) -> np.ndarray:
-        return np.zeros((len(images), self.class_count), np.float32)
+        return np.full((len(images), self.class_count), 1 / self.class_count, np.float32)
 
 
 @dataclass

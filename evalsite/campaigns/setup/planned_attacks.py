@@ -7,14 +7,8 @@ from evalsite.campaigns.drafts import Plan
 from evalsite.campaigns.setup.fields.controls import spelled, titled
 from evalsite.campaigns.setup.summary import Fact
 from solver.attacks import Attack
-from solver.attacks.planning import missing_gradients
-from solver.evaluation.attacking import QUICK
 
 COMPARISON = "It runs on the cases that the attacks above break, to show which it would have missed."
-BESIDE_PROOF = (
-    "The verifier settles each case, so one short run at each class that its bounds leave open is enough."
-)
-NO_GRADIENTS = "The system cannot be differentiated, so these attacks only query it."
 
 
 @dataclass(frozen=True)
@@ -25,22 +19,15 @@ class Suite:
 
 
 def suites(plan: Plan) -> list[Suite]:
-    planned, methods = plan.evaluation.particulars.plan, plan.protocol.methods
-    found = [_adaptive(plan)] if "attack" in methods else []
-    if "baseline" in methods or (found and planned.compares and not plan.evaluation.can_prove):
-        reasons = () if "baseline" in methods else (COMPARISON,)
-        found.append(Suite("The generic suite", list(map(with_settings, planned.baseline)), reasons))
-    return [suite for suite in found if suite.attacks]
-
-
-def _adaptive(plan: Plan) -> Suite:
-    planned = plan.evaluation.particulars.plan
+    planned = plan.evaluation.particulars.in_effect
     title = "Your attacks" if plan.protocol.search.attacks else "Attacks chosen for this system"
-    if planned.without_gradients and missing_gradients(plan.evaluation.referee.system):
-        return Suite(title, list(map(with_settings, planned.without_gradients)), (NO_GRADIENTS,))
-    if plan.evaluation.can_prove and not plan.protocol.search.attacks:
-        return Suite(title, [with_settings(QUICK)], (BESIDE_PROOF,))
-    return Suite(title, list(map(with_settings, planned.attacks)), planned.reasons)
+    found = [
+        Suite(title, list(map(with_settings, planned.attacks)), planned.reasons),
+        Suite(
+            "The generic suite", list(map(with_settings, planned.baseline)), (COMPARISON,) * planned.compares
+        ),
+    ]
+    return [suite for suite in found if suite.attacks]
 
 
 def with_settings(attack: Attack) -> Fact:

@@ -24,7 +24,7 @@ def searches(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "campaign": campaign,
         "is_evaluator": access.is_evaluator(user, campaign),
-        "plan": campaign.particulars.plan,
+        "plan": campaign.particulars.in_effect,
         "advantage": advantage,
         "page": page,
         "ledger": ledger_of(campaign),

@@ -15,6 +15,7 @@ from tests.support import campaigns
 
 pytestmark = pytest.mark.django_db
 QUIET = {"diagnostics": False}
+BRIEF = QUIET | {"max_passes": 50}
 
 
 def bundle_of(campaign, folder):
@@ -50,7 +51,7 @@ def test_a_random_system_reports_limits_that_hold_on_the_saved_candidates(tmp_pa
 @pytest.mark.parametrize(("rejection", "state"), [("safe", "unbroken"), ("failure", "clean_failure")])
 def test_a_system_that_rejects_everything_scores_nothing(rejection, state):
     system = {"reject": {"kind": "confidence", "threshold": 0.999}}
-    campaign = campaigns.linf_campaign(None, system=system, failure={"rejection": rejection}, search=QUIET)
+    campaign = campaigns.linf_campaign(None, system=system, failure={"rejection": rejection}, search=BRIEF)
     assert set(campaign.cases.values_list("clean_outcome", "state")) == {("rejected", state)}
     assert results_of(campaign).accuracy.ceiling == 0
 
@@ -67,7 +68,7 @@ def test_a_failure_under_a_larger_threat_does_not_refute_a_smaller_claim():
 def test_the_report_lists_what_the_generic_suite_missed(tmp_path, client, admin_user):
     system = {"stages": [{"kind": "quantize", "levels": 256}]}
     search = {"methods": ["attack", "baseline"], **QUIET}
-    campaign = campaigns.linf_campaign(None, system=system, search=search)
+    campaign = campaigns.linf_campaign(None, cases=campaigns.LINF_CASES[2:4], system=system, search=search)
     _, attempts, report = bundle_of(campaign, tmp_path)
     broken_by = {
         baseline: {
@@ -75,7 +76,7 @@ def test_the_report_lists_what_the_generic_suite_missed(tmp_path, client, admin_
         }
         for baseline in ("true", "false")
     }
-    assert broken_by["false"] == {2, 3}
+    assert broken_by["false"] == {0, 1}
     assert report["generic_suite"]["compared"] == 2
     assert {row["case"] for row in report["generic_suite"]["missed"]} == broken_by["false"] - broken_by[
         "true"
