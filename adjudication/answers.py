@@ -4,19 +4,20 @@ from django.db import transaction
 from django.utils import timezone
 
 from adjudication import blinding, consensus, leases
+from adjudication.choices import Choice, to_columns
 from adjudication.models import Item, Judgment, Lease
 
 
 @transaction.atomic
-def record_answer(lease: Lease, answer: int | None) -> Judgment | None:
-    """Store a class index, or None for "cannot tell", and settle the item if this was its last read.
+def record_answer(lease: Lease, answer: Choice) -> Judgment | None:
+    """Store a class index, UNUSABLE, or None for "cannot tell", and settle the item if this was its last read.
 
     A lease is answered once: a repeat returns the first judgment. A late answer counts while the item has
     room; if other readers have filled it, nothing is stored and the result is None.
     """
     leases.lock_reader(lease.reader)
     item = leases.lock_item(lease.item_id)
-    if answer is not None and not 0 <= answer < len(item.study.classes):
+    if isinstance(answer, int) and not 0 <= answer < len(item.study.classes):
         raise ValueError(f"There is no class {answer} in this study.")
     if earlier := item.judgments.filter(reader=lease.reader).first():
         return earlier
@@ -29,10 +30,10 @@ def record_answer(lease: Lease, answer: int | None) -> Judgment | None:
     return judgment
 
 
-def _create_judgment(item: Item, lease: Lease, answer: int | None) -> Judgment:
+def _create_judgment(item: Item, lease: Lease, answer: Choice) -> Judgment:
     return item.judgments.create(
         reader=lease.reader,
-        answer=answer,
+        **to_columns(answer),
         blind=blinding.is_blind(lease.reader, item),
         artifact_sha256=item.artifact_sha256,
         stimulus_sha256=item.stimulus_id,

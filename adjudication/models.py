@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 
 from adjudication.append_only import AppendOnly
+from adjudication.choices import Choice, from_columns
 
 MAX_SEATS = 3
 
@@ -24,9 +25,15 @@ def neutral_title() -> str:
     return "Study " + "".join(secrets.choice("BCDFGHJKMNPQRSTVWXZ23456789") for _ in range(4))
 
 
+class Medium(models.TextChoices):
+    IMAGE = "image"
+    TEXT = "text"
+
+
 class Study(models.Model):
     token = models.CharField(max_length=32, unique=True, default=random_token)
     title = models.CharField(max_length=32, default=neutral_title)
+    medium = models.CharField(max_length=10, choices=Medium, default=Medium.IMAGE)
     classes = models.JSONField()
     instructions = models.TextField()
     reads = models.PositiveSmallIntegerField(help_text="First reads for each item.")
@@ -51,7 +58,7 @@ class Stimulus(AppendOnly):
     """The exact file that readers are sent. It has its own table so that searches for items stay narrow."""
 
     sha256 = models.CharField(max_length=64, primary_key=True)
-    png = models.BinaryField()
+    content = models.BinaryField()
 
 
 class Item(models.Model):
@@ -111,10 +118,21 @@ class Unblinding(AppendOnly):
         constraints = [models.UniqueConstraint(fields=["user", "source"], name="unblinded_once")]
 
 
-class Judgment(AppendOnly):
+class Answered(AppendOnly):
+    answer = models.PositiveIntegerField(null=True, help_text="A class index, if one was chosen.")
+    unusable = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def choice(self) -> Choice:
+        return from_columns(self.answer, self.unusable)
+
+
+class Judgment(Answered):
     item = models.ForeignKey(Item, models.PROTECT, related_name="judgments")
     reader = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="judgments")
-    answer = models.PositiveIntegerField(null=True, help_text="A class index; empty for 'cannot tell'.")
     blind = models.BooleanField()
     artifact_sha256 = models.CharField(max_length=64)
     stimulus_sha256 = models.CharField(max_length=64)
@@ -126,9 +144,8 @@ class Judgment(AppendOnly):
         constraints = [models.UniqueConstraint(fields=["item", "reader"], name="one_judgment_by_each_reader")]
 
 
-class Resolution(AppendOnly):
+class Resolution(Answered):
     """How an item was settled. The latest one counts."""
 
     item = models.ForeignKey(Item, models.PROTECT, related_name="resolutions")
-    answer = models.PositiveIntegerField(null=True, help_text="A class index; empty for uncertain.")
     created = models.DateTimeField(auto_now_add=True)

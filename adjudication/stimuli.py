@@ -2,14 +2,44 @@
 
 import hashlib
 import io
+import json
+import math
 
 import numpy as np
 from PIL import Image
 
-from adjudication.models import Stimulus
+from adjudication.models import Medium, Stimulus
+
+CONTENT_TYPES: dict[str, str] = {Medium.IMAGE: "image/png", Medium.TEXT: "application/json"}
+BLOCK = 1024
+LONGEST_ESCAPE = len(json.dumps(chr(0x10FFFF)))
 
 
-def encode(pixels: np.ndarray) -> bytes:
+def encode(shown: np.ndarray | str) -> bytes:
+    return _encode_text(shown) if isinstance(shown, str) else _encode_pixels(shown)
+
+
+def store(shown: np.ndarray | str, medium: str) -> Stimulus:
+    if isinstance(shown, str) != (medium == Medium.TEXT):
+        raise ValueError(f"Every item of this study must be of its medium: {medium}.")
+    content = encode(shown)
+    stimulus, _ = Stimulus.objects.get_or_create(
+        sha256=hashlib.sha256(content).hexdigest(), defaults={"content": content}
+    )
+    return stimulus
+
+
+def _encode_text(text: str) -> bytes:
+    """A JSON string, which no browser takes for a page, and whose every character survives decoding.
+
+    It is padded, so its length depends only on the number of characters: a lookalike from another alphabet
+    would otherwise show in the file size.
+    """
+    length = BLOCK * math.ceil(LONGEST_ESCAPE * max(len(text), 1) / BLOCK)
+    return json.dumps(text).encode().ljust(length)
+
+
+def _encode_pixels(pixels: np.ndarray) -> bytes:
     """A PNG of uint8 pixels [C, H, W], with no metadata.
 
     It is uncompressed, so its length depends only on the shape: noise would otherwise show in the file size.
@@ -22,11 +52,3 @@ def encode(pixels: np.ndarray) -> bytes:
     file = io.BytesIO()
     image.save(file, "PNG", compress_level=0)
     return file.getvalue()
-
-
-def store(pixels: np.ndarray) -> Stimulus:
-    png = encode(pixels)
-    stimulus, _ = Stimulus.objects.get_or_create(
-        sha256=hashlib.sha256(png).hexdigest(), defaults={"png": png}
-    )
-    return stimulus

@@ -9,12 +9,21 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
 from adjudication import leases, staffing, stimuli
-from adjudication.models import Enrolment, Item, Judgment, Resolution, Study, Unblinding
+from adjudication.choices import Choice, from_columns
+from adjudication.models import Enrolment, Item, Judgment, Medium, Resolution, Study, Unblinding
 
-DEFAULT_INSTRUCTIONS = (
-    "Choose the class that the image shows. Go by what you see, and work alone. "
-    "If it shows none of the classes, or more than one fits equally well, choose “Cannot tell”."
-)
+DEFAULT_INSTRUCTIONS = {
+    Medium.IMAGE: (
+        "Choose the class that the image shows. Go by what you see, and work alone. "
+        "If it shows none of the classes, or more than one fits equally well, choose “Cannot tell”. "
+        "If it is too damaged to show anything, choose “Unusable”."
+    ),
+    Medium.TEXT: (
+        "Choose the class that the text belongs to. Go by what it says, read past any slips, and work alone. "
+        "If none of the classes fits, or more than one fits equally well, choose “Cannot tell”. "
+        "If it is too garbled to mean anything, choose “Unusable”."
+    ),
+}
 KEYS_IN_A_QUERY = 900  # SQLite limits the number of parameters
 
 
@@ -29,18 +38,23 @@ class StudyProgress:
     starved: int  # unsettled items that the enrolled readers cannot complete
 
 
-def create_study(classes: Sequence[str], reads: int = 2, instructions: str = DEFAULT_INSTRUCTIONS) -> Study:
+def create_study(
+    classes: Sequence[str], reads: int = 2, instructions: str | None = None, medium: Medium = Medium.IMAGE
+) -> Study:
     """With reads=2, each item gets two reads and a third on disagreement. With reads=1, one settles it."""
     if reads not in (1, 2):
         raise ValueError(f"A study takes 1 or 2 first reads for each item, not {reads}.")
     if len(classes) < 2:
         raise ValueError("A study needs at least two classes to choose between.")
-    return Study.objects.create(classes=list(classes), reads=reads, instructions=instructions)
+    told = DEFAULT_INSTRUCTIONS[medium] if instructions is None else instructions
+    return Study.objects.create(classes=list(classes), reads=reads, instructions=told, medium=medium)
 
 
 @transaction.atomic
-def add_item(study: Study, *, key: str, source: str, pixels: np.ndarray, artifact_sha256: str) -> Item:
-    """Offer uint8 pixels [C, H, W] to readers. A key that the study already has returns its item unchanged.
+def add_item(
+    study: Study, *, key: str, source: str, stimulus: np.ndarray | str, artifact_sha256: str
+) -> Item:
+    """Offer a text, or uint8 pixels [C, H, W]. A key that the study already has returns its item unchanged.
 
     Items that share a source are read in the order added, each after the one before is settled.
     """
@@ -48,7 +62,7 @@ def add_item(study: Study, *, key: str, source: str, pixels: np.ndarray, artifac
         "source": source,
         "artifact_sha256": artifact_sha256,
         "seats": study.reads,
-        "stimulus": lambda: stimuli.store(pixels),
+        "stimulus": lambda: stimuli.store(stimulus, study.medium),
     }
     item, _ = study.items.get_or_create(key=key, defaults=fields)
     return item
@@ -76,12 +90,13 @@ def record_unblinding(user: User, sources: Iterable[str]) -> None:
     Unblinding.objects.bulk_create(rows, ignore_conflicts=True)
 
 
-def resolutions(study: Study, keys: Iterable[str]) -> dict[str, int | None]:
-    """The class that each settled item was read as, or None if uncertain. Unsettled items are left out."""
-    latest: dict[str, int | None] = {}
+def resolutions(study: Study, keys: Iterable[str]) -> dict[str, Choice]:
+    """Each settled item's class, or UNUSABLE, or None if uncertain. Unsettled items are left out."""
+    latest: dict[str, Choice] = {}
     for batch in _batches(keys):
         rows = Resolution.objects.filter(item__study=study, item__key__in=batch)
-        latest.update(rows.order_by("pk").values_list("item__key", "answer"))
+        for key, answer, unusable in rows.order_by("pk").values_list("item__key", "answer", "unusable"):
+            latest[key] = from_columns(answer, unusable)
     return latest
 
 

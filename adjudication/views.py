@@ -7,7 +7,8 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from adjudication import answers, shortcuts, studies, turns
+from adjudication import answers, shortcuts, stimuli, studies, turns
+from adjudication.choices import UNUSABLE, Choice
 from adjudication.models import Lease, Study
 
 CANNOT_TELL = "cannot-tell"
@@ -23,6 +24,7 @@ def read(request: HttpRequest, study_token: str) -> HttpResponse:
         "choices": list(zip(study.classes, keys, strict=True)),
         "has_keys": any(keys),
         "cannot_tell": CANNOT_TELL,
+        "unusable": UNUSABLE,
     }
     return render(request, "adjudication/read.html", context)
 
@@ -39,7 +41,7 @@ def stimulus(request: HttpRequest, study_token: str, lease_token: str) -> HttpRe
     lease = _own_lease(request, study_token, lease_token)
     if lease.answered:
         raise Http404
-    return HttpResponse(bytes(lease.item.stimulus.png), content_type="image/png")
+    return HttpResponse(bytes(lease.item.stimulus.content), stimuli.CONTENT_TYPES[lease.item.study.medium])
 
 
 @never_cache
@@ -47,7 +49,8 @@ def stimulus(request: HttpRequest, study_token: str, lease_token: str) -> HttpRe
 def answer(request: HttpRequest, study_token: str, lease_token: str) -> HttpResponse:
     lease = _own_lease(request, study_token, lease_token)
     study = lease.item.study
-    choices = {CANNOT_TELL: None} | {str(index): index for index in range(len(study.classes))}
+    choices: dict[str, Choice] = {CANNOT_TELL: None, UNUSABLE: UNUSABLE}
+    choices |= {str(index): index for index in range(len(study.classes))}
     choice = request.POST.get("answer", "")
     if choice not in choices:
         return HttpResponseBadRequest("The answer is not one of the study's classes.")

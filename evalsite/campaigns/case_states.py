@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from adjudication import studies
+from adjudication.choices import UNUSABLE, Choice
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case
 from solver.evidence import Outcome
 from solver.questions import Objective
@@ -125,12 +126,13 @@ def _best_first(dossier: Dossier) -> Dossier:
     return dossier
 
 
-def _validity(campaign: Campaign, witness: Candidate, label: int, answers: dict[str, int | None]) -> Validity:
+def _validity(campaign: Campaign, witness: Candidate, label: int, answers: dict[str, Choice]) -> Validity:
     if campaign.protocol.oracle is Oracle.ASSUMED:
         return Validity.VALID
-    return (
-        validity_from(answers[witness.item_key], label) if witness.item_key in answers else Validity.UNJUDGED
-    )
+    if witness.item_key not in answers:
+        return Validity.UNJUDGED
+    answer = answers[witness.item_key]
+    return Validity.UNCERTAIN if answer is UNUSABLE else validity_from(answer, label)
 
 
 def _derive(dossier: Dossier, amended: bool) -> None:

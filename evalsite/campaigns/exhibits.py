@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from adjudication import studies
+from adjudication.choices import Choice
 from adjudication.models import Judgment
 from evalsite.campaigns import case_states
 from evalsite.campaigns.models import Candidate, Case
@@ -18,7 +19,7 @@ class Exhibit:
     caption: str
     """Its transforms' settings, in the order applied."""
     judgments: list[Judgment]
-    settled_answer: int | None
+    settled_answer: Choice
 
 
 def exhibits_of(case: Case) -> list[Exhibit]:

@@ -8,11 +8,9 @@ from django.db import transaction
 
 from adjudication import studies
 from adjudication.models import Study
-from evalsite.artifacts import store
 from evalsite.audit import log
-from evalsite.campaigns import case_states
+from evalsite.campaigns import case_states, items
 from evalsite.campaigns.models import Campaign, Candidate, Case
-from solver.encoding import to_levels
 from solver.states import State, Validity
 
 
@@ -27,15 +25,7 @@ def offer_witnesses(campaign: Campaign, dossiers: list[case_states.Dossier]) -> 
     for dossier in dossiers:
         standing = dossier.judged(Validity.UNJUDGED, Validity.UNCERTAIN)
         if dossier.case.finished and dossier.case.state == State.CONTESTED and standing:
-            witness = standing[0]
-            image = campaign.protocol.threat.encoding.from_bytes(store.read(witness.artifact_id))
-            studies.add_item(
-                campaign.study,
-                key=witness.item_key,
-                source=dossier.case.source,
-                pixels=to_levels(image),
-                artifact_sha256=witness.artifact_id,
-            )
+            items.offer_candidate(campaign, standing[0], dossier.case.source)
 
 
 def apply_resolution(study: Study, key: str, **_: Any) -> None:

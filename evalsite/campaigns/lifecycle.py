@@ -155,7 +155,9 @@ def _freeze(campaign: Campaign, plan: drafts.Plan) -> None:
     campaign.notices, campaign.provable = plan.evaluation.notices, plan.evaluation.can_prove
     campaign.status, campaign.launched = Status.RUNNING, timezone.now()
     if plan.protocol.oracle is Oracle.HUMAN and not campaign.trial_of_id:
-        campaign.study = studies.create_study(campaign.class_names, plan.protocol.validity.reads)
+        campaign.study = studies.create_study(
+            campaign.class_names, plan.protocol.validity.reads, medium=campaign.medium
+        )
         for membership in campaign.memberships.filter(role=Role.READER).select_related("user"):
             studies.enrol(campaign.study, membership.user)
     campaign.save()

@@ -17,7 +17,7 @@ def add(study, key, source=None, pixels=None):
     if pixels is None:
         pixels = np.random.default_rng(list(key.encode())).integers(0, 256, (1, 8, 8), dtype=np.uint8)
     source = source or f"source-{key}"
-    return studies.add_item(study, key=key, source=source, pixels=pixels, artifact_sha256=f"artifact-{key}")
+    return studies.add_item(study, key=key, source=source, stimulus=pixels, artifact_sha256=f"artifact-{key}")
 
 
 def study_with(readers, keys="a", reads=2, classes=CLASSES):

@@ -26,9 +26,9 @@ def test_the_stored_stimulus_is_lossless_and_upright(db, channels):
     pixels = noise(channels, 5, 9)
     stimulus = add(study_with([], keys=""), "a", pixels=pixels).stimulus
     stimulus.refresh_from_db()
-    decoded = np.atleast_3d(Image.open(io.BytesIO(stimulus.png)))
+    decoded = np.atleast_3d(Image.open(io.BytesIO(stimulus.content)))
     assert np.array_equal(decoded, np.moveaxis(pixels, 0, -1))
-    assert stimulus.sha256 == hashlib.sha256(stimulus.png).hexdigest()
+    assert stimulus.sha256 == hashlib.sha256(stimulus.content).hexdigest()
 
 
 @pytest.mark.parametrize("shape", [(1, 28, 28), (3, 32, 32), (3, 224, 224)])

@@ -24,7 +24,7 @@ export function attachFilter(box, buttons, hint, choose) {
     box.value = "";
     update();
     buttons[0].parentElement.scrollTop = 0;
-    // On a phone, focus would raise the keyboard over the image.
+    // On a phone, focus would raise the keyboard over the item.
     if (matchMedia("(pointer: fine)").matches) box.focus({ preventScroll: true });
   };
 }

@@ -2,15 +2,18 @@
 
 import { attachFilter } from "./filter.js";
 import { pause, post } from "./server.js";
+import { showImage, showText } from "./stimulus.js";
 
-// Nobody reads a new image this fast, so a press within this time was meant for the one before.
+// Nobody reads a new item this fast, so a press within this time was meant for the one before.
 const SETTLE_MS = 300;
 const POLL_MS = 3000;
 
 const page = document.getElementById("reader");
 const buttons = [...page.querySelectorAll("button[value]")];
 const filterBox = document.getElementById("filter");
-const resetFilter = filterBox && attachFilter(filterBox, buttons.slice(0, -1), document.getElementById("matches"), choose);
+const classButtons = [...document.getElementById("classes").children];
+const showStimulus = page.dataset.medium === "text" ? showText : showImage;
+const resetFilter = filterBox && attachFilter(filterBox, classButtons, document.getElementById("matches"), choose);
 const unsavedKey = `unsaved:${location.pathname}`;
 let answerUrl = null;
 
@@ -34,22 +37,13 @@ function showCount(answered) {
   if (count.textContent !== text) count.textContent = text;
 }
 
-// Decoded off the page and then swapped in, so that nothing flashes between two items.
-async function loadImage(url) {
-  const shown = document.getElementById("stimulus");
-  const image = Object.assign(new Image(), { id: shown.id, className: shown.className, alt: shown.alt, src: url });
-  image.hidden = await image.decode().then(() => false, () => true);
-  shown.replaceWith(image);
-  return !image.hidden;
-}
-
 async function showItem(turn) {
-  if (!(await loadImage(turn.stimulusUrl))) {
+  const reveal = () => showOnly("panel", "reading");
+  if (!(await showStimulus(document.getElementById("stimulus"), turn.stimulusUrl, reveal))) {
     showOnly("problem", "offline");
     return setTimeout(askForItem, POLL_MS);
   }
   answerUrl = turn.answerUrl;
-  showOnly("panel", "reading");
   resetFilter?.();
   await pause(SETTLE_MS);
   setState("reading");
@@ -94,7 +88,7 @@ function choose(button) {
 }
 
 function onClick(event) {
-  // A button that kept the focus after a click would look like a suggestion for the next image.
+  // A button that kept the focus after a click would look like a suggestion for the next item.
   if (event.detail > 0) event.currentTarget.blur();
   if (event.detail <= 1) choose(event.currentTarget);
 }

@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
+from adjudication.models import Medium
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
 from solver.evaluation.particulars import Particulars
 from solver.protocol import Protocol, parse_protocol
@@ -66,6 +67,15 @@ class Campaign(models.Model):
     @property
     def is_draft(self) -> bool:
         return self.status == Status.DRAFT
+
+    @property
+    def is_text(self) -> bool:
+        stored = self.data_file or self.model_file
+        return stored is not None and stored.is_text
+
+    @property
+    def medium(self) -> Medium:
+        return Medium.TEXT if self.is_text else Medium.IMAGE
 
     @cached_property
     def protocol(self) -> Protocol:

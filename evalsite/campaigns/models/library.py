@@ -18,6 +18,10 @@ class ModelFile(AppendOnly):
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
 
+    @property
+    def is_text(self) -> bool:
+        return not self.input_shape
+
 
 class DataFile(AppendOnly):
     """A data set as it was uploaded, and as it was understood."""
@@ -34,6 +38,10 @@ class DataFile(AppendOnly):
     shape = models.JSONField()
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def is_text(self) -> bool:
+        return not self.shape
 
 
 class System(AppendOnly):
