@@ -1,23 +1,83 @@
 import math
-from typing import Literal
+from enum import StrEnum
+from functools import lru_cache
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, model_validator
 
 from solver.encoding import Encoding
+from solver.errors import InputError
 from solver.evidence import Check
+from solver.records import Amount, Record, write_amount
 from solver.threats.base import Parameters, Threat
-from solver.threats.transforms import AnyTransform
+from solver.threats.norms import Norm
+from solver.threats.resampling import Interpolation, Padding, Sampler
+from solver.threats.transforms import AnyTransform, Axis, Setting, Surface, Transform
+
+LARGEST_USUAL_GRID = 10_000
+"""Beyond this many candidates for each case, the usual searches are random and refine."""
+MOST_CANDIDATES = 1_000_000
+"""The most that one method may be asked to try for each case."""
+
+
+class Canvas(StrEnum):
+    FRAME = "frame"
+    ENLARGED = "enlarged"
+
+
+class Within(Record):
+    """A norm ball around the original that the final image must also lie in."""
+
+    norm: Norm = Field(Norm.LINF, title="Norm", description="How the change to the pixels is measured.")
+    epsilon: Amount = Field(
+        ge=0,
+        le=1e9,
+        title="Largest norm of the change (epsilon)",
+        description="With pixels on the 0..1 scale.",
+    )
+
+    @model_validator(mode="after")
+    def _on_the_unit_scale(self) -> Self:
+        if self.norm is Norm.LINF and self.epsilon > 1:
+            levels = f"{self.epsilon:g}"
+            raise InputError(
+                f'pixels run from 0 to 1, so for {levels} grey levels write "{levels}/255"', "epsilon"
+            )
+        return self
+
+    def describe(self) -> str:
+        name = "L-infinity" if self.norm is Norm.LINF else self.norm.name
+        return f"an {name} distance of {write_amount(self.epsilon)}"
 
 
 class Semantic(Threat):
-    """The image may be turned or moved. People judge whether it still shows the same thing."""
+    """The image may be turned, moved, relit, covered or compressed. People or a rule judge what it then shows."""
 
-    model_config = ConfigDict(title="Rotations and shifts")
+    model_config = ConfigDict(title="Rotations, lighting and other transforms")
 
     family: Literal["semantic"] = "semantic"
     transforms: tuple[AnyTransform, ...] = Field(
-        min_length=1, title="Transforms", description="Applied in this order."
+        min_length=1, max_length=32, title="Transforms", description="Applied in this order."
+    )
+    interpolation: Interpolation = Field(
+        Interpolation.BILINEAR, title="Interpolation", description="How geometric steps read between pixels."
+    )
+    padding: Padding = Field(
+        Padding.CONSTANT,
+        title="Padding",
+        description="What lies beyond the image: the fill value, its edge repeated, or its mirror image.",
+    )
+    fill: float = Field(
+        0, ge=0, le=1, title="Fill", description="For constant padding. 0 is black and 1 is white."
+    )
+    canvas: Canvas = Field(
+        Canvas.FRAME,
+        title="Canvas",
+        description="The frame cuts off what leaves it at every step. An enlarged canvas is cut only at the end.",
+    )
+    within: Within | None = Field(
+        None, title="Also within a norm ball", description="Candidates outside it never reach the model."
     )
     encoding: Encoding = Field(
         Encoding.UINT8,
@@ -26,54 +86,136 @@ class Semantic(Threat):
     )
 
     rank = 0
-    methods = ("grid",)
+    methods = ("grid", "random", "refine")
     may_assume_validity = False
+
+    @model_validator(mode="after")
+    def _use_the_fill(self) -> Self:
+        if self.fill and self.padding is not Padding.CONSTANT:
+            raise InputError('is only used with padding = "constant"', "fill")
+        return self
+
+    def usual_methods(self) -> tuple[str, ...]:
+        return ("grid",) if self.grid_size() <= LARGEST_USUAL_GRID else ("random", "refine")
+
+    def require_shape(self, shape: tuple[int, ...]) -> None:
+        if self.encoding is Encoding.UINT8 and shape[0] > 4:
+            raise InputError(f'a PNG cannot hold {shape[0]} channels. Use "float32".', "threat.encoding")
+        for at, transform in enumerate(self.transforms):
+            try:
+                transform.require_shape(shape)
+            except ValueError as error:
+                raise InputError(str(error), f"threat.transforms.{at}") from None
+
+    def surface(self, shape: tuple[int, ...]) -> Surface:
+        frame = Surface(shape[-2], shape[-1], Sampler(self.interpolation, self.padding, self.fill))
+        return frame if self.canvas is Canvas.FRAME else _enlarged(frame, self.transforms)
 
     def render(self, original: np.ndarray, parameters: Parameters) -> np.ndarray:
         """Apply one setting of each transform, in order, and round once at the end."""
-        images = original[None]
-        for transform, setting in zip(self.transforms, parameters, strict=True):
-            images = transform.apply(images, setting)
-        return self.encoding.round(images[0])
+        surface = self.surface(original.shape)
+        images = surface.enlarge(original[None])
+        for transform, setting in self._steps(parameters):
+            images = transform.apply_on(surface, images, setting)
+        return self.encoding.round(surface.frame(images)[0])
+
+    def follow(self, shape: tuple[int, ...], points: np.ndarray, parameters: Parameters) -> np.ndarray:
+        """Where points [2, P], as (down, right) from the centre, are in the final image. NaN if out of view."""
+        surface = self.surface(shape)
+        for transform, setting in self._steps(parameters):
+            points = transform.follow(surface, points, setting)
+        return np.where(surface.holds(points), points, np.nan) if surface.margin else points
+
+    def axes(self) -> list[Axis]:
+        return [axis for transform in self.transforms for axis in transform.axes()]
+
+    def parameters_of(self, values: list[float]) -> Parameters:
+        """From one value for each of `axes`."""
+        remaining = iter(values)
+        return [{axis.name: next(remaining) for axis in transform.axes()} for transform in self.transforms]
+
+    def values_of(self, parameters: Parameters) -> list[float]:
+        return [
+            setting[axis.name] for transform, setting in self._steps(parameters) for axis in transform.axes()
+        ]
 
     def allows(self, parameters: Parameters) -> bool:
         return len(parameters) == len(self.transforms) and all(
-            transform.allows(setting) for transform, setting in zip(self.transforms, parameters, strict=True)
+            transform.allows(setting) for transform, setting in self._steps(parameters)
         )
 
     def strength(self, parameters: Parameters) -> float:
         """The root mean square of each axis's strength: 0 for no change, 1 with every axis at its far end."""
         strengths = [
             axis.strength(setting[axis.name])
-            for transform, setting in zip(self.transforms, parameters, strict=True)
+            for transform, setting in self._steps(parameters)
             for axis in transform.axes()
+            if axis.neutral is not None
         ]
-        return math.hypot(*strengths) / math.sqrt(len(strengths))
+        return math.hypot(*strengths) / math.sqrt(len(strengths) or 1)
 
     def checks(self, original: np.ndarray, image: np.ndarray, parameters: Parameters) -> list[Check]:
         allowed = self.allows(parameters)
         reproduced = allowed and np.array_equal(self.render(original, parameters), image)
-        return [
+        checks = [
             Check("Every parameter is within its declared range", allowed),
             Check("Transforming the original again gives exactly these pixels", reproduced),
         ]
+        if self.within:
+            name = f"The final image is within {self.within.describe()} of the original"
+            checks.append(Check(name, self._is_within(original, image)))
+        return checks
+
+    def admits(self, original: np.ndarray, images: np.ndarray, parameters: list[Parameters]) -> np.ndarray:
+        return np.array([self._is_within(original, image) for image in images], dtype=bool)
 
     def distance(self, original: np.ndarray, image: np.ndarray, parameters: Parameters) -> float:
         return self.strength(parameters) if self.allows(parameters) else math.inf
 
     def extremes(self, original: np.ndarray) -> list[tuple[str, np.ndarray]]:
-        corners = [[transform.settings(2)[end] for transform in self.transforms] for end in (0, -1)]
-        return [(self.caption(parameters), self.render(original, parameters)) for parameters in corners]
+        return [pair for _, pairs in self.contact_sheet(original) for pair in pairs]
+
+    def contact_sheet(self, original: np.ndarray) -> list[tuple[str, list[tuple[str, np.ndarray]]]]:
+        """Under a heading each: every transform's extremes alone, and then those of the composition."""
+        alone = [self.model_copy(update={"transforms": (transform,)}) for transform in self.transforms]
+        sheet = [(each.transforms[0].kind.capitalize(), each._far_ends(original)) for each in alone]
+        return [*sheet, ("All together", self._far_ends(original))] if len(alone) > 1 else sheet
 
     def caption(self, parameters: Parameters) -> str:
-        return "; ".join(
-            f"{transform.kind} "
-            + ", ".join(f"{setting[axis.name]:.4g} {axis.name}" for axis in transform.axes())
-            for transform, setting in zip(self.transforms, parameters, strict=True)
-        )
+        if not self.allows(parameters):
+            return "parameters that the threat does not allow"
+        return "; ".join(transform.caption(setting) for transform, setting in self._steps(parameters))
+
+    def grid_size(self) -> int:
+        return math.prod(transform.grid_size() for transform in self.transforms)
 
     def images_per_case(self) -> int:
-        return math.prod(len(axis.values(part.grid)) for part in self.transforms for axis in part.axes())
+        return min(self.grid_size(), LARGEST_USUAL_GRID)
 
     def describe(self) -> str:
-        return " followed by ".join(transform.describe() for transform in self.transforms)
+        steps = " followed by ".join(transform.describe() for transform in self.transforms)
+        return f"{steps}, within {self.within.describe()}" if self.within else steps
+
+    def _steps(self, parameters: Parameters) -> "zip[tuple[Transform, Setting]]":
+        return zip(self.transforms, parameters, strict=True)
+
+    def _is_within(self, original: np.ndarray, image: np.ndarray) -> bool:
+        return (
+            not self.within
+            or self.within.norm.of(self.encoding.change(image, original)) <= self.within.epsilon
+        )
+
+    def _far_ends(self, original: np.ndarray) -> list[tuple[str, np.ndarray]]:
+        ends = zip(*(axis.far_ends() for axis in self.axes()), strict=True)
+        corners = [self.parameters_of(list(values)) for values in dict.fromkeys(ends)]
+        return [(self.caption(parameters), self.render(original, parameters)) for parameters in corners]
+
+
+@lru_cache(maxsize=64)
+def _enlarged(frame: Surface, transforms: tuple[Transform, ...]) -> Surface:
+    """Room for all that could come back into view, up to the image's longer side."""
+    extent, margin = frame.size / 2, 0.0
+    for transform in reversed(transforms):
+        extent = transform.reach(frame, extent)
+        margin = max(margin, *(extent - frame.size / 2))
+    return Surface(frame.height, frame.width, frame.sampler, math.ceil(min(margin, frame.size.max())))
