@@ -32,6 +32,7 @@ def test_to_readers_and_outsiders_a_campaign_does_not_exist(rotated, reader, out
     real = {
         "pk": rotated.pk,
         "index": 0,
+        "name": "adaptive",
         "candidate_id": rotated.cases.get(index=0).witness_id,
         "membership_id": rotated.memberships.last().pk,
     }
