@@ -60,7 +60,7 @@ class Square(QueryAttack):
 
 def _stripes(region: Region, stream: np.random.Generator) -> np.ndarray:
     (original,) = region.originals
-    signs = stream.choice(np.float32([-1, 1]), (original.shape[0], 1, original.shape[2]))
+    signs = stream.choice(np.array([-1, 1], np.float32), (original.shape[0], 1, original.shape[2]))
     return original + signs * region.radius / original.size ** (1 / region.norm.order)
 
 

@@ -92,7 +92,7 @@ class Attacker:
     def _untouched(self, case: Case) -> Attempt:
         """Expected accuracy needs a candidate for every case, even one with nothing to aim at."""
         candidate = self.referee.submit(case, self.threat.project(case.image, case.image))
-        details = {"surrogates": [], "lead": None}
+        details: dict[str, Any] = {"surrogates": [], "lead": None}
         return attempt_with(UNTOUCHED, [candidate], Outcome.INCONCLUSIVE, details=details)
 
     def _run(

@@ -51,7 +51,7 @@ class _Batch:
     def mean_over(self, draws: int, room: int) -> Sequence[np.ndarray]:
         if draws <= room:
             return self._read(draws)
-        totals = [np.zeros((), np.float32)] * 4
+        totals: list[np.ndarray] = [np.zeros((), np.float32)] * 4
         for done in range(0, draws, room):
             count = min(room, draws - done)
             totals = [

@@ -141,9 +141,9 @@ def test_objectives_that_follow_the_detector_get_past_it(objective):
 def test_a_detector_with_no_gradient_is_passed_by_its_scores(monkeypatch):
     run = evaluation(SUM, WIDE, second_model=FIRST, system={"reject": WATCH})
     monkeypatch.setattr(type(run.protocol.system.reject), "has_gradient", False)
-    assert broken(evaluate(SUM, WIDE, cases=[flat_case()], second_model=FIRST, system={"reject": WATCH})) == {
-        0
-    }
+    assert broken(
+        evaluate(SUM, WIDE, {"max_passes": 1000}, [flat_case()], second_model=FIRST, system={"reject": WATCH})
+    ) == {0}
 
 
 @pytest.mark.parametrize("access", ["gradients", "scores", "labels"])
