@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Min, QuerySet
+from django.db.models import Min, Q, QuerySet
 
 from evalsite.campaigns.expected import whole_number
 from evalsite.campaigns.models import Attempt, Campaign, Candidate
+from solver.attacks.ledger import Stop
 from solver.evidence import Outcome
 
 
@@ -26,7 +27,9 @@ def advantage_of(campaign: Campaign) -> Advantage | None:
     generic = Attempt.objects.filter(case__campaign=campaign, baseline=True)
     if not generic.exists():
         return None
-    cut_short = generic.filter(outcome__in=[Outcome.TIMEOUT, Outcome.ERROR])
+    cut_short = generic.filter(
+        Q(outcome__in=[Outcome.TIMEOUT, Outcome.ERROR]) | Q(details__stop=Stop.CAP.value)
+    )
     adaptive = (
         Candidate.objects.filter(case__in=generic.values("case"), case__clean_fails=False)
         .filter(feasible=True, failing=True, attempt__baseline=False, attempt__details__has_key="attack")

@@ -83,3 +83,15 @@ def test_the_report_lists_what_the_generic_suite_missed(tmp_path, client, admin_
     ]
     client.force_login(admin_user)
     assert "that the adaptive attacks broke" in client.get(f"/campaigns/{campaign.pk}/searches/").text
+
+
+def test_a_generic_suite_that_the_cap_cut_short_has_missed_nothing(tmp_path):
+    system, search = {"stages": [{"kind": "quantize", "levels": 256}]}, QUIET | {"max_passes": 30}
+    campaign = campaigns.linf_campaign(None, cases=campaigns.LINF_CASES[2:3], system=system, search=search)
+    cases, attempts, report = bundle_of(campaign, tmp_path)
+    assert (cases[0]["state"], attempts[-1]["baseline"], attempts[-1]["outcome"]) == (
+        "broken",
+        "true",
+        "inconclusive",
+    )
+    assert report["generic_suite"] == {"compared": 0, "missed": []}
