@@ -1,13 +1,43 @@
-"""How an image becomes the bytes of an artifact, and back. Images are float32 on 0..1, channels first."""
+"""How an input becomes the bytes of an artifact, and back.
+
+Images are float32 on 0..1, channels first. A text is an array of shape () that holds a string.
+"""
 
 import hashlib
 import io
+from collections.abc import Sequence
 from enum import StrEnum
+from typing import Annotated, Literal
 
 import numpy as np
 from PIL import Image
+from pydantic import BeforeValidator
 
 TOP_LEVEL = 255
+TEXT_SHAPE: tuple[int, ...] = ()
+
+
+def as_text(text: str) -> np.ndarray:
+    return np.array(text, dtype=object)
+
+
+def as_texts(texts: Sequence[str]) -> np.ndarray:
+    return np.array(texts, dtype=object)
+
+
+def text_of(example: np.ndarray | str) -> str:
+    """It also takes a bare string, which is what indexing a batch of texts gives."""
+    return example if isinstance(example, str) else example.item()
+
+
+def is_text(example: np.ndarray | str) -> bool:
+    """Of one example or a batch."""
+    return isinstance(example, str) or example.dtype.kind in "OU"
+
+
+def is_utf8(text: str) -> bool:
+    """Python's strings can also hold halves of characters, and bytes that were not decoded."""
+    return text.encode(errors="replace").decode() == text
 
 
 def to_levels(images: np.ndarray) -> np.ndarray:
@@ -33,6 +63,8 @@ def to_png(image: np.ndarray) -> bytes:
 
 def content_hash(image: np.ndarray) -> str:
     """Identifies an example by its values alone, whichever file or data set it came from."""
+    if is_text(image):
+        return hashlib.sha256(b"text" + text_of(image).encode()).hexdigest()
     values = np.ascontiguousarray(image, dtype="<f4")
     return hashlib.sha256(str(values.shape).encode() + values.tobytes()).hexdigest()
 
@@ -40,16 +72,21 @@ def content_hash(image: np.ndarray) -> str:
 class Encoding(StrEnum):
     FLOAT32 = "float32"
     UINT8 = "uint8"
+    TEXT = "text"
 
     @property
     def suffix(self) -> str:
-        return ".npy" if self is Encoding.FLOAT32 else ".png"
+        return {Encoding.FLOAT32: ".npy", Encoding.UINT8: ".png", Encoding.TEXT: ".txt"}[self]
 
     def round(self, images: np.ndarray) -> np.ndarray:
         """The values that encoding and then decoding would give."""
+        if self is Encoding.TEXT:
+            return images
         return images.astype(np.float32) if self is Encoding.FLOAT32 else from_levels(to_levels(images))
 
     def to_bytes(self, image: np.ndarray) -> bytes:
+        if self is Encoding.TEXT:
+            return text_of(image).encode(errors="surrogateescape")
         if self is Encoding.UINT8:
             return to_png(image)
         buffer = io.BytesIO()
@@ -57,6 +94,8 @@ class Encoding(StrEnum):
         return buffer.getvalue()
 
     def from_bytes(self, content: bytes) -> np.ndarray:
+        if self is Encoding.TEXT:
+            return as_text(content.decode(errors="surrogateescape"))
         if self is Encoding.FLOAT32:
             return np.load(io.BytesIO(content), allow_pickle=False)
         pixels = np.asarray(Image.open(io.BytesIO(content), formats=["PNG"]))
@@ -67,3 +106,12 @@ class Encoding(StrEnum):
         if self is Encoding.UINT8:
             return (exact_levels(image) - exact_levels(original)) / TOP_LEVEL
         return image.astype(np.float64) - original.astype(np.float64)
+
+
+def _for_images(name: object) -> object:
+    if name not in (Encoding.FLOAT32, Encoding.UINT8):
+        raise ValueError("should be 'float32' or 'uint8'")
+    return name
+
+
+ImageEncoding = Annotated[Literal[Encoding.FLOAT32, Encoding.UINT8], BeforeValidator(_for_images)]

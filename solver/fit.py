@@ -1,19 +1,26 @@
 """Whether a model, a data set and a protocol fit together. Checked before anything is launched."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from solver.datasets import Dataset
+from solver.encoding import TEXT_SHAPE, Encoding
 from solver.errors import InputError
 from solver.failure import FailureEvent
 from solver.measuring import risk_of
+from solver.models import Model
 from solver.protocol import Protocol
 from solver.selection import select_cases
 from solver.system import System
+from solver.threats.semantic import Semantic
+from solver.system.detectors.squeeze import Squeeze
 
 # A stray label is a fault of that case, which ends in `error`. More than this share is a fault of the file.
 STRAY_LABEL_SHARE = 0.01
+MOST_NAMED = 10
 
 
 def require_labels_fit(labels: np.ndarray, class_count: int) -> None:
@@ -30,13 +37,62 @@ def require_labels_fit(labels: np.ndarray, class_count: int) -> None:
         raise InputError(f"{facts} {fix}", "data.labels")
 
 
+def aligned(dataset: Dataset, model: Model, classes: Sequence[str] | None = None) -> Dataset:
+    """Labels that were names, as the model's class indexes. `classes` is the protocol's `data.classes`."""
+    if dataset.class_names is None:
+        return dataset
+    if classes:
+        _require_names_fit(tuple(classes), model.class_count)
+        _require_models_order(classes, model.class_names or ())
+    names = tuple(classes or model.class_names or ())
+    indexes = np.array([_index_of(name, names) for name in dataset.class_names])
+    return replace(dataset, labels=indexes[dataset.labels], class_names=names)
+
+
+def _index_of(label: str, names: Sequence[str]) -> int:
+    found = [at for at, name in enumerate(names) if _plain(name) == _plain(label)]
+    if len(found) != 1:
+        known = (
+            f"are {', '.join(names[:MOST_NAMED])}{', ...' * (len(names) > MOST_NAMED)}"
+            if names
+            else "have no names"
+        )
+        raise InputError(
+            f'The label "{label[:40]}" does not name one class: the classes {known}. Correct the label, or list '
+            "the labels in the order of the model's outputs.",
+            "data.classes",
+        )
+    return found[0]
+
+
+def _require_models_order(classes: Sequence[str], own: Sequence[str]) -> None:
+    positions = {_plain(name): at for at, name in enumerate(own)}
+    for at, name in enumerate(classes):
+        if positions.get(_plain(name), at) != at:
+            facts = (
+                f'"{name}" is listed as class {at}, but the model calls class {positions[_plain(name)]} that.'
+            )
+            raise InputError(f"{facts} List the names in the order of the model's outputs.", "data.classes")
+
+
+def _plain(name: str) -> str:
+    return name.strip().casefold()
+
+
 def require_fit(protocol: Protocol, system: System, dataset: Dataset) -> list[int]:
     """Return the indexes of the campaign's cases, or raise InputError with the place at fault."""
     if system.model.class_count < 2:
         raise InputError(
             "The model has a single output. Export it with one score for each class.", "system.model"
         )
+    _require_one_medium(protocol, system, dataset)
     system.require_shape(dataset.shape)
+    if isinstance(protocol.threat, Semantic):
+        protocol.threat.require_shape(dataset.shape)
+    if not np.array_equal(aligned(dataset, system.model, protocol.data.classes).labels, dataset.labels):
+        raise ValueError(
+            "The labels are names in another order than the model's. Pass the data through `aligned`."
+        )
     require_labels_fit(dataset.labels, system.model.class_count)
     if max(protocol.failure.targets or [0]) >= system.model.class_count:
         raise InputError(f"The model's classes are 0 to {system.model.class_count - 1}.", "failure.targets")
@@ -46,6 +102,30 @@ def require_fit(protocol: Protocol, system: System, dataset: Dataset) -> list[in
     if system.is_random:
         _require_enough_draws(protocol.failure, len(indexes))
     return indexes
+
+
+def _require_one_medium(protocol: Protocol, system: System, dataset: Dataset) -> None:
+    data = "text" if dataset.is_text else "images"
+    if (system.model.input_shape == TEXT_SHAPE) != dataset.is_text:
+        reads = "images" if dataset.is_text else "text"
+        raise InputError(
+            f"The model reads {reads}, but the data is {data}. Change one of them.", "system.model"
+        )
+    if dataset.is_text:
+        _require_no_image_parts(system)
+    if (protocol.threat.encoding is Encoding.TEXT) != dataset.is_text:
+        fix = 'Use family = "text".' if dataset.is_text else 'Choose one for images, such as "linf".'
+        raise InputError(f"A {protocol.threat.family} threat cannot change {data}. {fix}", "threat.family")
+
+
+def _require_no_image_parts(system: System) -> None:
+    if system.stages:
+        facts = f"The {system.stages[0].kind} stage works on images, but the data is text."
+        raise InputError(f"{facts} Remove every stage.", "system.stages.0")
+    if system.guard and isinstance(system.guard.detector, Squeeze):
+        raise InputError('Squeezing works on images. For text, reject by "confidence".', "system.reject")
+    if system.guard and system.guard.model and system.guard.model.input_shape != TEXT_SHAPE:
+        raise InputError("The rule's model reads images, but the data is text. Change it.", "system.reject")
 
 
 def _require_enough_draws(failure: FailureEvent, cases: int) -> None:

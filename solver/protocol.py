@@ -18,6 +18,8 @@ from solver.records import FileName, Record, Sha256, suggestion
 from solver.selection import Selection
 from solver.system import SystemSpec
 from solver.threats import AnyThreat
+from solver.threats.provable import Provable
+from solver.threats.semantic import MOST_CANDIDATES, Semantic
 from solver.validity.rules import RULES, Rule
 from solver.validity.spec import Oracle, ValiditySpec
 
@@ -29,10 +31,16 @@ Name = Annotated[
 
 
 class DataSpec(Record):
-    inputs: str = Field(title="Images", description="An IDX or NPZ file.")
+    inputs: str = Field(title="Inputs", description="Images as IDX or NPZ, or texts as CSV, TSV or JSON Lines.")
     inputs_sha256: Sha256 | None = Field(None, description="If given, the inputs file must have this hash.")
     labels: str | None = Field(None, title="Labels", description="Not needed where the inputs carry labels.")
     labels_sha256: Sha256 | None = Field(None, description="If given, the labels file must have this hash.")
+    text_column: Name | None = Field(
+        None, title="Column of texts", description="Only needed if its heading is not a usual one."
+    )
+    label_column: Name | None = Field(
+        None, title="Column of labels", description="Only needed if its heading is not a usual one."
+    )
     cases: Selection | None = Field(
         None,
         title="Cases",
@@ -108,6 +116,20 @@ class SearchSpec(Record):
         title="Random candidates to save",
         description="Transforms and edits: how many more to save for each case, drawn from all that are feasible.",
     )
+    worst_of: int = Field(
+        500,
+        ge=1,
+        le=MOST_CANDIDATES,
+        title="Random tries",
+        description='Transforms: how many settings the "random" method draws for each case.',
+    )
+    refinements: int = Field(
+        400,
+        ge=1,
+        le=MOST_CANDIDATES,
+        title="Refining tries",
+        description='Transforms: the most settings that the "refine" method tries for each case.',
+    )
     screening_draws: int = Field(
         8,
         ge=1,
@@ -146,12 +168,21 @@ class Protocol(Record):
         if "verify" in self.methods and self.threat.access is not Access.GRADIENTS:
             message = f'"verify" reads the weights, which an attacker with only {self.threat.access} cannot'
             raise InputError(message, "search.methods")
+        if self.search.objective is not Objective.FEASIBILITY and not isinstance(self.threat, Provable):
+            message = f'only norm balls and blurs have a {self.search.objective} witness. Use "feasibility".'
+            raise InputError(message, "search.objective")
         if self.search.objective is not Objective.FEASIBILITY and "verify" not in self.methods:
             message = f'finding the {self.search.objective} witness needs "verify" among the methods'
             raise InputError(message, "search.objective")
         if self.oracle is Oracle.ASSUMED and not self.threat.may_assume_validity:
             message = f'a {family} change can alter the true label, so it cannot be assumed valid. Use "human" or "rule".'
             raise InputError(message, "validity.oracle")
+        return self
+
+    @model_validator(mode="after")
+    def _limit_the_grid(self) -> Self:
+        if isinstance(self.threat, Semantic) and "grid" in self.methods:
+            self.threat.require_modest_grid()
         return self
 
     @model_validator(mode="after")

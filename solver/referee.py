@@ -6,6 +6,7 @@ import numpy as np
 
 from solver import measuring
 from solver.cost import Meter
+from solver.encoding import is_text, is_utf8, text_of
 from solver.errors import InputError
 from solver.evidence import Candidate, Case, Check, Clean, CleanOutcome, Measurement, finite
 from solver.failure import FailureEvent
@@ -172,6 +173,8 @@ def _finite(response: Response) -> Response:
 
 
 def _well_formed(image: np.ndarray, original: np.ndarray) -> list[Check]:
+    if is_text(original):
+        return [Check("It is text in UTF-8", is_text(image) and is_utf8(text_of(image)))]
     return [
         Check(
             "It has the original's shape and type", (image.shape, image.dtype) == (original.shape, np.float32)

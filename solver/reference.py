@@ -14,6 +14,7 @@ from solver.protocol import Protocol
 from solver.records import Catalogue, Record
 from solver.system import DETECTORS, STAGES
 from solver.threats import THREATS
+from solver.threats.edits import EDITS
 from solver.threats.transforms import TRANSFORMS
 
 INTRODUCTION = """# Campaign file keys
@@ -27,6 +28,7 @@ CATALOGUES: dict[str, Catalogue[Any]] = {
     "Rejection rules": DETECTORS,
     "Attacks": ATTACKS,
     "Transforms": TRANSFORMS,
+    "Edits": EDITS,
 }
 
 

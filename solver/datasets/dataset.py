@@ -1,10 +1,10 @@
-"""Labelled images in the one layout that the rest of the code uses."""
+"""Labelled images or texts in the one layout that the rest of the code uses."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from solver.encoding import from_levels
+from solver.encoding import from_levels, is_text
 from solver.errors import InputError
 from solver.evidence import Case
 
@@ -15,27 +15,34 @@ CHANNEL_COUNTS = (1, 3)
 @dataclass(frozen=True)
 class Dataset:
     pixels: np.ndarray
-    """[N, C, H, W]: uint8, or float32 on 0..1. It may be mapped from a file, so read only the rows you need."""
+    """[N, C, H, W]: uint8, or float32 on 0..1. It may be mapped from a file, so read only the rows you need.
+
+    For text it is [N] strings, of dtype object.
+    """
     labels: np.ndarray
     """[N] class indexes."""
+    class_names: tuple[str, ...] | None = None
+    """What `labels` index, if the file gave names. `solver.fit.aligned` puts them in a model's order."""
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def is_text(self) -> bool:
+        return is_text(self.pixels)
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.pixels.shape[1:]
 
     def images(self, indexes: list[int]) -> np.ndarray:
-        """Float32 images on 0..1."""
+        """Float32 images on 0..1, or texts."""
         pixels = np.asarray(self.pixels[indexes])
         return from_levels(pixels) if pixels.dtype == np.uint8 else pixels
 
     def cases(self, indexes: list[int]) -> list[Case]:
         images = self.images(indexes)
-        return [
-            Case(index, int(self.labels[index]), image) for index, image in zip(indexes, images, strict=True)
-        ]
+        return [Case(index, int(self.labels[index]), images[row, ...]) for row, index in enumerate(indexes)]
 
 
 def as_dataset(images: np.ndarray, labels: np.ndarray) -> Dataset:

@@ -1,6 +1,7 @@
 """Stands between one case's searches and the system: counts every candidate, and stores a capped number."""
 
 import json
+import math
 import time
 from collections import Counter
 from collections.abc import Collection
@@ -12,7 +13,7 @@ from solver.access import Access
 from solver.budget import Budget
 from solver.cost import Meter
 from solver.evidence import Attempt, Candidate, Case, Outcome, Verdict
-from solver.generation.keeping import Best, Tried, doubt
+from solver.generation.keeping import Best, Key, Tried, doubt, is_valid
 from solver.protocol import SearchSpec
 from solver.referee import Referee
 from solver.states import Validity
@@ -23,7 +24,7 @@ OUT_OF_TIME = "The time ran out before the end of the search."
 AT_THE_CAP = "The case reached its cap on passes."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Seen:
     """What a search learns of one candidate. One that is infeasible, or past the cap, is never run."""
 
@@ -32,6 +33,8 @@ class Seen:
     lead: float = -np.inf
     """The failure's margin, to be pushed up. Without access to scores, it is the share of answers that fail."""
     verdict: Verdict | None = None
+    share: float = 0.0
+    """Of the system's answers, those that failed."""
 
 
 @dataclass
@@ -40,6 +43,13 @@ class _Work:
     counts: Counter[str] = field(default_factory=Counter)
     seconds: float = 0.0
     stopped: str = ""
+    has_erred: bool = False
+
+    @property
+    def ending(self) -> Outcome:
+        if self.has_erred:
+            return Outcome.ERROR
+        return Outcome.TIMEOUT if self.stopped == OUT_OF_TIME else Outcome.INCONCLUSIVE
 
 
 class Collector:
@@ -55,8 +65,11 @@ class Collector:
         self.referee, self.case, self.search, self.budget = referee, case, search, budget
         self.known = set(map(_key, known))
         self.seen: dict[str, tuple[Parameters, Seen]] = {}
-        self.mildest, self.sample = Best(search.keep), Best(0 if known else search.sample)
-        self.draws = search.screening_draws if referee.system.is_random else 1
+        self._is_random = referee.system.is_random
+        # A few draws flatter mild candidates by luck, so a random system keeps some places for the largest margins.
+        self.surest = Best(math.ceil(search.keep / 4) if self._is_random else 0)
+        self.mildest, self.sample = Best(search.keep - self.surest.size), Best(0 if known else search.sample)
+        self.draws = search.screening_draws if self._is_random else 1
         self.work: dict[str, _Work] = {}
         self._lots, self._draws = self.stream("sample"), self.stream("draws")
 
@@ -70,11 +83,15 @@ class Collector:
     def end(self) -> None:
         self.work[self.method].seconds = time.monotonic() - self._since
 
+    def fail(self, reason: str) -> None:
+        """What the method found before its error is still stored."""
+        self.work[self.method].stopped, self.work[self.method].has_erred = reason, True
+
     @property
     def is_spent(self) -> bool:
         """A search asks this before each batch that it still wants to try, and stops if so."""
         work = self.work[self.method]
-        if self.seen and self.budget.spent:
+        if self.seen and not work.stopped and self.budget.spent:
             work.stopped = OUT_OF_TIME
         return bool(work.stopped)
 
@@ -86,98 +103,119 @@ class Collector:
         """Try rendered inputs, as their encoding holds them. Parameters that were tried before count only once."""
         keys = list(map(_key, parameters))
         first_rows = {key: row for row, key in reversed(list(enumerate(keys))) if key not in self.seen}
-        if rows := self._affordable(sorted(first_rows.values())):
-            fresh = [parameters[row] for row in rows]
-            for row, seen in zip(
-                rows, self._try(fresh, self.referee.threat.encoding.round(inputs[rows])), strict=True
-            ):
-                self.seen[keys[row]] = parameters[row], seen
+        if rows := sorted(first_rows.values()):
+            found = self._try(
+                [parameters[row] for row in rows], self.referee.threat.encoding.round(inputs[rows])
+            )
+            self.seen.update(
+                (keys[row], (parameters[row], seen)) for row, seen in zip(rows, found, strict=False)
+            )
         return [self.seen[key][1] if key in self.seen else Seen() for key in keys]
 
     def attempts(self) -> list[Attempt]:
         """One for each method, with the referee's word on every candidate that is stored."""
-        mildest, sample = self.mildest.kept, self.sample.kept
+        selected, sample = (
+            dict.fromkeys([*self.mildest.kept, *self.surest.kept]),
+            dict.fromkeys(self.sample.kept),
+        )
         inclusion = len(sample) / max(1, sum(work.counts["feasible"] for work in self.work.values()))
         stored = {
             tried: replace(
                 self.referee.submit(self.case, tried.input, tried.parameters),
-                selected=tried in mildest,
+                selected=tried in selected,
                 inclusion=inclusion if tried in sample else None,
             )
-            for tried in dict.fromkeys([*mildest, *sample])
+            for tried in selected | sample
         }
         return [
             self._attempt(method, {tried: each for tried, each in stored.items() if tried.method == method})
             for method in self.work
         ]
 
-    def _affordable(self, rows: list[int]) -> list[int]:
+    def _affordable(self, feasible: np.ndarray) -> np.ndarray:
+        """Cut short before the first candidate that would exceed the cap. Infeasible ones cost nothing."""
         if self.search.max_passes is None:
-            return rows
+            return feasible
         used = sum(work.meter.cost.forward for work in self.work.values())
         system = self.referee.system
         price = self.draws * system.draws_per_answer * system.passes_per_draw(self.case.image)
-        room = (self.search.max_passes - used) // price
-        if room < len(rows):
+        affordable = feasible[np.cumsum(feasible) * price <= self.search.max_passes - used]
+        if len(affordable) < len(feasible):
             self.work[self.method].stopped = AT_THE_CAP
-        return rows[:room]
+        return affordable
 
     def _try(self, parameters: list[Parameters], inputs: np.ndarray) -> list[Seen]:
-        referee, work, found = self.referee, self.work[self.method], [Seen()] * len(inputs)
-        rows = np.flatnonzero(referee.threat.admits(self.case.image, inputs, parameters))
-        work.counts.update(generated=len(inputs), feasible=len(rows))
-        if not len(rows):
-            return found
-        allowed, inputs = [parameters[row] for row in rows], inputs[rows]
-        shares, margins = referee.screen(self.case, inputs, self._draws, self.draws, work.meter)
-        verdicts = referee.assessor.verdicts(self.case, referee.threat, allowed, inputs)
-        leads = shares if referee.threat.access is Access.LABELS else margins
-        for at, row in enumerate(rows):
-            failing = bool(shares[at] >= referee.failure.probability)
-            found[row] = Seen(True, failing, float(leads[at]), verdicts[at])
-            self._keep(
-                Tried(self.method, allowed[at], inputs[at], verdicts[at], failing), shares[at], leads[at]
-            )
+        """What became of each, up to the cap."""
+        feasible = self._affordable(self.referee.threat.admits(self.case.image, inputs, parameters))
+        rows, found = np.flatnonzero(feasible).tolist(), [Seen()] * len(feasible)
+        for row, seen in zip(rows, self._run([parameters[row] for row in rows], inputs[rows]), strict=True):
+            found[row] = seen
+            self._keep(parameters[row], inputs[row], seen)
+        self.work[self.method].counts.update(generated=len(found), feasible=len(rows))
         return found
 
-    def _keep(self, tried: Tried, share: float, lead: float) -> None:
-        """The least few of a lot drawn for every candidate are a uniform sample of them all."""
-        counts, lot = self.work[self.method].counts, (self._lots.random(),)
-        counts["failing"] += tried.failing
-        counts["dismissed"] += tried.is_dismissed
-        counts["ruled"] += tried.verdict is not None
-        counts["valid"] += tried.verdict is not None and tried.verdict.validity is Validity.VALID
-        counts["valid_failing"] += tried.failing and tried.verdict is not None and not doubt(tried.verdict)
-        rank = self._rank(tried, share, lead)
-        takers = [
-            (best, key) for best, key in ((self.sample, lot), (self.mildest, rank)) if key and best.wants(key)
+    def _run(self, parameters: list[Parameters], inputs: np.ndarray) -> list[Seen]:
+        if not parameters:
+            return []
+        referee, meter = self.referee, self.work[self.method].meter
+        shares, margins = referee.screen(self.case, inputs, self._draws, self.draws, meter)
+        verdicts = referee.assessor.verdicts(self.case, referee.threat, parameters, inputs)
+        leads = shares if referee.threat.access is Access.LABELS else margins
+        return [
+            Seen(True, share >= referee.failure.probability, lead, verdict, share)
+            for share, lead, verdict in zip(shares.tolist(), leads.tolist(), verdicts, strict=True)
         ]
-        owned = (
-            replace(tried, input=np.array(tried.input)) if takers else tried
-        )  # or it would pin its whole batch
-        for best, key in takers:
-            best.add(key, owned)
 
-    def _rank(self, tried: Tried, share: float, lead: float) -> tuple[float, ...]:
+    def _keep(self, parameters: Parameters, changed: np.ndarray, seen: Seen) -> None:
+        """The least few of a lot drawn for every candidate are a uniform sample of them all."""
+        self._count(seen)
+        bids = [(self.sample, (self._lots.random(),)), *self._ranks(parameters, changed, seen)]
+        if takers := [(best, key) for best, key in bids if best.wants(key)]:
+            # A view of the input would pin its whole batch in memory.
+            tried = Tried(self.method, parameters, np.array(changed), seen.verdict, seen.failing)
+            for best, key in takers:
+                best.add(key, tried)
+
+    def _count(self, seen: Seen) -> None:
+        counts = self.work[self.method].counts
+        counts["failing"] += seen.failing
+        if seen.verdict:
+            counts["ruled"] += 1
+            counts["valid"] += is_valid(seen.verdict)
+            counts["valid_failing"] += seen.failing and is_valid(seen.verdict)
+            counts["dismissed"] += seen.failing and seen.verdict.validity is Validity.INVALID
+
+    def _ranks(self, parameters: Parameters, changed: np.ndarray, seen: Seen) -> list[tuple[Best, Key]]:
         """Empty unless it is worth storing. A random system's likeliest failures are, whether they failed or not."""
-        is_random = self.referee.system.is_random
-        if not (tried.failing or is_random) or (self.known and _key(tried.parameters) in self.known):
-            return ()
-        distance = self.referee.threat.distance(self.case.image, tried.input, tried.parameters)
-        if is_random:
-            return doubt(tried.verdict), -share, distance if share == 1 else -lead
-        return doubt(tried.verdict), distance
+        if not (seen.failing or self._is_random) or self._is_accounted_for(parameters, seen):
+            return []
+        distance, doubted = (
+            self.referee.threat.distance(self.case.image, changed, parameters),
+            doubt(seen.verdict),
+        )
+        if not self._is_random:
+            return [(self.mildest, (doubted, distance))]
+        surest = doubted, -seen.share, -seen.lead
+        return [(self.surest, surest), (self.mildest, (doubted, -1, distance) if seen.share == 1 else surest)]
+
+    def _is_accounted_for(self, parameters: Parameters, seen: Seen) -> bool:
+        """The first search counted what the rule dismissed. Storing that now would clear the case twice over."""
+        is_dismissed = seen.verdict is not None and seen.verdict.validity is Validity.INVALID
+        return bool(self.known) and (is_dismissed or _key(parameters) in self.known)
 
     def _attempt(self, method: str, stored: dict[Tried, Candidate]) -> Attempt:
         work, counts = self.work[method], self.work[method].counts
         # The referee runs each stored candidate alone, and its word replaces the search's.
-        failing = counts["failing"] + sum(each.is_witness - tried.failing for tried, each in stored.items())
+        corrections = {tried: each.is_witness - tried.failing for tried, each in stored.items()}
+        failing = counts["failing"] + sum(corrections.values())
+        valid_failing = counts["valid_failing"] + sum(
+            by for tried, by in corrections.items() if is_valid(tried.verdict)
+        )
         unsaved_dismissed = counts["dismissed"] - sum(tried.is_dismissed for tried in stored)
-        is_random = self.referee.system.is_random
-        ending = Outcome.TIMEOUT if work.stopped == OUT_OF_TIME else Outcome.INCONCLUSIVE
+        is_random = self._is_random
         return Attempt(
             method,
-            Outcome.WITNESS if failing and not is_random else ending,
+            Outcome.WITNESS if failing and not is_random else work.ending,
             work.seconds,
             list(stored.values()),
             generated=counts["generated"],
@@ -187,11 +225,10 @@ class Collector:
             dismissed=0 if is_random else unsaved_dismissed,
             ruled=counts["ruled"],
             valid=counts["valid"],
-            valid_failing=0 if is_random else counts["valid_failing"],
+            valid_failing=0 if is_random else valid_failing,
             cost=work.meter.cost,
             reason=work.stopped,
         )
 
 
-def _key(parameters: Parameters) -> str:
-    return json.dumps(parameters, sort_keys=True)
+_key = json.JSONEncoder(sort_keys=True).encode

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from solver.models import plugin_model
-from solver.models.huggingface import HuggingFaceModel, archive, hub
+from solver.models.huggingface import archive, classifier, hub
 from solver.models.model import Model
 from solver.models.onnx_model import load_onnx
 
@@ -23,7 +23,7 @@ def load_model(source: str | Path | bytes, name: str = "") -> Model:
     if isinstance(source, str) and source.startswith(plugin_model.PREFIX):
         return plugin_model.load_plugin(source.removeprefix(plugin_model.PREFIX), name or source)
     if isinstance(source, str) and source.startswith(hub.PREFIX):
-        return HuggingFaceModel(archive.from_folder(hub.download(source), name or source), name or source)
+        return classifier(archive.from_folder(hub.download(source), name or source), name or source)
     return _from_path(Path(source), name or Path(source).name)
 
 
@@ -31,7 +31,7 @@ def _from_content(content: bytes, name: str) -> Model:
     if content.startswith(plugin_model.MAGIC):
         return plugin_model.restore_plugin(content, name or "The plug-in")
     if archive.is_archive(content):
-        return HuggingFaceModel(archive.from_zip(content, name or "model.zip"), name or "model.zip")
+        return classifier(archive.from_zip(content, name or "model.zip"), name or "model.zip")
     return load_onnx(content, name)
 
 
@@ -39,7 +39,7 @@ def _from_path(path: Path, name: str) -> Model:
     """An ONNX file keeps its path, since its weights may lie beside it."""
     try:
         if path.is_dir():
-            return HuggingFaceModel(archive.from_folder(path, name), name)
+            return classifier(archive.from_folder(path, name), name)
         with path.open("rb") as file:
             is_packed = file.read(len(plugin_model.MAGIC)).startswith((plugin_model.MAGIC, archive.MAGIC))
     except OSError:

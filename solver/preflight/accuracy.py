@@ -29,10 +29,13 @@ def observe(trial: Trial) -> Observation:
         return CHECK.warning(
             f"{facts} The classes seem to be in another order: see the label map.", "data.labels"
         )
-    if cure := _cure(trial, right):
+    if not trial.dataset.is_text and (cure := _cure(trial, right)):
         return CHECK.warning(f"{facts} {cure}")
     if skill >= NEAR_CHANCE:
         return CHECK.ok(facts)
+    if trial.dataset.is_text:
+        fix = "Check that the model was trained for this task, and that the right columns were read."
+        return CHECK.warning(f"{facts} Guessing would get {chance:.1%}. {fix}", "data.inputs")
     return CHECK.warning(
         f"{facts} Guessing would get {chance:.1%}. Check that the normalisation is the one used in training, "
         "that it is applied once, and that the labels belong to these images."

@@ -1,6 +1,16 @@
 from solver.cost import Meter
 from solver.datasets import Dataset
-from solver.preflight import accuracy, batching, label_map, outputs, production, randomness, ranges, rejection
+from solver.preflight import (
+    accuracy,
+    batching,
+    label_map,
+    outputs,
+    production,
+    randomness,
+    ranges,
+    rejection,
+    truncation,
+)
 from solver.preflight.observation import Observation
 from solver.preflight.production_file import read_production
 from solver.preflight.trial import Trial, trial_of
@@ -30,7 +40,7 @@ def preflight(
 
 
 def _observe(trial: Trial) -> list[Observation]:
-    first = ranges.observe(trial)
+    first = (truncation if trial.dataset.is_text else ranges).observe(trial)
     if first.level == "blocking":
         skipped = "Not checked, because the system gives no usable answers."
         return [first, *(check.CHECK.warning(skipped) for check in LATER_CHECKS)]

@@ -16,7 +16,7 @@ FAINT = 0.03
 
 
 def observe(trial: Trial) -> Observation:
-    for find in (_broken_stage, _broken_answers, _faint_data, _misplaced_stage, _doubled, _faint_input):
+    for find in (_broken_stage, broken_answers, _faint_data, _misplaced_stage, _doubled, _faint_input):
         if fault := find(trial):
             return fault
     steps = [f"The data runs from {_span(trial.images)}"]
@@ -45,20 +45,20 @@ def _fault_in(values: np.ndarray, shape: tuple[int, ...]) -> str:
     return "" if np.isfinite(values).all() else "turns clean images into NaN or infinity"
 
 
-def _broken_answers(trial: Trial) -> Observation | None:
+def broken_answers(trial: Trial, check: Check = CHECK) -> Observation | None:
     try:
         response = trial.response
     except InputError as error:
-        return CHECK.blocking(error.message, error.place or "system.model")
+        return check.blocking(error.message, error.place or "system.model")
     except Exception as error:  # a plug-in can raise anything
-        return CHECK.blocking(f"The system fails on clean images: {first_line(error)}.", "system")
+        return check.blocking(f"The system fails on clean inputs: {first_line(error)}.", "system")
     for place, values in (("system.model", response.outputs), ("system.reject", response.suspicion)):
         if values is not None and (lost := ~np.isfinite(values).reshape(len(values), -1).all(axis=1)).any():
             message = (
                 f"Scores are NaN or infinite on {lost.sum()} of {len(lost)} clean cases, which can only end in "
                 "errors. Check the weights, and the range of values that the model expects."
             )
-            return (CHECK.blocking if lost.all() else CHECK.warning)(message, place)
+            return (check.blocking if lost.all() else check.warning)(message, place)
     return None
 
 

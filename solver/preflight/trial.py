@@ -21,6 +21,8 @@ MOST_DRAWS = 32
 # A clock would make the sample differ between machines, so sizes stand in for the time of a pass.
 WEIGHT_BYTES_BUDGET = 500_000_000
 PIXEL_BUDGET = 1_000_000
+FEWEST_TEXTS = 48
+"""Text models are large, but quick for their size, and two classes need more cases to tell skill from luck."""
 FEW = 3
 
 
@@ -93,5 +95,6 @@ def sample(pool: Sequence[int], system: System, dataset: Dataset) -> list[int]:
     """Spread over the whole pool, since data is often sorted by class."""
     largest = max(map(math.prod, system.shapes(dataset.shape)))
     passes = min(WEIGHT_BYTES_BUDGET // max(1, len(system.model.content)), PIXEL_BUDGET // largest)
-    count = min(len(pool), MOST_CASES, max(FEWEST_CASES, passes // system.draws_per_answer))
+    fewest = FEWEST_TEXTS if dataset.is_text else FEWEST_CASES
+    count = min(len(pool), MOST_CASES, max(fewest, passes // system.draws_per_answer))
     return sorted(np.random.default_rng(0).choice(pool, count, replace=False).tolist())

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from solver.access import Access
-from solver.encoding import TOP_LEVEL, Encoding, exact_levels, from_levels
+from solver.encoding import TOP_LEVEL, Encoding, ImageEncoding, exact_levels, from_levels
 from solver.evidence import Check
 from solver.questions import Neighbourhood, Point
 from solver.threats.base import Parameters
@@ -22,7 +22,7 @@ LEVEL_ERROR = 2.0**-24
 
 
 class Ball(Provable):
-    encoding: Encoding = Field(
+    encoding: ImageEncoding = Field(
         Encoding.FLOAT32,
         title="Encoding",
         description="Whether the attacker sends any numbers or an 8-bit image.",

@@ -11,6 +11,12 @@ from solver.files import read_file
 from solver.models.errors import PLACE
 
 CONFIG, PREPROCESSOR = "config.json", "preprocessor_config.json"
+VOCABULARIES = {
+    *("tokenizer.json", "vocab.txt", "vocab.json"),
+    *("spiece.model", "spm.model", "sentencepiece.bpe.model", "tokenizer.model"),
+}
+TOKENIZER_SETTINGS = {"tokenizer_config.json", "special_tokens_map.json"}
+TOKENIZER_FILES = {*VOCABULARIES, *TOKENIZER_SETTINGS, "added_tokens.json", "merges.txt", "bpe.codes"}
 WHOLE = "model.safetensors"
 WEIGHTS = re.compile(r"model(-\d+-of-\d+)?\.safetensors")
 MAGIC = b"PK\x03\x04"
@@ -65,12 +71,14 @@ def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
 
 
 def _needed(present: list[str], name: str) -> list[str]:
-    for file in (CONFIG, PREPROCESSOR):
-        if file not in present:
-            fix = "Save an image classifier and its image processor to one folder, with save_pretrained."
-            raise InputError(f"{name} has no {file}. {fix}", PLACE)
+    fix = "Save a classifier and its image processor or tokenizer to one folder, with save_pretrained."
+    if CONFIG not in present:
+        raise InputError(f"{name} has no {CONFIG}. {fix}", PLACE)
+    if PREPROCESSOR not in present and VOCABULARIES.isdisjoint(present):
+        raise InputError(f"{name} has no {PREPROCESSOR} and no tokenizer. {fix}", PLACE)
+    reading = [PREPROCESSOR] if PREPROCESSOR in present else sorted(TOKENIZER_FILES.intersection(present))
     weights = [WHOLE] if WHOLE in present else list(filter(WEIGHTS.fullmatch, present))
     if not weights:
         fix = "Other formats can run code when loaded. Save it again with a current save_pretrained."
         raise InputError(f"{name} has no {WHOLE}. {fix}", PLACE)
-    return [CONFIG, PREPROCESSOR, *weights]
+    return [CONFIG, *reading, *weights]

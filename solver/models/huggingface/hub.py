@@ -1,15 +1,15 @@
-"""Fetching a model's settings and safetensors, and nothing else, from the hub."""
+"""Fetching a model's settings, tokenizer and safetensors, and nothing else, from the hub."""
 
 import re
 from pathlib import Path
 
 from solver.errors import InputError
 from solver.models.errors import PLACE, first_line
-from solver.models.huggingface.archive import CONFIG, PREPROCESSOR
+from solver.models.huggingface.archive import CONFIG, PREPROCESSOR, TOKENIZER_FILES
 
 PREFIX = "hf:"
 REFERENCE = re.compile(r"hf:(?P<repository>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\w[\w.-]*))?", re.ASCII)
-WANTED = [CONFIG, PREPROCESSOR, "model.safetensors", "model-*-of-*.safetensors"]
+WANTED = [CONFIG, PREPROCESSOR, *sorted(TOKENIZER_FILES), "model.safetensors", "model-*-of-*.safetensors"]
 NOT_INSTALLED = "Hugging Face models need an extra. Install it with: pip install 'counterproof[hf]'"
 
 

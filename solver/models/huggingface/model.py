@@ -30,6 +30,7 @@ class Config(BaseModel):
     model_type: str
     architectures: tuple[str, ...] | None = None
     id2label: dict[int, str] | None = None
+    problem_type: str | None = None
     num_labels: int = Field(2, ge=1)
     num_channels: int = Field(3, ge=1, le=3)
 
@@ -40,9 +41,9 @@ class HuggingFaceModel:
     def __init__(self, files: archive.Files, name: str) -> None:
         self.name = name
         self.content = archive.to_zip(files)
-        self._config = config = _parse(Config, files, archive.CONFIG, name)
-        self.preprocessing = steps = _parse(Preprocessing, files, archive.PREPROCESSOR, name)
-        self.class_names = _class_names(config, name)
+        self._config = config = parse(Config, files, archive.CONFIG, name)
+        self.preprocessing = steps = parse(Preprocessing, files, archive.PREPROCESSOR, name)
+        self.class_names = class_names(config, name)
         self.class_count = len(self.class_names) if self.class_names else config.num_labels
         self.input_shape = (config.num_channels, *(steps.crop or steps.size.pair))
         _require_usable(config, steps, name)
@@ -82,7 +83,7 @@ class HuggingFaceModel:
         return checked_network(files, self.preprocessing, self.input_shape, self.name)
 
 
-def _parse(record: type[Parsed], files: archive.Files, file: str, name: str) -> Parsed:
+def parse(record: type[Parsed], files: archive.Files, file: str, name: str) -> Parsed:
     try:
         values: Any = json.loads(files[file])
     except (ValueError, RecursionError):
@@ -102,7 +103,7 @@ def _require_usable(config: Config, steps: Preprocessing, name: str) -> None:
         raise InputError(f"{name} needs an image_mean and an image_std for each channel.", PLACE)
 
 
-def _class_names(config: Config, name: str) -> tuple[str, ...] | None:
+def class_names(config: Config, name: str) -> tuple[str, ...] | None:
     if not config.id2label:
         return None
     if sorted(config.id2label) != list(range(len(config.id2label))):

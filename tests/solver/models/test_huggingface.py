@@ -109,7 +109,8 @@ def test_a_reference_asks_the_hub_for_no_code_and_no_pickles(folder, monkeypatch
         "huggingface_hub.snapshot_download", lambda name, **more: asked.update(more) or folder
     )
     assert load_model("hf:acme/tiny@v2").name == "hf:acme/tiny@v2" and asked["revision"] == "v2"
-    assert all(pattern.endswith((".json", ".safetensors")) for pattern in asked["allow_patterns"])
+    data = (".json", ".safetensors", ".txt", ".model", ".codes")
+    assert all(pattern.endswith(data) for pattern in asked["allow_patterns"])
     with pytest.raises(InputError, match="hf:owner/name"):
         load_model("hf:../tiny")
 
