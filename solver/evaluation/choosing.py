@@ -5,6 +5,7 @@ from dataclasses import replace
 from solver.evidence import Attempt, Candidate, Case, Outcome
 from solver.generation.keeping import doubt
 from solver.referee import Referee
+from solver.threats.provable import Provable
 
 
 def measure_best(
@@ -14,7 +15,7 @@ def measure_best(
     offered = [each for attempt in attempts for each in attempt.candidates if each.feasible]
     if not offered:
         return attempts
-    best = max(offered, key=lambda each: (-doubt(each.verdict), _failures(each), each.margin or 0.0))
+    best = max(offered, key=lambda each: (-doubt(each.verdict), _failures(each), _tie_break(referee, each)))
     if not always and any(_failures(earlier) >= _failures(best) for earlier in measured):
         return attempts
     judged = referee.measure(case, best, earlier=len(measured))
@@ -33,6 +34,14 @@ def _with_measured(attempt: Attempt, best: Candidate, judged: Candidate) -> Atte
         failing=max(attempt.suspects, int(holds_it)),
         valid_failing=int(holds_it and judged.verdict is not None and not doubt(judged.verdict)),
     )
+
+
+def _tie_break(referee: Referee, candidate: Candidate) -> float:
+    """Of transforms or edits that failed on every draw, the mildest is the likeliest to have kept its label."""
+    always_fails = _failures(candidate) == referee.sampling.selection_draws
+    if always_fails and not isinstance(referee.threat, Provable):
+        return -(candidate.distance or 0.0)
+    return candidate.margin or 0.0
 
 
 def _failures(candidate: Candidate) -> int:

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from solver.budget import Budget
+from solver.errors import InputError
 from solver.evidence import Attempt, Case, Outcome
 from solver.generation.collector import Collector
 from solver.protocol import Protocol
@@ -25,10 +26,20 @@ def generate(
     )
     for method in referee.threat.methods:
         if method in protocol.methods and method != "verify":
-            collector.begin(method)
-            import_module(f"solver.generation.{method}").search(collector, referee.threat, protocol.search)
-            collector.end()
+            _run(collector, method)
     return collector.attempts()
+
+
+def _run(collector: Collector, method: str) -> None:
+    """An input that the system cannot score ends this case's search, and no other case's."""
+    collector.begin(method)
+    try:
+        import_module(f"solver.generation.{method}").search(
+            collector, collector.referee.threat, collector.search
+        )
+    except InputError as error:
+        collector.fail(error.message)
+    collector.end()
 
 
 def uncounted(attempt: Attempt) -> Attempt:

@@ -9,6 +9,8 @@ from solver.evidence import Verdict
 from solver.states import Validity
 from solver.threats import Parameters
 
+Key = tuple[float, ...]
+
 
 @dataclass(frozen=True, eq=False)
 class Tried:
@@ -30,18 +32,22 @@ class Best:
     """The `size` with the least keys. Of equal ones, the earlier stays."""
 
     size: int
-    entries: list[tuple[tuple[float, ...], Tried]] = field(default_factory=list)
+    entries: list[tuple[Key, Tried]] = field(default_factory=list)
 
-    def wants(self, key: tuple[float, ...]) -> bool:
+    def wants(self, key: Key) -> bool:
         return len(self.entries) < self.size or (bool(self.entries) and key < self.entries[-1][0])
 
-    def add(self, key: tuple[float, ...], tried: Tried) -> None:
+    def add(self, key: Key, tried: Tried) -> None:
         bisect.insort_right(self.entries, (key, tried), key=lambda entry: entry[0])
         del self.entries[self.size :]
 
     @property
     def kept(self) -> list[Tried]:
         return [tried for _, tried in self.entries]
+
+
+def is_valid(verdict: Verdict | None) -> bool:
+    return verdict is not None and verdict.validity is Validity.VALID
 
 
 def doubt(verdict: Verdict | None) -> int:

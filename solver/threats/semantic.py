@@ -1,4 +1,5 @@
 import math
+from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 from typing import Literal, Self
@@ -6,7 +7,8 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import ConfigDict, Field, model_validator
 
-from solver.encoding import Encoding
+from solver.access import Access
+from solver.encoding import Encoding, ImageEncoding
 from solver.errors import InputError
 from solver.evidence import Check
 from solver.records import Amount, Record, write_amount
@@ -51,6 +53,13 @@ class Within(Record):
         return f"an {name} distance of {write_amount(self.epsilon)}"
 
 
+@dataclass(frozen=True)
+class Extreme:
+    caption: str
+    image: np.ndarray
+    is_feasible: bool
+
+
 class Semantic(Threat):
     """The image may be turned, moved, relit, covered or compressed. People or a rule judge what it then shows."""
 
@@ -79,14 +88,14 @@ class Semantic(Threat):
     within: Within | None = Field(
         None, title="Also within a norm ball", description="Candidates outside it never reach the model."
     )
-    encoding: Encoding = Field(
+    encoding: ImageEncoding = Field(
         Encoding.UINT8,
         title="Encoding",
         description="With uint8, the model gets the very pixels that readers see.",
     )
 
     rank = 0
-    methods = ("grid", "random", "refine")
+    methods = ("grid", "random", "refine", "verify")
     may_assume_validity = False
 
     @model_validator(mode="after")
@@ -96,7 +105,18 @@ class Semantic(Threat):
         return self
 
     def usual_methods(self) -> tuple[str, ...]:
-        return ("grid",) if self.grid_size() <= LARGEST_USUAL_GRID else ("random", "refine")
+        searches = ("grid",) if self.grid_size() <= LARGEST_USUAL_GRID else ("random", "refine")
+        is_lighting = {transform.kind for transform in self.transforms} <= {"brightness", "contrast"}
+        return (*searches, "verify") if is_lighting and self.access is Access.GRADIENTS else searches
+
+    def require_modest_grid(self) -> None:
+        if self.grid_size() > MOST_CANDIDATES:
+            steps = " x ".join(f"{transform.grid_size():,}" for transform in self.transforms)
+            raise InputError(
+                f"the grid has {steps} settings for each case, and the limit is {MOST_CANDIDATES:,} in all. "
+                'Use fewer steps, or the methods "random" and "refine".',
+                "threat.transforms",
+            )
 
     def require_shape(self, shape: tuple[int, ...]) -> None:
         if self.encoding is Encoding.UINT8 and shape[0] > 4:
@@ -173,13 +193,17 @@ class Semantic(Threat):
         return self.strength(parameters) if self.allows(parameters) else math.inf
 
     def extremes(self, original: np.ndarray) -> list[tuple[str, np.ndarray]]:
-        return [pair for _, pairs in self.contact_sheet(original) for pair in pairs]
+        return [(each.caption, each.image) for each in self.far_ends(original) if each.is_feasible]
 
-    def contact_sheet(self, original: np.ndarray) -> list[tuple[str, list[tuple[str, np.ndarray]]]]:
-        """Under a heading each: every transform's extremes alone, and then those of the composition."""
-        alone = [self.model_copy(update={"transforms": (transform,)}) for transform in self.transforms]
-        sheet = [(each.transforms[0].kind.capitalize(), each._far_ends(original)) for each in alone]
-        return [*sheet, ("All together", self._far_ends(original))] if len(alone) > 1 else sheet
+    def far_ends(self, original: np.ndarray) -> list[Extreme]:
+        """With every axis at the first of its far ends, and then at the second."""
+        ends = dict.fromkeys(zip(*(axis.far_ends() for axis in self.axes()), strict=True))
+        corners = [self.parameters_of(list(values)) for values in ends]
+        rendered = [(self.caption(parameters), self.render(original, parameters)) for parameters in corners]
+        return [Extreme(caption, image, self._is_within(original, image)) for caption, image in rendered]
+
+    def each_alone(self) -> list[Self]:
+        return [self.model_copy(update={"transforms": (transform,)}) for transform in self.transforms]
 
     def caption(self, parameters: Parameters) -> str:
         if not self.allows(parameters):
@@ -190,7 +214,7 @@ class Semantic(Threat):
         return math.prod(transform.grid_size() for transform in self.transforms)
 
     def images_per_case(self) -> int:
-        return min(self.grid_size(), LARGEST_USUAL_GRID)
+        return min(self.grid_size(), MOST_CANDIDATES)
 
     def describe(self) -> str:
         steps = " followed by ".join(transform.describe() for transform in self.transforms)
@@ -204,11 +228,6 @@ class Semantic(Threat):
             not self.within
             or self.within.norm.of(self.encoding.change(image, original)) <= self.within.epsilon
         )
-
-    def _far_ends(self, original: np.ndarray) -> list[tuple[str, np.ndarray]]:
-        ends = zip(*(axis.far_ends() for axis in self.axes()), strict=True)
-        corners = [self.parameters_of(list(values)) for values in dict.fromkeys(ends)]
-        return [(self.caption(parameters), self.render(original, parameters)) for parameters in corners]
 
 
 @lru_cache(maxsize=64)

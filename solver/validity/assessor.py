@@ -13,6 +13,8 @@ from solver.threats import Parameters, Threat
 from solver.validity.proxies import Proxy, Scorer
 from solver.validity.rules import Judge, Rule
 
+SAYABLE = (Validity.VALID, Validity.INVALID, Validity.UNCERTAIN)
+
 
 @dataclass(frozen=True)
 class Assessor:
@@ -46,7 +48,24 @@ class Assessor:
             raise InputError(
                 f"The rule gave {len(verdicts)} verdicts for {len(inputs)} inputs.", "validity.rule"
             )
-        return verdicts
+        return [_believable(verdict, case) for verdict in verdicts]
+
+
+def _believable(verdict: Verdict, case: Case) -> Verdict:
+    """A plug-in's slip must not become a witness. Its NumPy numbers must also become ones that JSON can hold."""
+    if not isinstance(verdict, Verdict) or verdict.validity not in SAYABLE:
+        raise InputError(
+            "The rule must give each input a Verdict of valid, invalid or uncertain.", "validity.rule"
+        )
+    validity, label = Validity(verdict.validity), None if verdict.label is None else int(verdict.label)
+    contradicts = label is not None and (label == case.label) == (validity is Validity.INVALID)
+    if contradicts and validity is not Validity.UNCERTAIN:
+        facts = (
+            f"The rule called an input {validity} with class {label}, but the case's label is {case.label}."
+        )
+        raise InputError(f"{facts} An input is valid exactly when it keeps that label.", "validity.rule")
+    score = None if verdict.score is None else finite(verdict.score)
+    return Verdict(validity, label if validity is Validity.INVALID else None, score)
 
 
 def open_assessor(rule: Rule | None, proxy: Proxy | None, files: Mapping[str, bytes]) -> Assessor:

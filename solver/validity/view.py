@@ -21,7 +21,7 @@ class View:
     share: float
     """Of the object, in view."""
     contrast: float
-    """The slope of the changed image's values against the original's, at the points still in view."""
+    """The share that survives, at the points still in view. An object that shrinks loses contrast in proportion."""
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,18 @@ class Scene:
         return View(float(np.isfinite(points[0, : self.on_object]).mean()), self._contrast(image, points))
 
     def _contrast(self, image: np.ndarray, points: np.ndarray) -> float:
+        """A least-squares slope: how far the object's points now stand from the background, against before."""
         seen, last = np.isfinite(points[0]), np.array(self.mask.shape)[:, None] - 1
-        if not seen.any():
+        if not (count := int(seen[: self.on_object].sum())):
             return 0.0
-        rows, columns = np.clip(np.rint(points[:, seen] + last / 2), 0, last).astype(np.intp)
-        before = self.values[:, seen]
-        before = before - before.mean(axis=1, keepdims=True)
-        spread = float(np.square(before).sum())
-        return float((before * image[:, rows, columns]).sum()) / spread if spread > FLAT**2 else 0.0
+        places = points[:, seen]
+        rows, columns = np.minimum(np.maximum(np.rint(places + last / 2), 0), last).astype(np.intp)
+        before, after = (
+            _standing_out(values, count) for values in (self.values[:, seen], image[:, rows, columns])
+        )
+        spread = float(np.vdot(before, before))
+        slope = float(np.vdot(before, after)) / spread if spread > FLAT**2 else 0.0
+        return slope * _shrinkage(self.points[:, seen][:, :count], places[:, :count])
 
     def _untouched_share(self, image: np.ndarray) -> float:
         """Marks on the background count against it too, since one added stroke can make another digit."""
@@ -70,6 +74,19 @@ class Scene:
 
 def is_blank(image: np.ndarray) -> bool:
     return bool(np.ptp(image, axis=(1, 2)).max() <= FLAT)
+
+
+def _standing_out(values: np.ndarray, count: int) -> np.ndarray:
+    """The first `count` of values [C, P], less the mean of the rest, or less their own if there are no more."""
+    background = values[:, count:] if values.shape[1] > count else values
+    return values[:, :count] - background.sum(axis=1, keepdims=True, dtype=np.float64) / background.shape[1]
+
+
+def _shrinkage(before: np.ndarray, after: np.ndarray) -> float:
+    was, now = (
+        float(np.square(points - points.mean(axis=1, keepdims=True)).sum()) for points in (before, after)
+    )
+    return (now / was) ** 0.5 if now < was else 1.0
 
 
 def _some_pixels(mask: np.ndarray) -> np.ndarray:

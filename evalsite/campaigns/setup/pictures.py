@@ -1,7 +1,8 @@
 """The example images of the set-up pages."""
 
 import base64
-from dataclasses import dataclass
+import itertools
+from dataclasses import dataclass, replace
 
 import numpy as np
 from django.contrib.auth.models import User
@@ -11,12 +12,22 @@ from solver.datasets import Dataset
 from solver.encoding import content_hash, to_png
 from solver.evidence import Case
 from solver.threats import Threat
+from solver.threats.semantic import Semantic
 
 
 @dataclass(frozen=True)
 class Picture:
     caption: str
     uri: str
+    is_feasible: bool = True
+
+
+@dataclass(frozen=True)
+class Section:
+    """A part of the contact sheet, with a strip of pictures for each sample."""
+
+    heading: str
+    strips: list[list[Picture]]
 
 
 def reveal_samples(dataset: Dataset, count: int, user: User) -> list[Case]:
@@ -39,6 +50,27 @@ def labelled(sample: Case, names: list[str]) -> Picture:
 
 def label_of(sample: Case, names: list[str]) -> str:
     return names[sample.label] if 0 <= sample.label < len(names) else f"{sample.label} (no such class)"
+
+
+def contact_sheet(threat: Threat, samples: list[Case]) -> list[Section]:
+    """A composition on every sample, and then each of its transforms alone on one sample in turn."""
+    if not isinstance(threat, Semantic):
+        return [Section("", [reach_of(threat, sample) for sample in samples])]
+    threat.require_shape(samples[0].image.shape)
+    composed = [_far_ends(threat, sample) for sample in samples]
+    if len(threat.transforms) == 1:
+        return [Section("", composed)]
+    alone = [
+        Section(f"Only {each.transforms[0].describe()}", [_far_ends(each, sample)])
+        for each, sample in zip(threat.each_alone(), itertools.cycle(samples))
+    ]
+    return [Section("All together, in order", composed), *alone]
+
+
+def _far_ends(threat: Semantic, sample: Case) -> list[Picture]:
+    ends = threat.far_ends(sample.image)
+    changed = [replace(picture(end.caption, end.image), is_feasible=end.is_feasible) for end in ends]
+    return [picture("Original", sample.image), *changed]
 
 
 def reach_of(threat: Threat, sample: Case) -> list[Picture]:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -69,7 +69,7 @@ class Surface:
 
     height: int
     width: int
-    sampler: Sampler = Sampler()
+    sampler: Sampler = field(default_factory=Sampler)
     margin: int = 0
 
     @property

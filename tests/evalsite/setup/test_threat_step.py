@@ -62,11 +62,11 @@ def test_changing_family_drops_only_what_no_longer_applies(client, draft):
     assert (protocol.methods, protocol.oracle, protocol.search.time_limit) == (("grid",), "human", 7)
 
 
-@pytest.mark.parametrize("high", ["1e30", "inf", "", "9" * 400])
+@pytest.mark.parametrize("high", ["10000", "1e30", "inf", "", "9" * 400])
 def test_the_picture_survives_whatever_is_half_typed(client, draft, high):
     values = Page(submit(client, url("setup-threat", draft), {"threat": "semantic"}, htmx=True)).values
     text = client.post(url("setup-preview", draft), values | {"threat.transforms.1.pixels.1": high}).text
-    assert ("No picture yet" in text) == (high != "1e30")
+    assert ("No picture yet" in text) == (high != "10000")
 
 
 def test_the_picture_shows_the_unsaved_threat(client, draft):

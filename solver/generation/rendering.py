@@ -1,0 +1,45 @@
+"""Rendering many candidates of a semantic threat at once, each exactly as `Semantic.render` would."""
+
+import itertools
+from collections.abc import Iterable
+
+import numpy as np
+
+from solver.generation.collector import Collector, Seen
+from solver.threats import Parameters
+from solver.threats.semantic import Semantic
+from solver.threats.transforms import Setting, Surface, Transform
+
+BATCH_VALUES = 1_000_000
+
+
+def try_all(collector: Collector, threat: Semantic, proposals: Iterable[Parameters]) -> list[Seen]:
+    """In order, in batches of bounded size, until the collector is spent."""
+    original, remaining, seen = collector.case.image, iter(proposals), []
+    size = max(1, BATCH_VALUES // threat.surface(original.shape).enlarge(original[None]).size)
+    while (batch := list(itertools.islice(remaining, size))) and not collector.is_spent:
+        seen += collector.offer(batch, render_many(threat, original, batch))
+    return seen
+
+
+def render_many(threat: Semantic, original: np.ndarray, batch: list[Parameters]) -> np.ndarray:
+    """Not yet rounded. Candidates that begin alike share that work."""
+    surface = threat.surface(original.shape)
+    images, rows = surface.enlarge(original[None]), [0] * len(batch)
+    for step, transform in enumerate(threat.transforms):
+        images, rows = _advance(surface, transform, images, rows, [parameters[step] for parameters in batch])
+    return surface.frame(images)[rows]
+
+
+def _advance(
+    surface: Surface, transform: Transform, images: np.ndarray, rows: list[int], settings: list[Setting]
+) -> tuple[np.ndarray, list[int]]:
+    """Candidate i is `images[rows[i]]` so far. Each setting is applied once, to all the images that need it."""
+    keys = [tuple(setting.items()) for setting in settings]
+    needing: dict[tuple[tuple[str, float], ...], dict[int, None]] = {}
+    for key, row in zip(keys, rows, strict=True):
+        needing.setdefault(key, {})[row] = None
+    results = [transform.apply_on(surface, images[list(group)], dict(key)) for key, group in needing.items()]
+    order = [(key, row) for key, group in needing.items() for row in group]
+    places = {pair: place for place, pair in enumerate(order)}
+    return np.concatenate(results), [places[pair] for pair in zip(keys, rows, strict=True)]
