@@ -79,8 +79,8 @@ def holding(protocol: Protocol) -> str:
     """What a case that holds does. Under targets or a margin, that is less than staying right."""
     failure = protocol.failure.describe()
     if protocol.system.is_random:
-        chance = f"with a chance of {share(protocol.failure.probability)} or more"
-        return f"starts right and cannot be {failure or 'made to fail'} {chance}"
+        event = f"being {failure}" if failure else "failing"
+        return f"keeps its chance of {event} under {share(protocol.failure.probability)}"
     if failure:
         return f"starts right and cannot be {failure}"
     if protocol.system.reject and protocol.failure.rejection == "safe":

@@ -67,6 +67,8 @@ class Attack(Record):
 
     def _conditions(self) -> str:
         draws = f", {self.draws} draws each" if self.draws > 1 else ""
+        if self.near == 0:
+            return f"{draws}, where gradients proved useless"
         return draws + ("" if self.near is None else f", where at most {self.near:.0%} of the lead is left")
 
 

@@ -109,9 +109,14 @@ class GradientAttack(Attack):
         aimed = f" at each of the {self.rivals} likeliest rivals" if self.rivals else ""
         starts = f" from {self.restarts} starts" if self.restarts > 1 else ""
         loss = {Loss.CE: "cross-entropy", Loss.MARGIN: "margin", Loss.DLR: "DLR"}[self.loss]
-        return (
-            f"{self.steps} steps of {self.kind.upper()} on the {loss} loss{aimed}{starts}{self._conditions()}"
+        guides = "" if self.surrogate in (NONE, PREFERRED) else f', by the surrogate "{self.surrogate}"'
+        evasion = (
+            ""
+            if self.detector in (Evasion.IGNORE, Evasion.JOINT)
+            else f", with the {self.detector} objective"
         )
+        steps = f"{self.steps} steps of {self.kind.upper()} on the {loss} loss"
+        return f"{steps}{aimed}{starts}{guides}{evasion}{self._conditions()}"
 
     def _sought(self, effort: Effort) -> list[int | None]:
         if self.rivals and effort.pursuit.rivals:
