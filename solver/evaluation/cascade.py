@@ -7,7 +7,7 @@ from solver.attacks import Attack
 from solver.attacks.planning import AttackPlan, missing_gradients, require_access
 from solver.errors import InputError
 from solver.evaluation.attacking import QUICK, Attacker
-from solver.evaluation.proving import Prover
+from solver.evaluation.proving import NO_CERTIFICATES, Prover
 from solver.evidence import Case, Findings
 from solver.protocol import Protocol, SearchSpec
 from solver.questions import Objective
@@ -36,7 +36,7 @@ class Cascade:
             try:
                 self.prover = Prover(threat, referee, shape, protocol.search.objective)
             except InputError as error:
-                self.notices.append(f"No case can be certified. {error.message}")
+                self.notices.append(f"{NO_CERTIFICATES} {error.message}")
         planned = [
             *plan.attacks * ("attack" in protocol.methods),
             *plan.baseline * ("baseline" in protocol.methods),

@@ -7,8 +7,10 @@ from solver.budget import never
 from solver.errors import InputError
 from solver.evaluation.cascade import Cascade
 from solver.evaluation.choosing import measure_best
-from solver.evaluation.generating import generate, uncounted
+from solver.evaluation.generating import capped, generate, uncounted
+from solver.evaluation.lighting import LightingProver
 from solver.evaluation.particulars import Particulars
+from solver.evaluation.proving import NO_CERTIFICATES, Prover
 from solver.evidence import Attempt, Candidate, Case, Clean, Findings, Outcome, attempt_with
 from solver.measuring import Sampling
 from solver.protocol import Protocol, SearchSpec
@@ -18,7 +20,9 @@ from solver.referee import Referee
 from solver.system import System
 from solver.threats import Parameters
 from solver.threats.provable import Provable
+from solver.threats.semantic import Semantic
 from solver.validity.assessor import open_assessor
+from solver.validity.independence import require_independent
 
 CLEAN_RUN = "clean run"
 IMPORTED_BATCH = "imported batch"
@@ -41,6 +45,7 @@ class Evaluation:
         self.particulars = particulars or Particulars(plan=plan_attacks(protocol, system))
         sampling = Sampling(protocol.seed, self.particulars.cases, protocol.search.selection_draws)
         threat = protocol.threat.opened(files_within(files, "threat"))
+        require_independent(protocol.validity, system.model, shape, files)
         assessor = open_assessor(protocol.rule, protocol.validity.proxy, files)
         self.referee = Referee(system, threat, protocol.failure, sampling, assessor)
         self.cascade = (
@@ -50,15 +55,15 @@ class Evaluation:
         )
         if self.cascade:
             self.particulars = self.particulars.model_copy(update={"in_effect": self.cascade.in_effect()})
-
-    @property
-    def notices(self) -> list[str]:
+        self.notices = self.cascade.notices if self.cascade else []
         """Why a method that the protocol asks for will not run."""
-        return self.cascade.notices if self.cascade else []
+        self.prover: Prover | LightingProver | None = self.cascade.prover if self.cascade else None
+        if isinstance(threat, Semantic) and "verify" in protocol.methods:
+            self._prepare_lighting(threat, shape)
 
     @property
     def can_prove(self) -> bool:
-        return bool(self.cascade and self.cascade.prover)
+        return self.prover is not None
 
     def screen(self, cases: list[Case], cancelled: Callable[[], bool] = never) -> list[Findings]:
         """Score the originals, and run the searches that are cheap in a batch on those that do not yet fail."""
@@ -76,8 +81,8 @@ class Evaluation:
         self, case: Case, search: SearchSpec, known: list[Candidate], cancelled: Callable[[], bool] = never
     ) -> Findings:
         """Run the complete method, starting from the witnesses already `known`."""
-        assert self.cascade and self.cascade.prover, "only cases that can be proved are left unsettled"
-        return Findings(case.index, [self.cascade.prover.solve(case, search, known, cancelled)])
+        assert self.prover, "only cases that can be proved are left unsettled"
+        return Findings(case.index, [self.prover.solve(case, search, known, cancelled)])
 
     def attack_again(
         self,
@@ -101,12 +106,15 @@ class Evaluation:
         known: list[Parameters],
         measured: list[Candidate],
         cancelled: Callable[[], bool] = never,
+        passes: int | None = None,
     ) -> Findings:
         """Search again, and store the next mildest failures after those `known`. Nothing is counted twice.
 
-        On a random system, `known` holds the candidates that were measured, and one more is.
+        On a random system, `known` holds the candidates that were measured, and one more is. If the first search
+        ran out of time, `passes` is how far it got: going further would store failures that it never counted.
         """
-        attempts = generate(self.protocol, self.referee, case, cancelled, known)
+        protocol = self.protocol if passes is None else capped(self.protocol, passes)
+        attempts = generate(protocol, self.referee, case, cancelled, known)
         if self.referee.system.is_random:
             attempts = measure_best(self.referee, case, attempts, measured, always=True)
         return Findings(case.index, list(map(uncounted, attempts)))
@@ -126,6 +134,14 @@ class Evaluation:
         found = Findings(case.index, [attempt_with(IMPORTED, candidates, Outcome.INCONCLUSIVE)])
         return self._conclude(case, found, measured)
 
+    def _prepare_lighting(self, threat: Semantic, shape: tuple[int, ...]) -> None:
+        try:
+            self.prover = LightingProver(threat, self.referee, shape)
+        except InputError as error:
+            self.notices.append(f"{NO_CERTIFICATES} {error.message}")
+        if not self.prover and set(self.protocol.methods) == {"verify"}:
+            raise InputError(" ".join(self.notices), "search.methods")
+
     def _score(self, case: Case) -> Findings:
         try:
             return Findings(case.index, [], self.referee.clean(case))
@@ -144,6 +160,9 @@ class Evaluation:
     def _search(self, cases: list[Case], cancelled: Callable[[], bool]) -> list[Findings]:
         if self.cascade:
             return self.cascade.screen(cases, cancelled)
-        return [
-            Findings(case.index, generate(self.protocol, self.referee, case, cancelled)) for case in cases
-        ]
+        return [self._generate(case, cancelled) for case in cases]
+
+    def _generate(self, case: Case, cancelled: Callable[[], bool]) -> Findings:
+        attempts = generate(self.protocol, self.referee, case, cancelled)
+        fails = any(attempt.failing for attempt in attempts)
+        return Findings(case.index, attempts, unsettled=self.can_prove and not fails)

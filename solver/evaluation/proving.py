@@ -27,6 +27,7 @@ from solver.threats.norms import Norm
 from solver.threats.provable import Provable
 
 LINEAR_BOUNDS = "linear bounds"
+NO_CERTIFICATES = "No case can be certified."
 NO_RIVAL = "its label is the only target"
 OUTCOMES = {
     SolveStatus.INFEASIBLE: Outcome.PROVED,

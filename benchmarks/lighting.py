@@ -1,0 +1,93 @@
+"""Certify brightness and contrast: `python -m benchmarks.lighting [SETTING ...]`."""
+
+import argparse
+import statistics
+import time
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from benchmarks.reference import reference_data
+from solver.datasets import load_dataset
+from solver.evaluation import Evaluation
+from solver.evidence import Attempt, Case, Outcome
+from solver.models import load_model
+from solver.protocol import parse_protocol
+from solver.system import System
+
+NORMALIZE = {"kind": "normalize", "mean": [0.4914, 0.4822, 0.4465], "std": [0.2471, 0.2435, 0.2616]}
+STATES = {Outcome.PROVED: "certified", Outcome.WITNESS: "failing off the grid"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    model: str
+    files: tuple[str, ...]
+    cases: int
+    stages: list[dict[str, Any]] = field(default_factory=list)
+    transforms: list[dict[str, Any]] = field(default_factory=list)
+
+
+def brightness(reach: float) -> dict[str, Any]:
+    return {"kind": "brightness", "amount": [-reach, reach]}
+
+
+def contrast(reach: float) -> dict[str, Any]:
+    return {"kind": "contrast", "factor": [1 - reach, 1 + reach]}
+
+
+WK17A = Setting("wk17a.onnx", ("mnist/t10k-images-idx3-ubyte.gz", "mnist/t10k-labels-idx1-ubyte.gz"), 100)
+CIFAR = Setting("cifar10-resnet2b.onnx", ("cifar10/test-first1000.npz",), 30, [NORMALIZE])
+SETTINGS = {
+    "wk17a-brightness": replace(WK17A, transforms=[brightness(0.2)]),
+    "wk17a-both": replace(WK17A, transforms=[brightness(0.2), contrast(0.3)]),
+    "cifar-brightness": replace(CIFAR, transforms=[brightness(0.2)]),
+    "cifar-contrast": replace(CIFAR, transforms=[contrast(0.3)]),
+    "cifar-both": replace(CIFAR, transforms=[brightness(0.1), contrast(0.2)]),
+}
+
+
+def prepare(setting: Setting, time_limit: float) -> tuple[Evaluation, list[Case]]:
+    data = reference_data()
+    protocol = parse_protocol(
+        {
+            "system": {"model": setting.model, "stages": setting.stages},
+            "data": {"inputs": setting.files[0]},
+            "threat": {"family": "semantic", "transforms": setting.transforms},
+            "search": {"time_limit": time_limit},
+        }
+    )
+    dataset = load_dataset(*(data / name for name in setting.files))
+    system = System(load_model(data / "models" / setting.model), protocol.system.stages)
+    return Evaluation(protocol, system, dataset.shape), dataset.cases(list(range(setting.cases)))
+
+
+def run(evaluation: Evaluation, cases: list[Case]) -> tuple[Counter[str], list[Attempt]]:
+    states, proofs = Counter[str](), []
+    for case, found in zip(cases, evaluation.screen(cases), strict=True):
+        if found.unsettled:
+            proofs += evaluation.settle(case, evaluation.protocol.search, []).attempts
+            states[STATES.get(proofs[-1].outcome, "open")] += 1
+        else:
+            states["failing on the grid" if found.attempts else "wrong when clean"] += 1
+    return states, proofs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("settings", nargs="*", help=f"any of {', '.join(SETTINGS)}; by default, all")
+    parser.add_argument("--time-limit", type=float, default=20, help="seconds for each case")
+    parser.add_argument("--cases", type=int, help="how many of the first cases")
+    arguments = parser.parse_args()
+    for name in arguments.settings or SETTINGS:
+        setting = replace(SETTINGS[name], cases=arguments.cases or SETTINGS[name].cases)
+        evaluation, cases = prepare(setting, arguments.time_limit)
+        started = time.process_time()
+        states, proofs = run(evaluation, cases)
+        cells = [proof.details["cells"] for proof in proofs] or [0]
+        spent = f"cells: median {statistics.median(cells):g}, most {max(cells)}"
+        print(f"{name}: {dict(states)}; {spent}; {time.process_time() - started:.1f} s of CPU", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""Linear bounds on a network over images that move together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+from scipy import sparse
+
+from solver.verify.ball import Ball
+from solver.verify.box import Box
+from solver.verify.lighting.forms import Form
+from solver.verify.network import UNDERFLOW, UNIT_ROUNDOFF, Network
+from solver.verify.products import Matrix
+from solver.verify.propagation import Bounds, bound_rows, propagate
+from solver.verify.relaxation import adaptive, parallel
+
+
+@dataclass(frozen=True)
+class Zonotope:
+    """For N cells, the flat images in which input i has the value of tone `tones[i]`.
+
+    Pixels of one tone stay equal, so they share its slack and their coefficients can cancel.
+    """
+
+    form: Form
+    tones: np.ndarray
+
+    def __getitem__(self, cells: Any) -> "Zonotope":
+        return Zonotope(self.form[cells], self.tones)
+
+    def along(self, inputs: np.ndarray) -> "Zonotope":
+        kept, tones = np.unique(self.tones[inputs], return_inverse=True)
+        return Zonotope(self.form[:, kept], tones)
+
+    def least(self, coefficients: np.ndarray) -> np.ndarray:
+        """[N, rows]: lower bounds on `coefficients` [N, rows, inputs] times an image."""
+        form, (cells, rows, inputs) = self.form, coefficients.shape
+        summed = coefficients.reshape(cells * rows, inputs) @ self._membership
+        on_tones = summed.reshape(cells, rows, form.centre.shape[1])
+        loss = np.abs(on_tones @ form.slopes).sum(axis=2) + np.vecdot(np.abs(on_tones), form.slack[:, None])
+        size = np.abs(coefficients).sum(axis=2) * form.range.magnitude.max(axis=1, initial=0)[:, None]
+        error = 8 * (inputs + form.slopes.shape[2] + 8) * UNIT_ROUNDOFF * size + UNDERFLOW
+        least = np.vecdot(on_tones, form.centre[:, None]) - (loss + error)
+        return np.where(np.isfinite(least), least, -np.inf)
+
+    @cached_property
+    def _membership(self) -> Matrix:
+        count = len(self.tones)
+        shape = count, self.form.centre.shape[1]
+        return sparse.csr_array((np.ones(count), self.tones, np.arange(count + 1)), shape)
+
+
+def bound_leads(
+    network: Network,
+    pixels: Box,
+    images: Zonotope,
+    known: tuple[Box, ...],
+    rows: np.ndarray,
+    checkpoint: Callable[[], None],
+) -> tuple[np.ndarray, tuple[Box, ...]]:
+    """Lower bounds [N, rows] on `rows` [rows, outputs] over the images that lie in both sets, and the layers' ranges.
+
+    Those are no looser than the ranges `known` for the same images.
+    """
+    # Propagation asks a ball only for `least`, `along` and its cases.
+    bounds = propagate(network, Bounds(pixels, known, cast(Ball, images)), parallel, checkpoint)
+    each = np.broadcast_to(rows, (len(pixels), *rows.shape))
+    lower = np.maximum(*(bound_rows(network, bounds, each, relax) for relax in (parallel, adaptive)))
+    return lower, bounds.layers
