@@ -112,6 +112,17 @@ class Collector:
             )
         return [self.seen[key][1] if key in self.seen else Seen() for key in keys]
 
+    def probe(self, changed: np.ndarray) -> Seen:
+        """Run one input from outside the threat, to guide a search. It costs passes, but is never a candidate."""
+        if not len(self._affordable(np.ones(1, dtype=bool))):
+            return Seen()
+        referee, meter = self.referee, self.work[self.method].meter
+        (share,), (margin,) = referee.screen(self.case, changed[None], self._draws, self.draws, meter)
+        return Seen(lead=float(share if referee.threat.access is Access.LABELS else margin))
+
+    def is_known(self, parameters: Parameters) -> bool:
+        return _key(parameters) in self.known
+
     def attempts(self) -> list[Attempt]:
         """One for each method, with the referee's word on every candidate that is stored."""
         selected, sample = (

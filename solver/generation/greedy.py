@@ -10,7 +10,7 @@ from itertools import count, zip_longest
 import numpy as np
 
 from solver.access import Access
-from solver.encoding import as_texts, text_of
+from solver.encoding import as_text, as_texts, text_of
 from solver.generation.collector import Collector, Seen
 from solver.generation.keeping import doubt
 from solver.protocol import SearchSpec
@@ -56,7 +56,7 @@ class _Asker:
         """A deletion is no member of the threat, so it is never a candidate."""
         text = respelt(self.text, dict.fromkeys(positions, ""))
         if text not in self.probed and not self.is_spent:
-            (self.probed[text],) = self.collector.probe(as_texts([text]))
+            self.probed[text] = self.collector.probe(as_text(text))
         return self.probed.get(text, Seen())
 
     def after(self, steps: Parameters) -> Seen:
