@@ -106,7 +106,8 @@ class Semantic(Threat):
 
     def usual_methods(self) -> tuple[str, ...]:
         searches = ("grid",) if self.grid_size() <= LARGEST_USUAL_GRID else ("random", "refine")
-        is_lighting = {transform.kind for transform in self.transforms} <= {"brightness", "contrast"}
+        kinds = {transform.kind for transform in self.transforms}
+        is_lighting = bool(kinds) and kinds <= {"brightness", "contrast"}
         return (*searches, "verify") if is_lighting and self.access is Access.GRADIENTS else searches
 
     def require_modest_grid(self) -> None:

@@ -14,6 +14,7 @@ from solver.errors import InputError
 from solver.protocol import LONGEST_TIME_LIMIT, SearchSpec
 from solver.questions import Objective
 from solver.states import State
+from solver.threats.provable import Provable
 
 MORE_TIME = 4
 """A retry is offered this many times the longest limit so far."""
@@ -47,6 +48,11 @@ FIND_CLOSEST = Rerun(
 RERUNS = {rerun.name: rerun for rerun in (RETRY_OPEN, FIND_CLOSEST)}
 
 
+def suits(campaign: Campaign, rerun: Rerun) -> bool:
+    """A proof about lighting has no objective."""
+    return rerun.objective is None or isinstance(campaign.protocol.threat, Provable)
+
+
 def cases_for(campaign: Campaign, rerun: Rerun) -> list[int]:
     dossiers = rows.dossiers_of(campaign, campaign.cases.filter(state__in=rerun.states))
     last_rows = (rows.row_of(campaign, dossier, rerun.objective) for dossier in dossiers)
@@ -67,6 +73,8 @@ def start(campaign: Campaign, rerun: Rerun, time_limit: float, by: User | None) 
     campaign = amendments.lock_finished(campaign)
     if not campaign.provable:
         raise InputError("A rerun uses the verifier, which does not run in this campaign.")
+    if not suits(campaign, rerun):
+        raise InputError("The closest change can be found only for norm balls and blurs.")
     frozen = campaign.protocol.search
     changes = {"time_limit": time_limit, "objective": rerun.objective or frozen.objective}
     search = SearchSpec.model_validate(frozen.model_dump() | changes)

@@ -1,5 +1,6 @@
 """Fitting the second step's generated fields to the system and the threat, and wording their choices."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -7,8 +8,10 @@ from django.http import QueryDict
 
 from evalsite.campaigns.setup.fields import Option, Slot, Ticks, find, value_at
 from solver.access import Access
+from solver.errors import InputError
 from solver.system import STAGES, RandomStage
 from solver.threats import THREATS
+from solver.threats.provable import Provable
 
 METHODS = "search.methods"
 METHOD_NAMES = {
@@ -28,13 +31,16 @@ CHOICE_NAMES = {
     "failure.rejection": {"safe": "Safe: the attack was caught", "failure": "A failure: service was denied"},
 }
 RANDOM_ONLY = ("failure.probability", "failure.draws", "failure.confidence", "search.selection_draws")
+PROVABLE_ONLY = ("search.objective", "search.tightening")
 NEEDS_METHOD = {
-    "search.objective": "verify",
-    "search.tightening": "verify",
     "search.keep": "grid",
     "search.max_passes": "attack",
 }
-DEPENDENTS = {"threat": "#methods-fields,#expert-fields", "threat.access": "#methods-fields"}
+DEPENDENTS = {
+    "threat": "#methods-fields,#validity-fields,#expert-fields",
+    "threat.access": "#methods-fields",
+    "threat.transforms": "#methods-fields",
+}
 
 
 def is_random(document: dict[str, Any]) -> bool:
@@ -77,15 +83,19 @@ def offered_methods(document: dict[str, Any]) -> tuple[str, ...]:
 
 def _without_bearing(document: dict[str, Any]) -> list[str]:
     places = [place for place, method in NEEDS_METHOD.items() if method not in offered_methods(document)]
+    family = THREATS.get(value_at(document, "threat.family"))
+    places += [] if family and issubclass(family, Provable) else PROVABLE_ONLY
     places += [] if value_at(document, "system.reject") else ["failure.rejection"]
     return places + ([] if is_random(document) else list(RANDOM_ONLY))
 
 
 def _usual_methods(document: dict[str, Any]) -> tuple[str, ...]:
+    with suppress(ValueError, InputError):
+        return THREATS.parse(document.get("threat") or {}).usual_methods()
     family = THREATS.get(value_at(document, "threat.family"))
     access = next((each for each in Access if each == value_at(document, "threat.access")), Access.GRADIENTS)
     # Not validated, as its other settings may be half typed.
-    known: dict[str, Any] = {"access": access}
+    known: dict[str, Any] = {"access": access, "transforms": ()}
     return family.model_construct(**known).usual_methods() if family else ()
 
 
