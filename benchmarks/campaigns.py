@@ -1,13 +1,15 @@
 """Timing `counterproof run` from outside, as a user would, start-up and bundle included."""
 
 import csv
+import json
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +28,9 @@ class Run:
     worker_megabytes: float
     """The largest resident size of any worker, with its HiGHS process."""
     cases: list[dict[str, str]]
+    report: dict[str, Any]
+    most_stored: int
+    """The most candidates in the database for any one case."""
 
     def count(self, column: str) -> dict[str, int]:
         return dict(Counter(case[column] for case in self.cases).most_common())
@@ -71,7 +76,15 @@ def run_campaign(document: dict[str, Any], workers: int) -> Run:
         if process.returncode:
             raise SystemExit(f"counterproof run exited with {process.returncode}")
         with (folder / "out/cases.csv").open(newline="") as table:
-            return Run(seconds, peak / 2**20, list(csv.DictReader(table)))
+            cases = list(csv.DictReader(table))
+        report = json.loads((folder / "out/report.json").read_text())
+        return Run(seconds, peak / 2**20, cases, report, _most_stored(folder / "home"))
+
+
+def _most_stored(home: Path) -> int:
+    query = "SELECT COUNT(*) FROM campaigns_candidate GROUP BY case_id"
+    with closing(sqlite3.connect(home / "counterproof.sqlite3")) as database:
+        return max((count for (count,) in database.execute(query)), default=0)
 
 
 def _largest_worker(command: psutil.Process) -> int:

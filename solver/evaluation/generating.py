@@ -5,10 +5,11 @@ from importlib import import_module
 from typing import Any
 
 from solver.budget import Budget
+from solver.cost import Cost
 from solver.errors import InputError
 from solver.evidence import Attempt, Case, Outcome
 from solver.generation.collector import Collector
-from solver.protocol import Protocol
+from solver.protocol import LONGEST_TIME_LIMIT, Protocol
 from solver.referee import Referee
 from solver.threats import Parameters
 
@@ -42,10 +43,18 @@ def _run(collector: Collector, method: str) -> None:
     collector.end()
 
 
+def capped(protocol: Protocol, passes: int) -> Protocol:
+    """The same search, ended by its count of passes rather than by the clock."""
+    search = protocol.search.model_copy(update={"max_passes": passes, "time_limit": LONGEST_TIME_LIMIT})
+    return protocol.model_copy(update={"search": search})
+
+
 def uncounted(attempt: Attempt) -> Attempt:
     """A search that was run again, to store more of what it found. Its candidates have been counted once."""
     decided = [each for each in attempt.candidates if each.measurement or not each.selection]
     refused = sum(not each.is_witness for each in decided)
     outcome = Outcome.WITNESS if len(decided) > refused else Outcome.INCONCLUSIVE
     spent: dict[str, Any] = {"cost": attempt.cost, "reason": attempt.reason}
-    return Attempt(attempt.method, outcome, attempt.seconds, attempt.candidates, dismissed=refused, **spent)
+    passed_over = (each.cost for each in attempt.candidates if each.selection and not each.measurement)
+    spent["unsaved_validation"] = sum(passed_over, Cost())
+    return Attempt(attempt.method, outcome, attempt.seconds, decided, dismissed=refused, **spent)

@@ -8,7 +8,7 @@ import numpy as np
 from solver.generation.collector import Collector, Seen
 from solver.threats import Parameters
 from solver.threats.semantic import Semantic
-from solver.threats.transforms import Setting, Surface, Transform
+from solver.threats.transforms import Setting, Surface, Transform, alike
 
 BATCH_VALUES = 1_000_000
 
@@ -25,21 +25,19 @@ def try_all(collector: Collector, threat: Semantic, proposals: Iterable[Paramete
 def render_many(threat: Semantic, original: np.ndarray, batch: list[Parameters]) -> np.ndarray:
     """Not yet rounded. Candidates that begin alike share that work."""
     surface = threat.surface(original.shape)
-    images, rows = surface.enlarge(original[None]), [0] * len(batch)
+    images, rows = surface.enlarge(original[None]), np.zeros(len(batch), np.intp)
     for step, transform in enumerate(threat.transforms):
         images, rows = _advance(surface, transform, images, rows, [parameters[step] for parameters in batch])
     return surface.frame(images)[rows]
 
 
 def _advance(
-    surface: Surface, transform: Transform, images: np.ndarray, rows: list[int], settings: list[Setting]
-) -> tuple[np.ndarray, list[int]]:
+    surface: Surface, transform: Transform, images: np.ndarray, rows: np.ndarray, settings: list[Setting]
+) -> tuple[np.ndarray, np.ndarray]:
     """Candidate i is `images[rows[i]]` so far. Each setting is applied once, to all the images that need it."""
-    keys = [tuple(setting.items()) for setting in settings]
-    needing: dict[tuple[tuple[str, float], ...], dict[int, None]] = {}
-    for key, row in zip(keys, rows, strict=True):
-        needing.setdefault(key, {})[row] = None
-    results = [transform.apply_on(surface, images[list(group)], dict(key)) for key, group in needing.items()]
-    order = [(key, row) for key, group in needing.items() for row in group]
-    places = {pair: place for place, pair in enumerate(order)}
-    return np.concatenate(results), [places[pair] for pair in zip(keys, rows, strict=True)]
+    results, new_rows, count = [], np.empty_like(rows), 0
+    for setting, candidates in alike(settings):
+        needed, places = np.unique(rows[candidates], return_inverse=True)
+        results.append(transform.apply_on(surface, images[needed], setting))
+        new_rows[candidates], count = count + places, count + len(needed)
+    return np.concatenate(results), new_rows

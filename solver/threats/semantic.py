@@ -15,7 +15,7 @@ from solver.records import Amount, Record, write_amount
 from solver.threats.base import Parameters, Threat
 from solver.threats.norms import Norm
 from solver.threats.resampling import Interpolation, Padding, Sampler
-from solver.threats.transforms import AnyTransform, Axis, Setting, Surface, Transform
+from solver.threats.transforms import AnyTransform, Axis, Setting, Surface, Transform, alike
 
 LARGEST_USUAL_GRID = 10_000
 """Beyond this many candidates for each case, the usual searches are random and refine."""
@@ -140,12 +140,14 @@ class Semantic(Threat):
             images = transform.apply_on(surface, images, setting)
         return self.encoding.round(surface.frame(images)[0])
 
-    def follow(self, shape: tuple[int, ...], points: np.ndarray, parameters: Parameters) -> np.ndarray:
-        """Where points [2, P], as (down, right) from the centre, are in the final image. NaN if out of view."""
-        surface = self.surface(shape)
-        for transform, setting in self._steps(parameters):
-            points = transform.follow(surface, points, setting)
-        return np.where(surface.holds(points), points, np.nan) if surface.margin else points
+    def follow(self, shape: tuple[int, ...], points: np.ndarray, batch: list[Parameters]) -> np.ndarray:
+        """[2, N, P]: where points [2, P], as (down, right) from the centre, end up. NaN if out of view."""
+        surface, moved = self.surface(shape), np.repeat(points[:, None], len(batch), axis=1)
+        for step, transform in enumerate(self.transforms):
+            for setting, rows in alike([parameters[step] for parameters in batch]):
+                followed = transform.follow(surface, moved[:, rows].reshape(2, -1), setting)
+                moved[:, rows] = followed.reshape(2, len(rows), -1)
+        return np.where(surface.holds(moved), moved, np.nan) if surface.margin else moved
 
     def axes(self) -> list[Axis]:
         return [axis for transform in self.transforms for axis in transform.axes()]

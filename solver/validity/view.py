@@ -1,4 +1,4 @@
-"""How much of an object can still be seen in a changed image."""
+"""How much of an object can still be seen in changed images."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,8 +8,8 @@ import numpy as np
 from solver.threats import Parameters, Threat
 from solver.threats.semantic import Semantic
 
-MOST_POINTS = 2048
-"""A larger object, or background, is followed at this many of its pixels, drawn with a fixed seed."""
+OBJECT_POINTS, BACKGROUND_POINTS = 2048, 128
+"""A larger object or background is followed at this many of its pixels, drawn with a fixed seed."""
 FLAT = 2.5 / 255
 """An image is blank when no channel spans more than this."""
 OVERWRITTEN = 0.25
@@ -17,80 +17,93 @@ OVERWRITTEN = 0.25
 
 
 @dataclass(frozen=True)
-class View:
-    share: float
+class Views:
+    """One number for each changed image."""
+
+    shares: np.ndarray
     """Of the object, in view."""
-    contrast: float
-    """The share that survives, at the points still in view. An object that shrinks loses contrast in proportion."""
+    contrasts: np.ndarray
+    """The share that survives, at the points still in view. An object that shrinks loses it in proportion."""
 
 
 @dataclass(frozen=True)
 class Scene:
-    """An original, with points on its object and then points on its background."""
+    """An original, with points on its object and on its background."""
 
     original: np.ndarray
     mask: np.ndarray
     points: np.ndarray
-    """[2, P], as (down, right) from the centre."""
-    values: np.ndarray
-    """[C, P]"""
-    on_object: int
+    """[2, 1, P], as (down, right) from the centre."""
+    on_object: np.ndarray
+    """[P]"""
 
     @classmethod
     def of(cls, original: np.ndarray, mask: np.ndarray) -> Self:
-        inside, outside = _some_pixels(mask), _some_pixels(~mask)
-        rows, columns = np.unravel_index(np.concatenate([inside, outside]), mask.shape)
-        points = np.stack([rows, columns]) - (np.array(mask.shape)[:, None] - 1) / 2
-        return cls(original, mask, points, original[:, rows, columns].astype(np.float64), len(inside))
+        pixels = np.concatenate([_some_pixels(mask, OBJECT_POINTS), _some_pixels(~mask, BACKGROUND_POINTS)])
+        points = np.stack(np.unravel_index(pixels, mask.shape)) - (np.array(mask.shape)[:, None] - 1) / 2
+        return cls(original, mask, points[:, None], mask.ravel()[pixels])
 
-    def view(self, threat: Threat, parameters: Parameters, image: np.ndarray) -> View:
-        if not (isinstance(threat, Semantic) and parameters):
-            return View(self._untouched_share(image), self._contrast(image, self.points))
-        points = threat.follow(image.shape, self.points, parameters)
-        return View(float(np.isfinite(points[0, : self.on_object]).mean()), self._contrast(image, points))
+    def views(self, threat: Threat, parameters: list[Parameters], images: np.ndarray) -> Views:
+        if isinstance(threat, Semantic) and all(parameters):
+            points = threat.follow(self.original.shape, self.points[:, 0], parameters)
+            return Views(
+                np.isfinite(points[0][:, self.on_object]).mean(axis=1), self._contrasts(images, points)
+            )
+        unmoved = np.repeat(self.points, len(images), axis=1)
+        return Views(self._untouched_shares(images), self._contrasts(images, unmoved))
 
-    def _contrast(self, image: np.ndarray, points: np.ndarray) -> float:
-        """A least-squares slope: how far the object's points now stand from the background, against before."""
-        seen, last = np.isfinite(points[0]), np.array(self.mask.shape)[:, None] - 1
-        if not (count := int(seen[: self.on_object].sum())):
-            return 0.0
-        places = points[:, seen]
-        rows, columns = np.minimum(np.maximum(np.rint(places + last / 2), 0), last).astype(np.intp)
-        before, after = (
-            _standing_out(values, count) for values in (self.values[:, seen], image[:, rows, columns])
-        )
-        spread = float(np.vdot(before, before))
-        slope = float(np.vdot(before, after)) / spread if spread > FLAT**2 else 0.0
-        return slope * _shrinkage(self.points[:, seen][:, :count], places[:, :count])
+    def _contrasts(self, images: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """A least-squares slope: how far the object's points [2, N, P] stand from the background, against before."""
+        seen = np.isfinite(points[0])
+        points, inside, outside = np.where(seen, points, 0), seen & self.on_object, seen & ~self.on_object
+        background = np.where(outside.any(axis=1, keepdims=True), outside, inside)
+        before = _departures(_read(self.original[None], self.points), inside, background)
+        after = _departures(_read(images, points), inside, background)
+        slopes = _products(before, after) / np.maximum(_products(before, before), FLAT**2)
+        return slopes * _shrinkage(self.points, points, inside)
 
-    def _untouched_share(self, image: np.ndarray) -> float:
+    def _untouched_shares(self, images: np.ndarray) -> np.ndarray:
         """Marks on the background count against it too, since one added stroke can make another digit."""
-        inside, outside = self.values[:, : self.on_object], self.values[:, self.on_object :]
-        background = np.median(outside if outside.size else inside, axis=1, keepdims=True)
-        standing_out = np.abs(inside - background).max(axis=0).mean()
-        overwritten = np.abs(image - self.original).max(axis=0) > OVERWRITTEN * standing_out
-        return max(0.0, 1 - float(overwritten.sum() / self.mask.sum()))
+        background = np.median(self.original[:, self.mask if self.mask.all() else ~self.mask], axis=1)
+        standing_out = np.abs(self.original[:, self.mask] - background[:, None]).max(axis=0).mean()
+        overwritten = np.abs(images - self.original).max(axis=1) > OVERWRITTEN * standing_out
+        return np.maximum(0, 1 - overwritten.sum(axis=(1, 2)) / self.mask.sum())
 
 
-def is_blank(image: np.ndarray) -> bool:
-    return bool(np.ptp(image, axis=(1, 2)).max() <= FLAT)
+def are_blank(images: np.ndarray) -> np.ndarray:
+    return np.ptp(images, axis=(2, 3)).max(axis=1) <= FLAT
 
 
-def _standing_out(values: np.ndarray, count: int) -> np.ndarray:
-    """The first `count` of values [C, P], less the mean of the rest, or less their own if there are no more."""
-    background = values[:, count:] if values.shape[1] > count else values
-    return values[:, :count] - background.sum(axis=1, keepdims=True, dtype=np.float64) / background.shape[1]
-
-
-def _shrinkage(before: np.ndarray, after: np.ndarray) -> float:
-    was, now = (
-        float(np.square(points - points.mean(axis=1, keepdims=True)).sum()) for points in (before, after)
+def _read(images: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """[C, N, P]: each image at the pixels nearest to its own points [2, N, P]."""
+    rows, columns = (
+        np.clip(np.rint(places + (size - 1) / 2), 0, size - 1).astype(np.intp)
+        for places, size in zip(points, images.shape[2:], strict=True)
     )
-    return (now / was) ** 0.5 if now < was else 1.0
+    return images.swapaxes(0, 1)[:, np.arange(len(images))[:, None], rows, columns].astype(np.float64)
 
 
-def _some_pixels(mask: np.ndarray) -> np.ndarray:
+def _departures(values: np.ndarray, inside: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Values [K, N, P] less their mean over the points in `reference` [N, P], and zero unless `inside`."""
+    counts = np.maximum(reference.sum(axis=1, keepdims=True), 1)
+    return (values - (values * reference).sum(axis=2, keepdims=True) / counts) * inside
+
+
+def _products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return (first * second).sum(axis=2).sum(axis=0)
+
+
+def _shrinkage(before: np.ndarray, after: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """How widely the points are spread, against before, up to 1."""
+    was, now = (_departures(points, inside, inside) for points in (before, after))
+    spread_was, spread_now = _products(was, was), _products(now, now)
+    return np.sqrt(np.divide(spread_now, spread_was, out=np.ones(len(inside)), where=spread_now < spread_was))
+
+
+def _some_pixels(mask: np.ndarray, most: int) -> np.ndarray:
     pixels = np.flatnonzero(mask)
-    if len(pixels) <= MOST_POINTS:
-        return pixels
-    return np.sort(np.random.default_rng(0).choice(pixels, MOST_POINTS, replace=False))
+    return (
+        pixels
+        if len(pixels) <= most
+        else np.sort(np.random.default_rng(0).choice(pixels, most, replace=False))
+    )

@@ -3,7 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
@@ -14,8 +14,7 @@ from solver.threats.resampling import Sampler
 Setting = dict[str, float]
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
     """One number that a transform takes, with its allowed range."""
 
     name: str
@@ -165,13 +164,22 @@ class Geometric(Framed):
 
     def follow(self, surface: Surface, points: np.ndarray, setting: Setting) -> np.ndarray:
         linear, shift = self.source(surface, setting)
-        moved = np.linalg.inv(linear) @ (points - shift[:, None])
+        forward = np.linalg.inv(linear)
+        moved = forward[:, :1] * (points[0] - shift[0]) + forward[:, 1:] * (points[1] - shift[1])
         return np.where(surface.holds(moved, surface.margin), moved, np.nan)
 
     def reach(self, surface: Surface, extent: np.ndarray) -> np.ndarray:
         """Only angles peak inside their ranges, and they have one axis. The widest kernel reads 2 pixels more."""
         sources = [self.source(surface, each) for each in self.settings(181 if len(self.axes()) == 1 else 2)]
         return np.max([np.abs(linear) @ extent + np.abs(shift) for linear, shift in sources], axis=0) + 2
+
+
+def alike(settings: list[Setting]) -> list[tuple[Setting, list[int]]]:
+    """Each distinct setting, with the places where it occurs."""
+    places: dict[tuple[tuple[str, float], ...], list[int]] = {}
+    for place, setting in enumerate(settings):
+        places.setdefault(tuple(setting.items()), []).append(place)
+    return [(settings[found[0]], found) for found in places.values()]
 
 
 def between(least: float, most: float) -> AfterValidator:

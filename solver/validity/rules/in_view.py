@@ -12,7 +12,7 @@ from solver.threats import Parameters, Threat
 from solver.threats.provable import Provable
 from solver.threats.semantic import Semantic
 from solver.validity.rules import Rule
-from solver.validity.view import Scene, View, is_blank
+from solver.validity.view import Scene, are_blank
 
 
 class InView(Rule):
@@ -59,22 +59,25 @@ class InView(Rule):
         inputs: np.ndarray,
     ) -> list[Verdict]:
         """`mask` [H, W] marks the object. Where there is none, nothing can be said."""
-        if not mask.any() or is_blank(original):
+        if not mask.any() or are_blank(original[None])[0]:
             return [Verdict(Validity.UNCERTAIN)] * len(inputs)
-        scene = Scene.of(original, mask)
+        views, was_followed = (
+            Scene.of(original, mask).views(threat, parameters, inputs),
+            isinstance(threat, Semantic),
+        )
         return [
-            Verdict(Validity.INVALID, score=0.0)
-            if is_blank(image)
-            else self._verdict(scene.view(threat, each, image), isinstance(threat, Semantic))
-            for each, image in zip(parameters, inputs, strict=True)
+            Verdict(Validity.INVALID, score=0.0) if is_blank else self._verdict(share, contrast, was_followed)
+            for share, contrast, is_blank in zip(
+                views.shares.tolist(), views.contrasts, are_blank(inputs), strict=True
+            )
         ]
 
-    def _verdict(self, view: View, was_followed: bool) -> Verdict:
+    def _verdict(self, share: float, contrast: float, was_followed: bool) -> Verdict:
         """Overwritten or faint pixels may still show the object, so only its leaving the view dismisses a failure."""
-        if view.share >= self.valid_from and view.contrast >= self.least_contrast:
-            return Verdict(Validity.VALID, score=view.share)
-        is_gone = was_followed and view.share < self.invalid_below
-        return Verdict(Validity.INVALID if is_gone else Validity.UNCERTAIN, score=view.share)
+        if share >= self.valid_from and contrast >= self.least_contrast:
+            return Verdict(Validity.VALID, score=share)
+        is_gone = was_followed and share < self.invalid_below
+        return Verdict(Validity.INVALID if is_gone else Validity.UNCERTAIN, score=share)
 
     def _clause(self, subject: str) -> str:
         share, contrast = f"{100 * self.valid_from:g}%", f"{100 * self.least_contrast:g}%"
