@@ -10,7 +10,7 @@ from evalsite.campaigns.models import Attachment, Campaign
 from solver.errors import InputError
 from solver.models import Model
 from solver.protocol import Protocol, parse_protocol
-from solver.records import attached_files
+from solver.records import attached_files, files_within
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,12 @@ def read(pinned: Protocol, place: str) -> bytes | None:
     """The content of the file that a pinned protocol names at this place, if it names one."""
     sha256 = (pinned.file_hashes or {}).get(place)
     return store.read(sha256) if sha256 else None
+
+
+def read_within(pinned: Protocol, place: str) -> dict[str, bytes]:
+    """The files of the record at this place, by their places inside it."""
+    hashes = {key: sha256 for key, sha256 in (pinned.file_hashes or {}).items() if is_within(key, place)}
+    return files_within({key: store.read(sha256) for key, sha256 in hashes.items()}, place)
 
 
 def second_model_place(protocol: Protocol) -> str | None:

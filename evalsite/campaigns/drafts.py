@@ -57,6 +57,8 @@ def pinned_protocol(
         inputs_sha256=data_file.inputs_id,
         labels=data_file.labels_name or None,
         labels_sha256=data_file.labels_id,
+        text_column=data_file.text_column or None,
+        label_column=data_file.label_column or None,
     )
     pinned["data"]["classes"] = pinned["data"].get("classes") or model_file.class_names or None
     return attachments.pin(parse_protocol(pinned), attached)
@@ -93,7 +95,8 @@ def plan(campaign: Campaign) -> Plan:
     """Raises InputError, with the place at fault, unless the campaign can run."""
     protocol = protocol_of(campaign)
     assert campaign.model_file and campaign.data_file, "a whole protocol names both"
-    model, dataset = library.open_model(campaign.model_file), library.open_data(campaign.data_file)
+    model = library.open_model(campaign.model_file)
+    dataset = library.open_labelled(campaign.data_file, campaign.model_file, protocol.data.classes)
     second_model = attachments.second_model(protocol)
     indexes = require_fit(protocol, assemble(protocol.system, model, second_model), dataset)
     if campaign.trial_of_id:

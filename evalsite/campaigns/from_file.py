@@ -12,6 +12,7 @@ from solver.files import read_file
 from solver.models import is_reference, load_model
 from solver.protocol import Protocol, document_hash
 from solver.records import attached_files, suggestion
+from solver.validity.proxies.second_model import PLACE as PROXY_MODEL
 
 
 def start_or_resume(path: Path, develop: Callable[[Campaign], None] | None = None) -> Campaign:
@@ -40,7 +41,13 @@ def _store_files(protocol: Protocol, folder: Path) -> tuple[ModelFile, DataFile]
     contents = read_file(inputs, "data.inputs"), read_file(labels, "data.labels") if labels else None
     try:
         data_file = library.add_data(
-            inputs.name, contents[0], labels.name if labels else "", contents[1], by=None
+            inputs.name,
+            contents[0],
+            labels.name if labels else "",
+            contents[1],
+            by=None,
+            text_column=protocol.data.text_column,
+            label_column=protocol.data.label_column,
         )
     except InputError as error:
         at_fault = labels if labels and error.place == "data.labels" else inputs
@@ -59,7 +66,7 @@ def _store_attached(protocol: Protocol, folder: Path) -> Attached:
     stored = {}
     for place, name in attached_files(protocol).items():
         path = folder / name
-        is_model = place == attachments.second_model_place(protocol)
+        is_model = place in (attachments.second_model_place(protocol), PROXY_MODEL)
         stored[place] = attachments.put(
             path.name, _whole_model(path, place) if is_model else read_file(path, place)
         )

@@ -22,7 +22,7 @@ BY_INTEREST = (
 
 def page_of(campaign: Campaign, state: str | None, label: int | None, number: str | None) -> "Page[Case]":
     """A page of the matching cases, most interesting first. A number out of range gives the nearest page."""
-    cases = campaign.cases.select_related("witness").defer("outputs", "witness__outputs")
+    cases = campaign.cases.select_related("witness").defer("outputs")
     if state is not None:
         cases = cases.filter(state=state)
     if label is not None:

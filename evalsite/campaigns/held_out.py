@@ -47,7 +47,7 @@ class Usage:
 
 
 def split_of(draft: Campaign, data: DataSpec, dataset: Dataset) -> Split:
-    """Raises InputError if an image is on both sides, under whichever indexes."""
+    """Raises InputError if an example is on both sides, under whichever indexes."""
     split = Split(
         _sources(dataset, select_cases(data.cases, data.development, len(dataset))),
         _sources(dataset, development_cases(data.development, len(dataset))),
@@ -178,7 +178,7 @@ def _require_apart(split: Split) -> None:
     pairs = [(index, reported[source]) for index, source in split.development.items() if source in reported]
     if pairs:
         named = _first_few([f"development case {own} is held-out case {other}" for own, other in pairs])
-        message = f"the same image is in both sets: {named}. Leave each out of one of the sets."
+        message = f"the same example is in both sets: {named}. Leave each out of one of the sets."
         raise InputError(message, "data.development")
 
 

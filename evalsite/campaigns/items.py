@@ -4,7 +4,7 @@ import numpy as np
 
 from adjudication import studies
 from adjudication.models import Item
-from evalsite.artifacts import store
+from evalsite.campaigns import pictures
 from evalsite.campaigns.models import Campaign, Candidate
 from solver.encoding import to_levels
 
@@ -12,12 +12,11 @@ from solver.encoding import to_levels
 def offer_candidate(campaign: Campaign, candidate: Candidate, source: str) -> Item:
     """Put the very bytes that the system was given before readers. Offering it again changes nothing."""
     assert campaign.study, "only a campaign that people judge offers anything"
-    decoded = campaign.protocol.threat.encoding.from_bytes(store.read(candidate.artifact_id))
     return studies.add_item(
         campaign.study,
         key=candidate.item_key,
         source=source,
-        stimulus=stimulus_of(decoded),
+        stimulus=stimulus_of(pictures.decoded(campaign, candidate)),
         artifact_sha256=candidate.artifact_id,
     )
 

@@ -12,8 +12,9 @@ from django.db import transaction
 
 from evalsite.artifacts import store
 from evalsite.campaigns.models import DataFile, ModelFile
-from solver.datasets import Dataset, load_dataset
+from solver.datasets import Dataset, load_dataset, pack_texts, unpack_texts
 from solver.errors import InputError
+from solver.fit import aligned
 from solver.models import Model, is_reference, load_model
 
 NAME_LENGTH = 255
@@ -44,16 +45,28 @@ def add_model(name: str, source: bytes | Path | str, by: User | None) -> ModelFi
         )
 
 
-def add_data(name: str, inputs: bytes, labels_name: str, labels: bytes | None, by: User | None) -> DataFile:
-    """Raises InputError, and stores nothing, unless these are labelled images."""
-    dataset = load_dataset(inputs, labels)
+def add_data(
+    name: str,
+    inputs: bytes,
+    labels_name: str,
+    labels: bytes | None,
+    by: User | None,
+    *,
+    text_column: str | None = None,
+    label_column: str | None = None,
+) -> DataFile:
+    """Raises InputError, and stores nothing, unless these are labelled images or texts."""
+    dataset = load_dataset(inputs, labels, text_column=text_column, label_column=label_column)
+    text_column, label_column = dataset.columns or ("", "")
     identity = {
         "name": name[-NAME_LENGTH:],
         "inputs": store.put(inputs),
         "labels_name": labels_name[-NAME_LENGTH:],
         "labels": None if labels is None else store.put(labels),
-        "pixel_array": store.put(_npy(dataset.pixels)),
+        "pixel_array": store.put(pack_texts(dataset) if dataset.is_text else _npy(dataset.pixels)),
         "label_array": store.put(_npy(dataset.labels)),
+        "text_column": text_column,
+        "label_column": label_column,
         "uploaded_by": by,
     }
     known = DataFile.objects.filter(**identity).first()
@@ -65,9 +78,25 @@ def open_model(model_file: ModelFile) -> Model:
 
 
 def open_data(data_file: DataFile) -> Dataset:
-    """The pixels are mapped rather than read, so opening a large data set is cheap."""
+    """The pixels are mapped rather than read, so opening a large data set is cheap.
+
+    Labels that the file gave as names are in no model's order yet: `open_labelled` has them so.
+    """
+    if data_file.is_text:
+        return _open_texts(data_file.pixel_array_id)
     pixels = np.load(store.local_path(data_file.pixel_array_id), mmap_mode="r")
     return Dataset(pixels, np.load(io.BytesIO(store.read(data_file.label_array_id))))
+
+
+def open_labelled(data_file: DataFile, model_file: ModelFile, classes: Sequence[str] | None) -> Dataset:
+    """With labels that count the model's outputs. Raises InputError if a label's name is none of its classes."""
+    dataset = open_data(data_file)
+    return aligned(dataset, open_model(model_file), classes) if dataset.class_names else dataset
+
+
+@lru_cache(maxsize=2)
+def _open_texts(sha256: str) -> Dataset:
+    return unpack_texts(store.read(sha256))
 
 
 @lru_cache(maxsize=4)

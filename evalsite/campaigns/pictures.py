@@ -7,7 +7,7 @@ import numpy as np
 
 from evalsite.artifacts import store
 from evalsite.campaigns import library
-from evalsite.campaigns.models import Candidate, Case
+from evalsite.campaigns.models import Campaign, Candidate, Case
 
 # Orange against blue, which does not depend on telling red from green.
 LIGHTER = np.array([1.0, 0.6, 0.15])[:, None, None]
@@ -28,17 +28,20 @@ class Difference:
 
 def original_of(case: Case) -> np.ndarray:
     assert case.campaign.data_file, "a launched campaign has data"
-    image: np.ndarray = library.open_data(case.campaign.data_file).images([case.index])[0]
-    return image
+    return library.open_data(case.campaign.data_file).cases([case.index])[0].image
 
 
 def is_drawable(candidate: Candidate) -> bool:
-    """The referee runs the system only on a well-formed image, so having outputs shows that this is one."""
+    """The referee runs the system only on a well-formed input, so having outputs shows that this is one."""
     return bool(candidate.outputs)
 
 
 def image_of(candidate: Candidate) -> np.ndarray:
-    return candidate.case.campaign.protocol.threat.encoding.from_bytes(store.read(candidate.artifact_id))
+    return decoded(candidate.case.campaign, candidate)
+
+
+def decoded(campaign: Campaign, candidate: Candidate) -> np.ndarray:
+    return campaign.protocol.threat.encoding.from_bytes(store.read(candidate.artifact_id))
 
 
 def difference_of(candidate: Candidate) -> Difference:

@@ -23,6 +23,8 @@ class Dataset:
     """[N] class indexes."""
     class_names: tuple[str, ...] | None = None
     """What `labels` index, if the file gave names. `solver.fit.aligned` puts them in a model's order."""
+    columns: tuple[str, str] | None = None
+    """Those of a table that the texts and the labels were just read from."""
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -52,7 +52,8 @@ def read_texts(content: bytes, text_column: str | None = None, label_column: str
     labels = _Column("data.label_column", "labels", LABEL_HEADINGS, label_column)
     try:
         table = read_table(content, lambda keys: bool(texts.among(keys) and labels.among(keys)))
-        return _dataset(table.rows, texts.key(table), labels.key(table))
+        columns = texts.key(table), labels.key(table)
+        return replace(_dataset(table.rows, *columns), columns=columns)
     except NoHeader as error:
         raise InputError(
             f'{error.message} A table of texts needs a header with the columns "{text_column or "text"}" and '

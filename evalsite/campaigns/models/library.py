@@ -31,9 +31,11 @@ class DataFile(AppendOnly):
     labels_name = models.CharField(max_length=255, blank=True)
     labels = models.ForeignKey(Artifact, models.PROTECT, null=True, related_name="+")
     pixel_array = models.ForeignKey(
-        Artifact, models.PROTECT, related_name="+", help_text="NPY, [N, C, H, W]."
+        Artifact, models.PROTECT, related_name="+", help_text="NPY, [N, C, H, W]; for texts, JSON."
     )
     label_array = models.ForeignKey(Artifact, models.PROTECT, related_name="+", help_text="NPY, [N].")
+    text_column = models.TextField(blank=True)
+    label_column = models.TextField(blank=True)
     count = models.PositiveIntegerField()
     shape = models.JSONField()
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")

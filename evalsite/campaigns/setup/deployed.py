@@ -22,7 +22,7 @@ def system_of(
     """Raises InputError, with the place at fault."""
     others = {"name": None, "data.production_outputs": None, "seed": document.get("seed")}
     protocol = drafts.pinned_protocol(
-        with_values(steps.first_step_of(document), others), model_file, data_file, attached
+        with_values(steps.first_step_of(document, data_file), others), model_file, data_file, attached
     )
     return _calibrated(json.dumps(protocol.document()), model_file, data_file)
 
@@ -37,6 +37,6 @@ def _calibrated(protocol_json: str, model_file: ModelFile, data_file: DataFile) 
     """Kept, because a live picture asks again and again, and calibrating runs every development case."""
     protocol = parse_protocol(json.loads(protocol_json))
     model, second_model = library.open_model(model_file), attachments.second_model(protocol)
-    dataset = library.open_data(data_file)
+    dataset = library.open_labelled(data_file, model_file, protocol.data.classes)
     indexes = require_fit(protocol, assemble(protocol.system, model, second_model), dataset)
     return calibrate(protocol, model, second_model, dataset, indexes).system(protocol, model, second_model)

@@ -14,6 +14,7 @@ from solver.models import is_reference
 from solver.protocol import DataSpec, Protocol
 from solver.records import attached_files
 from solver.system import SystemSpec
+from solver.tables import key_of
 
 
 def import_protocol(protocol: Protocol, by: User) -> Campaign:
@@ -81,11 +82,18 @@ def _find_model(system: SystemSpec, user: User) -> ModelFile | None:
 def _find_data(data: DataSpec, user: User) -> DataFile | None:
     for stored in access.data_of(user):
         same_inputs = _matches(data.inputs, data.inputs_sha256, stored.name, stored.inputs_id)
-        if same_inputs and _matches(
-            data.labels or "", data.labels_sha256, stored.labels_name, stored.labels_id
+        if (
+            same_inputs
+            and _has_columns(stored, data)
+            and _matches(data.labels or "", data.labels_sha256, stored.labels_name, stored.labels_id)
         ):
             return stored
     return None
+
+
+def _has_columns(stored: DataFile, data: DataSpec) -> bool:
+    pairs = (data.text_column, stored.text_column), (data.label_column, stored.label_column)
+    return all(named is None or key_of(named) == read for named, read in pairs)
 
 
 def _matches(path: str, pin: str | None, name: str, sha256: str | None) -> bool:

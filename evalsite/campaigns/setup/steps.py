@@ -27,6 +27,8 @@ FILE_PLACES = (
     "data.inputs_sha256",
     "data.labels",
     "data.labels_sha256",
+    "data.text_column",
+    "data.label_column",
 )
 FIRST_STEP_PLACES = ("name", "system", "data.classes", "data.production_outputs", *FILE_PLACES)
 DEVELOPMENT = "data.development"
@@ -34,6 +36,7 @@ DEVELOPMENT = "data.development"
 # A protocol cannot be validated without files and a threat. These take their place while other parts are checked.
 ANY_FILES = {"system.model": "model", "data.inputs": "inputs"}
 ANY_THREAT = {"threat": {"family": "linf", "epsilon": 0}}
+ANY_TEXT_THREAT = {"threat": {"family": "text"}}
 
 
 class Step(StrEnum):
@@ -68,11 +71,12 @@ def read_first_step(posted: QueryDict) -> dict[str, Any]:
     return values
 
 
-def first_step_of(document: dict[str, Any]) -> dict[str, Any]:
+def first_step_of(document: dict[str, Any], data_file: DataFile | None) -> dict[str, Any]:
     """A document that has only the first step's mistakes."""
     places = [entry.place for entry in entries(Step.SYSTEM)]
     places += [DEVELOPMENT] if value_at(document, "system.reject") else []
-    return with_values(ANY_THREAT, {place: value_at(document, place) for place in places})
+    threat = ANY_TEXT_THREAT if data_file and data_file.is_text else ANY_THREAT
+    return with_values(threat, {place: value_at(document, place) for place in places})
 
 
 def named_files(document: dict[str, Any]) -> dict[str, str]:
@@ -87,7 +91,7 @@ def system_problems(
     document: dict[str, Any], model_file: ModelFile | None, data_file: DataFile | None, attached: Attached
 ) -> list[InputError]:
     """What is wrong with the first step's values, and with as many of its files as there are."""
-    return problems(first_step_of(document), model_file, data_file, attached)
+    return problems(first_step_of(document, data_file), model_file, data_file, attached)
 
 
 def problems(
@@ -96,10 +100,11 @@ def problems(
     try:
         protocol = attachments.pin(Protocol.model_validate(with_values(document, ANY_FILES)), attached)
         require_access(protocol.search.attacks or (), protocol.threat.access)
+        protocol.threat.opened(attachments.read_within(protocol, "threat"))
         second_model = attachments.second_model(protocol)
         if model_file and data_file:
             system = assemble(protocol.system, library.open_model(model_file), second_model)
-            require_fit(protocol, system, library.open_data(data_file))
+            require_fit(protocol, system, library.open_labelled(data_file, model_file, protocol.data.classes))
     except ValidationError as error:
         return all_mistakes(error)
     except InputError as error:

@@ -3,21 +3,32 @@
 from typing import Any
 
 from evalsite.campaigns.models import DataFile
+from evalsite.campaigns.setup import oracles
 from evalsite.campaigns.setup.fields import value_at, with_values
+from solver.encoding import Encoding
 from solver.errors import InputError
 from solver.questions import Objective
 from solver.selection import select_cases
-from solver.threats import THREATS
-from solver.validity.spec import Oracle
+from solver.threats import THREATS, Threat
+from solver.threats.provable import Provable
 
 FIRST_CASES = 200
 
 
 def with_first_choices(document: dict[str, Any], data_file: DataFile) -> dict[str, Any]:
-    if "threat" in document:
+    """A threat that was chosen for data of the other medium is chosen afresh."""
+    if "threat" in document and suits(value_at(document, "threat.family"), data_file):
         return document
     cases = _first_cases(value_at(document, "data.development"), data_file.count)
-    return with_values(document, {"data.cases": cases, "threat": _usual_threat("linf", data_file)})
+    family = {"family": "text" if data_file.is_text else "linf"}
+    started = with_values({"search": {}, "validity": {}} | document, {"data.cases": cases, "threat": family})
+    return after_change_of_family(started, data_file)
+
+
+def suits(family: str, data_file: DataFile) -> bool:
+    """A family that does not exist is left for validation to refuse."""
+    record = THREATS.get(family)
+    return record is None or (record.model_fields["encoding"].default is Encoding.TEXT) == data_file.is_text
 
 
 def _first_cases(development: str | None, count: int) -> str:
@@ -35,21 +46,27 @@ def _first_cases(development: str | None, count: int) -> str:
 def after_change_of_family(values: dict[str, Any], data_file: DataFile) -> dict[str, Any]:
     """The new family's usual parameters, without the settings that only suited the earlier one."""
     family = values["threat"]["family"]
-    validity = values["validity"]
-    if value_at(validity, "oracle") == Oracle.ASSUMED and not THREATS[family].may_assume_validity:
-        validity = with_values(validity, {"oracle": None})
+    validity = oracles.suited_to(values["validity"], typical_threat(family, data_file))
     search = with_values(values["search"], {"methods": None, "attacks": None})
-    if "verify" not in THREATS[family].methods:
+    if not issubclass(THREATS[family], Provable):
         search = with_values(search, {"objective": None})
     elif family == "unrestricted":  # nearly every case breaks, so only the distance says anything
         search = with_values(search, {"objective": Objective.CLOSEST.value})
     return {**values, "threat": _usual_threat(family, data_file), "search": search, "validity": validity}
 
 
+def typical_threat(family: str | None, data_file: DataFile) -> Threat | None:
+    """None if the family has settings for which there is nothing to suggest."""
+    try:
+        return THREATS.parse(_usual_threat(family or "", data_file))
+    except ValueError:
+        return None
+
+
 def _usual_threat(family: str, data_file: DataFile) -> dict[str, Any]:
     """A family that is not listed starts from its record's defaults."""
     usual: dict[str, dict[str, Any]] = {
-        "linf": {"epsilon": 0.1 if data_file.shape[0] == 1 else "8/255"},
+        "linf": {"epsilon": 0.1 if data_file.shape[:1] == [1] else "8/255"},
         "l1": {"epsilon": 2},
         "l2": {"epsilon": 0.5},
         "semantic": {"transforms": [{"kind": "rotate"}, {"kind": "translate"}]},

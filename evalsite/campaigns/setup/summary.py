@@ -10,13 +10,20 @@ from solver.access import Access
 from solver.claim import Claim
 from solver.protocol import Protocol
 from solver.records import Record, write_amount
+from solver.threats import Threat
+from solver.threats.resampling import Padding
+from solver.threats.semantic import Canvas, Semantic
+from solver.threats.text import Text
 from solver.validity.spec import Oracle
 
+MOST_LISTED = 20
 METHODS = {
     "attack": "attack each case, looking for a change that makes the system fail",
     "baseline": "run the generic attack suite for comparison",
     "verify": "try to prove that no allowed change makes it fail",
     "grid": "try every combination of the transforms' steps",
+    "refine": "search near the best settings for the mildest change that fails",
+    "greedy": "edit the words that matter most, then undo the edits that are not needed",
 }
 ATTACKERS = {
     Access.GRADIENTS: "knows the whole system and may use its gradients",
@@ -42,26 +49,29 @@ def question(plan: Plan) -> str:
 def facts(plan: Plan) -> list[Fact]:
     protocol = plan.protocol
     return [
-        Fact("System", _system(protocol)),
+        Fact("System", _system(protocol, "texts" if plan.dataset.is_text else "images")),
         *_rejection(plan),
         Fact("Outputs", _outputs(plan)),
         Fact("Cases", _cases(plan)),
         Fact("Threat", f"{titled(protocol.threat.describe())}, stored as {protocol.threat.encoding}."),
+        *_resampling(protocol.threat),
+        *_constraints(protocol.threat),
         Fact("Attacker", f"The attacker {ATTACKERS[protocol.threat.access]}."),
         Fact("Failure", _failure(protocol)),
         *_claim(protocol.claim),
         Fact("Search", _search(protocol)),
         *_candidates(plan),
         Fact("Validity", _validity(protocol)),
-        *_changed_settings(protocol.search, told=("methods", "time_limit", "attacks")),
+        *_proxy(protocol),
+        *_changed_settings(protocol.search, told=("methods", "time_limit", "attacks", "worst_of")),
         Fact("Seed", str(protocol.seed)),
     ]
 
 
-def _system(protocol: Protocol) -> str:
+def _system(protocol: Protocol, inputs: str) -> str:
     stages = [stage.describe() for stage in protocol.system.stages]
     if not stages:
-        return f"{protocol.system.model}, given the images as they are."
+        return f"{protocol.system.model}, given the {inputs} as they are."
     draws = protocol.system.aggregate.describe() if protocol.system.aggregate else "one draw"
     answer = f" Each answer comes from {draws}." if protocol.system.is_random else ""
     return f"{titled(', then '.join(stages))}, then {protocol.system.model}.{answer}"
@@ -124,26 +134,74 @@ def _cases(plan: Plan) -> str:
 
 
 def _search(protocol: Protocol) -> str:
-    methods = ", and ".join(METHODS.get(method, f"run the {method} search") for method in protocol.methods)
+    told = METHODS | {"random": f"try {counted(protocol.search.worst_of, 'setting')} drawn at random"}
+    methods = ", and ".join(told.get(method, f"run the {method} search") for method in protocol.methods)
     return f"{titled(methods)}. At most {spelled(protocol.search.time_limit)} seconds for each case."
 
 
 def _candidates(plan: Plan) -> Iterator[Fact]:
-    """Only a grid's candidates can be counted in advance."""
-    if "grid" in plan.protocol.methods:
-        each = plan.protocol.threat.images_per_case()
-        yield Fact("Candidates", f"{each:,} for each case, so up to {each * len(plan.indexes):,} in all.")
+    """Only a grid's candidates, and a budget of queries, can be counted in advance."""
+    threat, cases = plan.protocol.threat, len(plan.indexes)
+    if isinstance(threat, Text):
+        yield Fact(
+            "Queries",
+            f"At most {threat.queries:,} for each case, so up to {threat.queries * cases:,} in all.",
+        )
+    if isinstance(threat, Semantic) and "grid" in plan.protocol.methods:
+        each = threat.grid_size()
+        yield Fact("Grid candidates", f"{each:,} for each case, so up to {each * cases:,} in all.")
+
+
+def _resampling(threat: Threat) -> Iterator[Fact]:
+    if isinstance(threat, Semantic):
+        beyond = f"{threat.padding} padding" + f" of {threat.fill:g}" * (threat.padding is Padding.CONSTANT)
+        cut = "at every step" if threat.canvas is Canvas.FRAME else "only after the last step"
+        text = f"{titled(threat.interpolation)} interpolation, with {beyond}. What leaves the frame is cut off {cut}."
+        yield Fact("Resampling", text)
+
+
+def _constraints(threat: Threat) -> Iterator[Fact]:
+    if isinstance(threat, Semantic) and threat.within:
+        text = f"The final image must also lie within {threat.within.describe()} of the original."
+        yield Fact("Norm ball", f"{text} Any other never reaches the model.")
+    if isinstance(threat, Text):
+        edits = counted(threat.edits_per_word, "edit")
+        yield Fact("Edits", f"At most {edits} to a word. One word may be changed however short the text.")
+        yield from _listed("Protected words", threat.protected_words)
+        yield from _listed("Protected patterns", threat.protected_patterns)
+
+
+def _listed(title: str, entries: tuple[str, ...]) -> Iterator[Fact]:
+    if entries:
+        rest = f", and {len(entries) - MOST_LISTED:,} more" * (len(entries) > MOST_LISTED)
+        yield Fact(title, ", ".join(f"“{entry}”" for entry in entries[:MOST_LISTED]) + rest)
 
 
 def _validity(protocol: Protocol) -> str:
     if protocol.oracle is Oracle.ASSUMED:
         return "Every allowed change is assumed to keep the true label, so no readers are needed."
+    if rule := protocol.rule:
+        return (
+            f"A task rule decides, without the model: a change keeps its label when {rule.describe()}. "
+            "A failure that it is unsure of leaves its case contested."
+        )
     reads = (
         "One reader sees each"
         if protocol.validity.reads == 1
         else "Two readers see each, and a third if they disagree"
     )
-    return f"Blinded readers, whom you add after launch, say what the failing images show. {reads}."
+    sampled = counted(protocol.validity.sampled_cases, "case")
+    rates = f" To estimate rates, they also get a random candidate of up to {sampled}."
+    who = "Blinded readers, whom you add after launch, say which class each failing candidate belongs to."
+    return f"{who} {reads}." + rates * bool(protocol.validity.sampled_cases)
+
+
+def _proxy(protocol: Protocol) -> Iterator[Fact]:
+    if proxy := protocol.validity.proxy:
+        text = (
+            f"Saved failures are put in order by {proxy.describe()}. This is a proxy, and gives no verdict."
+        )
+        yield Fact("Proxy", text)
 
 
 def _changed_settings(record: Record, told: tuple[str, ...] = ()) -> Iterator[Fact]:

@@ -1,5 +1,6 @@
 """Fitting the second step's generated fields to the system and the threat, and wording their choices."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -8,9 +9,8 @@ from django.http import QueryDict
 
 from evalsite.campaigns.setup.fields import Option, Slot, Ticks, find, value_at
 from solver.access import Access
-from solver.errors import InputError
 from solver.system import STAGES, RandomStage
-from solver.threats import THREATS
+from solver.threats import THREATS, Threat
 from solver.threats.provable import Provable
 
 METHODS = "search.methods"
@@ -22,7 +22,12 @@ METHOD_NAMES = {
         "Takes no account of the defence. Shows what a routine test would miss.",
     ),
     "grid": ("Grid", "Tries every combination of the transforms' steps."),
-    "random": ("Random search", "Tries settings drawn at random."),
+    "random": ("Random search", "Tries settings drawn at random from the ranges, and keeps the worst."),
+    "refine": ("Refinement", "Searches near the best settings so far, for the mildest change that fails."),
+    "greedy": (
+        "Greedy search",
+        "Edits the words that matter most, then undoes the edits that are not needed.",
+    ),
 }
 ACCESS_NAMES = {"gradients": "Gradients (white box)", "scores": "Scores only", "labels": "Answers only"}
 CHOICE_NAMES = {
@@ -30,12 +35,24 @@ CHOICE_NAMES = {
     "claim.access": ACCESS_NAMES,
     "failure.rejection": {"safe": "Safe: the attack was caught", "failure": "A failure: service was denied"},
 }
-RANDOM_ONLY = ("failure.probability", "failure.draws", "failure.confidence", "search.selection_draws")
+RANDOM_ONLY = (
+    "failure.probability",
+    "failure.draws",
+    "failure.confidence",
+    "search.selection_draws",
+    "search.screening_draws",
+)
 PROVABLE_ONLY = ("search.objective", "search.tightening")
 NEEDS_METHOD = {
-    "search.keep": "grid",
-    "search.max_passes": "attack",
+    "search.keep": {"grid", "greedy"},
+    "search.sample": {"grid", "greedy"},
+    "search.screening_draws": {"grid"},
+    "search.worst_of": {"random"},
+    "search.refinements": {"refine"},
+    "search.max_passes": {"attack"},
+    "search.diagnostics": {"attack"},
 }
+NOT_FOR_TEXT = ("threat.encoding", "claim.epsilon")
 DEPENDENTS = {
     "threat": "#methods-fields,#validity-fields,#expert-fields",
     "threat.access": "#methods-fields",
@@ -59,11 +76,18 @@ def tailor(slots: list[Slot], document: dict[str, Any]) -> None:
     for place, selectors in DEPENDENTS.items():
         if slot := find(slots, place):
             slot.refreshes = selectors
+    if _is_text(document) and (slot := find(slots, "threat.access")):
+        offer_only(slot, lambda access: access != Access.GRADIENTS)
 
 
-def methods_slot(document: dict[str, Any]) -> Slot:
+def offer_only(slot: Slot, applies: Callable[[str], bool]) -> None:
+    """A choice that is already made stays on the page, so that what is wrong with it can be seen and changed."""
+    slot.options = [each for each in slot.options if applies(each.value) or (each.chosen and each.value)]
+
+
+def methods_slot(document: dict[str, Any], typical: Threat | None) -> Slot:
     """The record takes any names for methods, since which ones exist depends on the threat."""
-    usual = _usual_methods(document)
+    usual = _usual_methods(document, typical)
     slot = Slot(METHODS, "Methods", "", "methods", text=" ".join(usual))
     Ticks(offered_methods(document)).fill(slot, value_at(document, METHODS) or usual)
     slot.options = list(map(_named_method, slot.options))
@@ -82,21 +106,26 @@ def offered_methods(document: dict[str, Any]) -> tuple[str, ...]:
 
 
 def _without_bearing(document: dict[str, Any]) -> list[str]:
-    places = [place for place, method in NEEDS_METHOD.items() if method not in offered_methods(document)]
+    places = [place for place, needs in NEEDS_METHOD.items() if needs.isdisjoint(offered_methods(document))]
+    places += NOT_FOR_TEXT if _is_text(document) else ()
     family = THREATS.get(value_at(document, "threat.family"))
     places += [] if family and issubclass(family, Provable) else PROVABLE_ONLY
     places += [] if value_at(document, "system.reject") else ["failure.rejection"]
     return places + ([] if is_random(document) else list(RANDOM_ONLY))
 
 
-def _usual_methods(document: dict[str, Any]) -> tuple[str, ...]:
-    with suppress(ValueError, InputError):
+def _is_text(document: dict[str, Any]) -> bool:
+    return bool(value_at(document, "threat.family") == "text")
+
+
+def _usual_methods(document: dict[str, Any], typical: Threat | None) -> tuple[str, ...]:
+    """While the threat's settings are half typed, a typical one of its family stands in."""
+    with suppress(ValueError):
         return THREATS.parse(document.get("threat") or {}).usual_methods()
-    family = THREATS.get(value_at(document, "threat.family"))
+    if typical is None:
+        return offered_methods(document)
     access = next((each for each in Access if each == value_at(document, "threat.access")), Access.GRADIENTS)
-    # Not validated, as its other settings may be half typed.
-    known: dict[str, Any] = {"access": access, "transforms": ()}
-    return family.model_construct(**known).usual_methods() if family else ()
+    return typical.model_copy(update={"access": access}).usual_methods()
 
 
 def _named_method(option: Option) -> Option:

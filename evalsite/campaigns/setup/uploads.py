@@ -18,8 +18,10 @@ from evalsite.campaigns.models import DataFile, ModelFile
 from evalsite.campaigns.setup import holding
 from evalsite.campaigns.setup.fields.controls import typed
 from solver.errors import InputError
+from solver.protocol import DataSpec
 
 MODEL, INPUTS, LABELS = "system.model", "data.inputs", "data.labels"
+TEXT_COLUMN, LABEL_COLUMN = "data.text_column", "data.label_column"
 REFERENCE = "model_name"
 HUB_NAME = re.compile(r"(?:hf:)?([A-Za-z0-9][\w.-]*/\w[\w.-]*(?:@\w[\w.-]*)?)", re.ASCII)
 PLUGIN_NAME = re.compile(r"plugin:\w[\w.-]*", re.ASCII)
@@ -45,17 +47,24 @@ class Files:
     data_file: DataFile | None = None
     reference: str = ""
     """A model's name that is still to be loaded."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """By place, the names of a table's columns that are still to be read."""
     held: dict[str, Held] = field(default_factory=dict)
     problems: list[InputError] = field(default_factory=list)
+
+    @property
+    def is_text(self) -> bool:
+        chosen = [stored for stored in (self.model_file, self.data_file) if stored]
+        return bool(chosen) and all(stored.is_text for stored in chosen)
 
     def missing(self) -> list[InputError]:
         """A problem for each file that is absent for no reason given already."""
         faults = {problem.place for problem in self.problems}
         absent = []
         if self.model_file is None and not faults & {MODEL, REFERENCE}:
-            absent.append(InputError("Choose an ONNX model to upload, or give a model's name.", MODEL))
-        if self.data_file is None and not faults & {INPUTS, LABELS}:
-            absent.append(InputError("Choose a file of images to upload.", INPUTS))
+            absent.append(InputError("Choose a model to upload, or give a model's name.", MODEL))
+        if self.data_file is None and not faults & {INPUTS, LABELS, TEXT_COLUMN, LABEL_COLUMN}:
+            absent.append(InputError("Choose a file of images or texts to upload.", INPUTS))
         return absent
 
 
@@ -75,7 +84,10 @@ def receive(request: HttpRequest) -> Files:
     elif name := typed(request.POST, REFERENCE):
         _receive_reference(files, name, user)
     inputs, labels = _upload(request, INPUTS), _upload(request, LABELS)
-    if inputs or labels:
+    files.columns = {
+        place: name for place in (TEXT_COLUMN, LABEL_COLUMN) if (name := typed(request.POST, place))
+    }
+    if inputs or labels or (files.columns and files.data_file):
         _receive_data(files, inputs, labels, user)
     return files
 
@@ -107,25 +119,42 @@ def _reference(name: str) -> str:
 
 def _receive_data(files: Files, inputs: Upload | None, labels: Upload | None, user: User) -> None:
     if inputs is None and files.data_file:
-        images: Upload | None = Upload(files.data_file.name, store.read(files.data_file.inputs_id))
+        examples: Upload | None = Upload(files.data_file.name, store.read(files.data_file.inputs_id))
+        columns = {TEXT_COLUMN: files.data_file.text_column, LABEL_COLUMN: files.data_file.label_column}
     else:
-        images = inputs
+        examples, columns = inputs, {}
     try:
-        files.data_file = _add_data(images, labels, user)
+        files.data_file, files.columns = _add_data(examples, labels, columns | files.columns, user), {}
     except InputError as error:
-        files.problems.append(error)
+        files.problems.append(InputError(_in_the_forms_words(error.message), error.place))
         sound = {
             place: upload for place, upload in ((INPUTS, inputs), (LABELS, labels)) if place != error.place
         }
         files.held = {place: _hold(upload, user) for place, upload in sound.items() if upload}
 
 
-def _add_data(images: Upload | None, labels: Upload | None, user: User) -> DataFile:
-    if images is None:
+def _add_data(inputs: Upload | None, labels: Upload | None, columns: dict[str, str], user: User) -> DataFile:
+    if inputs is None:
         raise InputError("Choose the images that these labels belong to.", INPUTS)
-    if labels is None:
-        return library.add_data(images.name, images.content, "", None, user)
-    return library.add_data(images.name, images.content, labels.name, labels.content, user)
+    return library.add_data(
+        inputs.name,
+        inputs.content,
+        labels.name if labels else "",
+        labels.content if labels else None,
+        user,
+        text_column=columns.get(TEXT_COLUMN) or None,
+        label_column=columns.get(LABEL_COLUMN) or None,
+    )
+
+
+def _in_the_forms_words(message: str) -> str:
+    for place in (TEXT_COLUMN, LABEL_COLUMN):
+        message = message.replace(place, f"“{column_title(place)}”")
+    return message.replace("Remove this key", "Leave this empty")
+
+
+def column_title(place: str) -> str:
+    return DataSpec.model_fields[place.removeprefix("data.")].title or place
 
 
 def _find(reusable: QuerySet[Any], key: str) -> Any:

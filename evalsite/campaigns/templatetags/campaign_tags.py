@@ -2,12 +2,13 @@ from typing import Any
 
 from django import template
 
-from evalsite.campaigns import charts, wording
+from evalsite.campaigns import charts, texts, wording
 from evalsite.campaigns.models import Attempt
 from evalsite.campaigns.results import Results
 from solver.states import MEANINGS, State
 
 register = template.Library()
+register.filter("excerpt", texts.excerpt_of)
 register.filter(wording.accuracy_range)
 register.filter(wording.advantage_sentence)
 register.filter(wording.class_name)

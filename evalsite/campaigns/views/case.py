@@ -6,8 +6,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from evalsite.artifacts.store import DamagedArtifact
-from evalsite.campaigns import charts, exhibits, gallery, pictures
+from evalsite.campaigns import access, charts, exhibits, gallery, pictures, texts
 from evalsite.campaigns.exhibits import Exhibit
+from evalsite.campaigns.models import Case, Status
 from evalsite.campaigns.views.fetching import fetch_case
 
 
@@ -25,11 +26,20 @@ def case(request: HttpRequest, pk: int, index: int) -> HttpResponse:
         "shown": shown,
         "scores": charts.score_rows(case.label, case.outputs, shown.candidate.outputs if shown else []),
         "attempts": case.attempts.select_related("amendment"),
+        "may_amend": case.campaign.status == Status.FINISHED
+        and access.is_evaluator(access.user_of(request), case.campaign),
         "previous": previous,
         "following": following,
-        **_difference(shown),
+        **(_texts(case, shown) if case.campaign.is_text else _difference(shown)),
     }
     return render(request, "campaigns/case.html", context)
+
+
+def _texts(case: Case, shown: Exhibit | None) -> dict[str, Any]:
+    try:
+        return {"texts": texts.texts_of(case, shown.candidate if shown else None)}
+    except DamagedArtifact as error:
+        return {"texts": texts.texts_of(case, None), "damage": str(error)}
 
 
 def _difference(shown: Exhibit | None) -> dict[str, Any]:

@@ -19,7 +19,10 @@ CACHE_SECONDS = 600
 
 @require_safe
 def original(request: HttpRequest, pk: int, index: int) -> HttpResponse:
-    return _png(pictures.original_of(fetch_case(request, pk, index)))
+    case = fetch_case(request, pk, index)
+    if case.campaign.is_text:
+        raise Http404
+    return _png(pictures.original_of(case))
 
 
 @require_safe
@@ -44,7 +47,7 @@ def artifact(request: HttpRequest, pk: int, candidate_id: int) -> HttpResponse:
 
 def _fetch_drawable(request: HttpRequest, pk: int, candidate_id: int) -> Candidate:
     candidate = fetch_candidate(request, pk, candidate_id)
-    if not pictures.is_drawable(candidate):
+    if candidate.case.campaign.is_text or not pictures.is_drawable(candidate):
         raise Http404
     return candidate
 

@@ -23,6 +23,8 @@ def pipeline(request: HttpRequest) -> HttpResponse:
     files = uploads.selected(request)
     if not (files.model_file and files.data_file):
         return render(request, TEMPLATE)
+    if files.model_file.is_text or files.data_file.is_text:
+        return render(request, TEMPLATE, {"is_text": True})
     document = with_values({"seed": _number(request, "seed")}, steps.read_first_step(request.POST))
     context = _traces(
         document, files.model_file, files.data_file, _number(request, "draw"), access.user_of(request)

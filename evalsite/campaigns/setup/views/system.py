@@ -22,13 +22,14 @@ from solver.models import is_reference
 FILE_FIELDS = {
     uploads.MODEL: (
         "Model file",
-        "An image classifier in ONNX format with its weights inside, or a zipped Hugging Face folder.",
+        "An ONNX file with its weights inside, or the zipped folder of a Hugging Face classifier.",
     ),
     uploads.INPUTS: (
-        "Images file",
-        "IDX (as MNIST comes, gzipped or not) or NPZ, with values on 0..1 or 0..255.",
+        "Texts or images file",
+        "Texts: CSV, TSV or JSON Lines, with a column of labels. "
+        "Images: IDX (as MNIST comes, gzipped or not) or NPZ, with values on 0..1 or 0..255.",
     ),
-    uploads.LABELS: ("Labels file", "Only needed if the images file carries no labels."),
+    uploads.LABELS: ("Labels file", "Only needed for images whose file carries no labels."),
 }
 PLACED = {
     "name": "name",
@@ -36,13 +37,17 @@ PLACED = {
     "reference": uploads.REFERENCE,
     "inputs": uploads.INPUTS,
     "labels": uploads.LABELS,
+    "text_column": uploads.TEXT_COLUMN,
+    "label_column": uploads.LABEL_COLUMN,
     "classes": "data.classes",
     "stages": "system.stages",
     "aggregate": "system.aggregate",
     "reject": "system.reject",
     "development": steps.DEVELOPMENT,
 }
+COLUMNS = (uploads.TEXT_COLUMN, uploads.LABEL_COLUMN)
 PIPELINE = ("system.stages", "system.reject")
+IMAGE_DETECTORS = ("squeeze",)
 PREVIEW = "preview"
 
 
@@ -61,6 +66,8 @@ def system(request: HttpRequest, draft: Campaign) -> HttpResponse:
     files = uploads.Files(draft.model_file, draft.data_file)
     if is_reference(awaited := importing.awaited_files(draft).get(uploads.MODEL, "")):
         files.reference = awaited
+    if draft.data_file is None:
+        files.columns = {place: name for place in COLUMNS if (name := value_at(draft.draft, place))}
     problems = steps.system_problems(draft.draft, draft.model_file, draft.data_file, attachments.of(draft))
     return _page(request, draft, holding.document_of(draft, access.user_of(request)), files, problems)
 
@@ -117,10 +124,16 @@ def _page(
         "files": files,
         "stored_models": access.models_of(user),
         "stored_data": access.data_of(user),
+        "shows_stages": not files.is_text or bool(value_at(document, "system.stages")),
+        "columns_are_open": bool(files.columns) or any(_is_about_data(each) for each in problems),
         "is_random": tailoring.is_random(document),
         "wants_preview": PREVIEW in request.GET or request.POST.get("save") == PREVIEW,
     }
     return frame.render_step(request, Step.SYSTEM, draft, context | _arranged(slots, document))
+
+
+def _is_about_data(problem: InputError) -> bool:
+    return problem.place in (uploads.INPUTS, *COLUMNS)
 
 
 def _awaited_here(draft: Campaign) -> list[str]:
@@ -138,7 +151,16 @@ def _slots(document: dict[str, Any], files: uploads.Files) -> dict[str, Slot]:
         "#aggregate-fields",
         "#calibration-fields",
     )
-    return slots | {uploads.REFERENCE: _reference_slot(files)}
+    if files.is_text:
+        tailoring.offer_only(slots["system.reject"], lambda kind: kind not in IMAGE_DETECTORS)
+    columns = {place: _column_slot(place, files) for place in COLUMNS}
+    return slots | columns | {uploads.REFERENCE: _reference_slot(files)}
+
+
+def _column_slot(place: str, files: uploads.Files) -> Slot:
+    """Left empty, so that the columns of one table are not demanded of the next."""
+    read = getattr(files.data_file, place.removeprefix("data."), "")
+    return Slot(place, uploads.column_title(place), "", "text", files.columns.get(place, ""), read)
 
 
 def _arranged(slots: dict[str, Slot], document: dict[str, Any]) -> dict[str, Any]:
@@ -159,7 +181,7 @@ def _reference_slot(files: uploads.Files) -> Slot:
         if installed
         else "No plug-in models are installed here."
     )
-    help_text = f"A Hugging Face image classifier, which the server downloads. {others}"
+    help_text = f"A Hugging Face classifier of images or of texts, which the server downloads. {others}"
     return Slot(uploads.REFERENCE, "Model name", help_text, "text", files.reference, "hf:owner/name")
 
 

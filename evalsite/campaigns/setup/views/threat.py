@@ -7,15 +7,29 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_POST
 from pydantic import ValidationError
 
+from evalsite.artifacts import store
 from evalsite.campaigns import access, attachments, library
-from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.setup import editing, holding, importing, pictures, steps, suggestions, tailoring
+from evalsite.campaigns.attachments import Attached
+from evalsite.campaigns.models import Campaign, DataFile
+from evalsite.campaigns.setup import (
+    editing,
+    holding,
+    importing,
+    oracles,
+    pictures,
+    sentences,
+    steps,
+    suggestions,
+    tailoring,
+)
 from evalsite.campaigns.setup.fields import Slot, attach, value_at, with_values
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
 from solver.errors import InputError
+from solver.evidence import Case
 from solver.mistakes import first_mistake
 from solver.threats import THREATS
+from solver.threats.text import Text
 
 PREVIEWED_SAMPLES = 2
 PLACED = {
@@ -25,6 +39,7 @@ PLACED = {
     "failure": "failure",
     "claim": "claim",
     "methods": tailoring.METHODS,
+    "validity": "validity",
 }
 
 
@@ -50,7 +65,7 @@ def preview(request: HttpRequest, draft: Campaign) -> HttpResponse:
     if draft.data_file is None:
         return frame.go_to(request, Step.SYSTEM, draft)
     context = _preview(request, draft, _read(request.POST, draft)["threat"])
-    return render(request, "campaigns/setup/preview.html", context)
+    return render(request, context["preview_template"], context)
 
 
 def _submit(request: HttpRequest, draft: Campaign) -> HttpResponse:
@@ -74,6 +89,7 @@ def _read(posted: QueryDict, draft: Campaign) -> dict[str, Any]:
     assert draft.data_file, "both callers check"
     values = {entry.place: entry.read(posted) for entry in steps.entries(Step.THREAT)}
     values["search"] = with_values(values["search"], {"methods": tailoring.read_methods(posted)})
+    values["validity"] = oracles.read(values["validity"], posted)
     if values["threat"] and posted.get("threat:shown") != values["threat"]["family"]:
         return suggestions.after_change_of_family(values, draft.data_file)
     return values
@@ -82,7 +98,8 @@ def _read(posted: QueryDict, draft: Campaign) -> dict[str, Any]:
 def _page(
     request: HttpRequest, draft: Campaign, document: dict[str, Any], problems: list[InputError]
 ) -> HttpResponse:
-    slots = _slots(document)
+    assert draft.data_file, "the first step is finished"
+    slots = _slots(document, draft.data_file)
     expert = [slot for place, slot in slots.items() if place not in PLACED.values()]
     context = {name: slots[place] for name, place in PLACED.items()} | {
         "unplaced": attach(problems, list(slots.values())),
@@ -97,14 +114,19 @@ def _page(
     )
 
 
-def _slots(document: dict[str, Any]) -> dict[str, Slot]:
-    slots = {entry.place: entry.show(value_at(document, entry.place)) for entry in steps.entries(Step.THREAT)}
+def _slots(document: dict[str, Any], data_file: DataFile) -> dict[str, Slot]:
+    typical = suggestions.typical_threat(value_at(document, "threat.family"), data_file)
+    shown = document | {"validity": oracles.as_shown(document, typical)}
+    slots = {entry.place: entry.show(value_at(shown, entry.place)) for entry in steps.entries(Step.THREAT)}
+    oracles.tailor(slots["validity"], document, typical)
     left_out = [tailoring.METHODS] + ["search.attacks"] * (
         "attack" not in tailoring.offered_methods(document)
     )
     slots["search"].children = [slot for slot in slots["search"].children if slot.place not in left_out]
     tailoring.tailor(list(slots.values()), document)
-    return slots | {tailoring.METHODS: tailoring.methods_slot(document)}
+    tailoring.offer_only(slots["threat"], lambda family: suggestions.suits(family, data_file))
+    slots[steps.DEVELOPMENT].is_hidden = data_file.is_text and not slots[steps.DEVELOPMENT].text
+    return slots | {tailoring.METHODS: tailoring.methods_slot(document, typical)}
 
 
 def _has_failure_choices(document: dict[str, Any]) -> bool:
@@ -113,8 +135,13 @@ def _has_failure_choices(document: dict[str, Any]) -> bool:
 
 
 def _preview(request: HttpRequest, draft: Campaign, parameters: Any) -> dict[str, Any]:
+    template = "campaigns/setup/text_preview.html" if draft.is_text else "campaigns/setup/preview.html"
+    return {"preview_template": template, **_reach(request, draft, parameters)}
+
+
+def _reach(request: HttpRequest, draft: Campaign, parameters: Any) -> dict[str, Any]:
     assert draft.data_file, "both callers check"
-    if parameters is None:
+    if parameters is None or not suggestions.suits(parameters.get("family"), draft.data_file):
         return {"preview_problem": "Choose a threat."}
     try:
         chosen = THREATS.parse(parameters)
@@ -123,7 +150,18 @@ def _preview(request: HttpRequest, draft: Campaign, parameters: Any) -> dict[str
     samples = pictures.reveal_samples(
         library.open_data(draft.data_file), PREVIEWED_SAMPLES, access.user_of(request)
     )
+    try:
+        if isinstance(chosen, Text):
+            return _edited(chosen, holding.attached_in(parameters, access.user_of(request)), samples)
+        return {"description": chosen.describe(), "sheet": pictures.contact_sheet(chosen, samples)}
+    except InputError as error:
+        return {"preview_problem": error.message}
+
+
+def _edited(threat: Text, attached: Attached, samples: list[Case]) -> dict[str, Any]:
+    opened = threat.opened({place: store.read(file.sha256) for place, file in attached.items()})
     return {
-        "description": chosen.describe(),
-        "strips": [pictures.reach_of(chosen, sample) for sample in samples],
+        "description": threat.describe(),
+        "examples": [sentences.reach_of(opened, sample) for sample in samples],
+        "unshown": [edit.describe() for edit in threat.edits if edit.is_slow],
     }

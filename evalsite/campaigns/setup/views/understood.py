@@ -6,14 +6,15 @@ from django.views.decorators.http import require_GET
 
 from evalsite.campaigns import access, attachments, library, wording
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.setup import deployed, pictures, steps
+from evalsite.campaigns.setup import deployed, pictures, sentences, steps
 from evalsite.campaigns.setup.clean_run import run_clean
 from evalsite.campaigns.setup.confusion import confusion_matrix
+from evalsite.campaigns.setup.fields import value_at
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
 from solver.errors import InputError
 
-SAMPLES = 10
+SAMPLES, SAMPLE_TEXTS = 10, 4
 TEMPLATE = "campaigns/setup/understood.html"
 
 
@@ -23,21 +24,28 @@ def understood(request: HttpRequest, draft: Campaign) -> HttpResponse:
     if steps.first_unfinished(draft) is Step.SYSTEM:
         return frame.go_to(request, Step.SYSTEM, draft)
     assert draft.model_file and draft.data_file, "the first step is finished"
-    dataset = library.open_data(draft.data_file)
     try:
+        dataset = library.open_labelled(
+            draft.data_file, draft.model_file, value_at(draft.draft, "data.classes")
+        )
         system = deployed.system_of(draft.draft, draft.model_file, draft.data_file, attachments.of(draft))
         run = run_clean(system, dataset)
     except InputError as error:
         return render(request, TEMPLATE, {"problem": error.message})
     names = deployed.class_names(draft.draft, draft.model_file)
-    samples = pictures.reveal_samples(dataset, SAMPLES, access.user_of(request))
+    samples = pictures.reveal_samples(
+        dataset, SAMPLE_TEXTS if dataset.is_text else SAMPLES, access.user_of(request)
+    )
+    labelled = sentences.labelled if dataset.is_text else pictures.labelled
     context = {
         "campaign": draft,
         "run": run,
+        "names": names,
+        "has_named_labels": dataset.class_names is not None,
         "system": system,
         "rejection_rate": wording.percent(run.rejected, run.count),
         "accuracy": wording.percent(run.correct, run.count),
         "matrix": confusion_matrix(run, names),
-        "samples": [pictures.labelled(sample, names) for sample in samples],
+        "samples": [labelled(sample, names) for sample in samples],
     }
     return render(request, TEMPLATE, context)
