@@ -53,18 +53,31 @@ class Tally:
     proved: bool = False
     failing: int = 0
     """Feasible, failing candidates, whether saved or not."""
+    dismissed: int = 0
+    """Those of them that are not saved as witnesses, and that the rule or the referee has refused."""
     valid: int = 0
     invalid: int = 0
+    undecided: int = 0
+    """The saved witnesses are valid, invalid or undecided, which is to say unjudged or uncertain."""
     finished: bool = False
     errored: bool = False
+
+    @property
+    def saved(self) -> int:
+        return self.valid + self.invalid + self.undecided
+
+    @property
+    def unsaved(self) -> int:
+        """Failures that were only counted, and that nothing has ruled out."""
+        return max(0, self.failing - self.dismissed - self.saved)
 
 
 def derive_state(tally: Tally) -> State:
     applies = {
-        State.CONFLICT: tally.proved and (tally.failing > 0 or tally.clean_fails),
+        State.CONFLICT: tally.proved and (tally.failing > 0 or tally.saved > 0 or tally.clean_fails),
         State.CLEAN_FAILURE: tally.clean_fails,
         State.BROKEN: tally.valid > 0,
-        State.CONTESTED: tally.failing > tally.invalid,
+        State.CONTESTED: tally.undecided > 0 or tally.unsaved > 0,
         State.CERTIFIED: tally.proved,
         State.PENDING: not tally.finished,
         State.ERROR: tally.errored,

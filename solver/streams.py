@@ -15,6 +15,7 @@ class Purpose(StrEnum):
     CANDIDATE = "candidate"
     CALIBRATION = "calibration"
     DIAGNOSIS = "diagnosis"
+    READING = "reading"
 
 
 def stream_for(seed: int, case: int, purpose: Purpose, *names: str | int) -> np.random.Generator:

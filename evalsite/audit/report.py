@@ -4,11 +4,12 @@ from dataclasses import asdict
 from typing import Any
 
 from evalsite.audit.tables import artifact_path
-from evalsite.campaigns import claims, diagnosing, held_out, results, wording
+from evalsite.campaigns import claims, diagnosing, held_out, results, validity, wording
 from evalsite.campaigns.advantage import advantage_of
 from evalsite.campaigns.ledger import Ledger, ledger_of
 from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.models import Campaign
+from evalsite.campaigns.outcome_counts import outcomes_of
 from solver.states import State
 
 
@@ -36,7 +37,7 @@ def figures(campaign: Campaign) -> dict[str, Any]:
         "preflight": campaign.preflight,
         "diagnostics": diagnosing.document_of(campaign),
         "held_out": asdict(held_out.usage_of(campaign)),
-        "funnel": asdict(results.funnel_of(campaign)),
+        **_validity(campaign),
         "cost": _cost(ledger_of(campaign)),
         "study": asdict(found.study) if found.study else None,
         "protocol_sha256": campaign.protocol_sha256,
@@ -55,6 +56,26 @@ def _outcome(campaign: Campaign, found: results.Results) -> dict[str, Any]:
             "uncontested_ceiling": accuracy.share(accuracy.uncontested_ceiling),
         },
         "failure_rate": accuracy.share(found.states[State.CLEAN_FAILURE] + found.states[State.BROKEN]),
+    }
+
+
+def _validity(campaign: Campaign) -> dict[str, Any]:
+    found, protocol = validity.figures_of(campaign), campaign.protocol
+    funnel, proxy = found.funnel, protocol.validity.proxy
+    return {
+        "validity": {
+            "oracle": protocol.oracle,
+            "rule": validity.rule_in_words(campaign),
+            "proxy": proxy.describe() if proxy else None,
+            "labels_collected_elsewhere": found.labels_elsewhere,
+            "sampled_cases": list(campaign.cases.filter(sampled=True).values_list("index", flat=True)),
+        },
+        "funnel": {
+            **asdict(funnel.candidates),
+            "cases": {"searched": funnel.searched, **asdict(funnel.cases), "unknown": funnel.unknown},
+            "rates": asdict(found.rates),
+        },
+        "outcomes": asdict(outcomes_of(campaign)),
     }
 
 

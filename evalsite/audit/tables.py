@@ -29,6 +29,7 @@ CASE_COLUMNS = [
     "margin",
     "distance_floor",
     "frozen_state",
+    "original_outcome",
     *MEASURED,
     *(f"clean_{name}" for name in MEASURED),
 ]
@@ -47,6 +48,16 @@ CANDIDATE_COLUMNS = [
     "rejected",
     "suspicion",
     "outputs",
+    "verdict",
+    "verdict_source",
+    "new_label",
+    "outcome",
+    "rule_score",
+    "stratum",
+    "inclusion",
+    "reading_inclusion",
+    "proxy",
+    "flags",
     "selection_draws",
     "selection_failures",
     *MEASURED,
@@ -88,6 +99,7 @@ def case_rows(campaign: Campaign) -> Iterator[dict[str, Any]]:
             "margin": witness.margin if witness else "",
             "distance_floor": case.distance_floor,
             "frozen_state": case.frozen_state,
+            "original_outcome": case.outcome,
             **_measured(witness.measurement if witness else case.measurement),
             **_measured(case.measurement, "clean_"),
         }
@@ -95,7 +107,7 @@ def case_rows(campaign: Campaign) -> Iterator[dict[str, Any]]:
 
 def candidate_rows(campaign: Campaign) -> Iterator[dict[str, Any]]:
     candidates = Candidate.objects.filter(case__campaign=campaign).select_related(
-        "case", "attempt__amendment"
+        "case", "attempt__amendment", "assessment"
     )
     for candidate in candidates.order_by("case__index", "pk").iterator():
         yield {
@@ -113,6 +125,7 @@ def candidate_rows(campaign: Campaign) -> Iterator[dict[str, Any]]:
             "rejected": json.dumps(candidate.rejected),
             "suspicion": candidate.suspicion,
             "outputs": json.dumps(candidate.outputs),
+            **_validity(candidate),
             "selection_draws": (candidate.selection or {}).get("draws"),
             "selection_failures": (candidate.selection or {}).get("failures"),
             **_measured(candidate.measurement),
@@ -128,6 +141,22 @@ def attempt_rows(campaign: Campaign) -> Iterator[dict[str, Any]]:
             "amendment": attempt.amendment.number if attempt.amendment else "",
             "details": json.dumps(attempt.details),
         }
+
+
+def _validity(candidate: Candidate) -> dict[str, Any]:
+    assessment = candidate.assessment
+    return {
+        "verdict": assessment.validity,
+        "verdict_source": assessment.source,
+        "new_label": assessment.label,
+        "outcome": assessment.outcome,
+        "rule_score": (candidate.verdict or {}).get("score"),
+        "stratum": candidate.stratum,
+        "inclusion": candidate.inclusion,
+        "reading_inclusion": assessment.inclusion,
+        "proxy": candidate.proxy,
+        "flags": json.dumps(candidate.flags),
+    }
 
 
 def _measured(measurement: dict[str, Any] | None, prefix: str = "") -> dict[str, Any]:

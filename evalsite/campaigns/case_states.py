@@ -1,15 +1,13 @@
 """Brings each case's stored state into line with its evidence and judgments."""
 
-from collections import defaultdict
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
-from adjudication import studies
-from adjudication.choices import UNUSABLE, Choice
+from evalsite.campaigns import assessments, reading_order, verdicts
+from evalsite.campaigns.dossiers import Dossier, gather
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case
 from solver.evidence import Outcome
 from solver.questions import Objective
-from solver.states import State, Tally, Validity, derive_state, validity_from
+from solver.states import State, Validity, derive_state
 from solver.validity.spec import Oracle
 
 CHANGING_FIELDS = [
@@ -31,65 +29,9 @@ CHANGING_FIELDS = [
     "chosen",
     "failing_unjudged",
     "solver_attested",
+    "awaits",
+    "outcome",
 ]
-
-
-@dataclass(frozen=True)
-class Dossier:
-    """All the evidence about one case."""
-
-    case: Case
-    attempts: list[Attempt]
-    witnesses: list[tuple[Candidate, Validity]]
-    """The saved ones, best first: the mildest, unless the question was for the worst."""
-
-    def ending_in(self, outcome: Outcome) -> list[Attempt]:
-        return [attempt for attempt in self.attempts if attempt.outcome == outcome]
-
-    def judged(self, *validities: Validity) -> list[Candidate]:
-        return [witness for witness, validity in self.witnesses if validity in validities]
-
-    def solves(self, objective: Objective) -> list[Attempt]:
-        return [attempt for attempt in self.attempts if attempt.objective == objective]
-
-    def as_frozen(self) -> "Dossier":
-        """Without the work of amendments. Judgments made since still count."""
-        attempts = {attempt.pk: attempt for attempt in self.attempts if attempt.amendment_id is None}
-        witnesses = [
-            (witness, validity) for witness, validity in self.witnesses if witness.attempt_id in attempts
-        ]
-        return Dossier(self.case, list(attempts.values()), witnesses)
-
-    @cached_property
-    def tally(self) -> Tally:
-        return Tally(
-            clean_fails=self.case.clean_fails,
-            proved=bool(self.ending_in(Outcome.PROVED)),
-            failing=sum(attempt.failing for attempt in self.attempts),
-            valid=len(self.judged(Validity.VALID)),
-            invalid=len(self.judged(Validity.INVALID)),
-            finished=self.case.finished,
-            errored=bool(self.attempts) and self.attempts[-1].outcome == Outcome.ERROR,
-        )
-
-
-def gather(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
-    """Read the evidence of a job's worth of cases, in a fixed number of queries."""
-    attempts, witnesses = defaultdict(list), defaultdict(list)
-    for attempt in Attempt.objects.filter(case__in=cases):
-        attempts[attempt.case_id].append(attempt)
-    found = list(
-        Candidate.objects.filter(case__in=cases, feasible=True, failing=True).order_by("distance", "pk")
-    )
-    answers = (
-        studies.resolutions(campaign.study, [witness.item_key for witness in found]) if campaign.study else {}
-    )
-    labels = {case.pk: case.label for case in cases}
-    for witness in found:
-        witnesses[witness.case_id].append(
-            (witness, _validity(campaign, witness, labels[witness.case_id], answers))
-        )
-    return [_best_first(Dossier(case, attempts[case.pk], witnesses[case.pk])) for case in cases]
 
 
 def refresh(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
@@ -97,6 +39,8 @@ def refresh(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
     dossiers, amended = gather(campaign, cases), campaign.amendments.exists()
     for dossier in dossiers:
         _derive(dossier, amended)
+        _note_validity(campaign, dossier)
+    assessments.save(campaign, dossiers)
     if campaign.protocol.system.is_random:
         _note_chosen(cases)
     # An upsert writes a chunk in one statement; bulk_update spends far longer building its CASE expressions.
@@ -120,21 +64,6 @@ def _note_chosen(cases: list[Case]) -> None:
         case.chosen_id = latest.get(case.pk)
 
 
-def _best_first(dossier: Dossier) -> Dossier:
-    if dossier.solves(Objective.WORST) and not dossier.solves(Objective.CLOSEST):
-        dossier.witnesses.sort(key=lambda rated: -(rated[0].margin or 0))
-    return dossier
-
-
-def _validity(campaign: Campaign, witness: Candidate, label: int, answers: dict[str, Choice]) -> Validity:
-    if campaign.protocol.oracle is Oracle.ASSUMED:
-        return Validity.VALID
-    if witness.item_key not in answers:
-        return Validity.UNJUDGED
-    answer = answers[witness.item_key]
-    return Validity.UNCERTAIN if answer is UNUSABLE else validity_from(answer, label)
-
-
 def _derive(dossier: Dossier, amended: bool) -> None:
     case, state = dossier.case, derive_state(dossier.tally)
     proofs = dossier.ending_in(Outcome.PROVED)
@@ -148,10 +77,15 @@ def _derive(dossier: Dossier, amended: bool) -> None:
     case.distance_floor = max((floor for floor in floors if floor is not None), default=None)
     case.witness = standing[0] if standing else None
     case.basis = _basis(dossier, state)
-    case.failing_unjudged = dossier.tally.failing - len(
-        dossier.judged(Validity.VALID, Validity.INVALID, Validity.UNCERTAIN)
-    )
     case.solver_attested = bool(proofs) and all(proof.solver_attested for proof in proofs)
+
+
+def _note_validity(campaign: Campaign, dossier: Dossier) -> None:
+    """A rule has judged the unsaved failures too, and an assumption covers them. Readers never saw them."""
+    case, unread = dossier.case, dossier.tally.unsaved * (campaign.protocol.oracle is Oracle.HUMAN)
+    case.failing_unjudged = len(dossier.judged(Validity.UNJUDGED)) + unread
+    case.awaits = reading_order.awaited(campaign, dossier)
+    case.outcome = str(verdicts.original_outcome(case) or "")
 
 
 def _basis(dossier: Dossier, state: State) -> str:
@@ -161,15 +95,20 @@ def _basis(dossier: Dossier, state: State) -> str:
         case State.CERTIFIED:
             return dossier.ending_in(Outcome.PROVED)[-1].method
         case State.BROKEN | State.CONTESTED:
-            found_by = dossier.case.witness.attempt_id if dossier.case.witness else None
-            finders = dossier.ending_in(Outcome.WITNESS)
-            return next((attempt for attempt in finders if attempt.pk == found_by), finders[0]).method
+            return _finder(dossier).method
         case State.CONFLICT:
             return "a proof and a witness disagree"
         case State.ERROR:
             return dossier.attempts[-1].reason
         case State.UNBROKEN if dossier.tally.failing:
-            return "every failure was judged to change the label"
+            return "every failure was judged invalid"
         case State.UNBROKEN:
             return "time ran out" if dossier.ending_in(Outcome.TIMEOUT) else "no failure found"
     return ""
+
+
+def _finder(dossier: Dossier) -> Attempt:
+    """The one that stored the standing witness, or else the first that counted a failure."""
+    if witness := dossier.case.witness:
+        return next(attempt for attempt in dossier.attempts if attempt.pk == witness.attempt_id)
+    return next(attempt for attempt in dossier.attempts if attempt.failing)

@@ -1,43 +1,42 @@
-"""A case's saved candidates, each with what the referee and the readers made of it."""
+"""A case's saved candidates, each with what the referee and its judges made of it."""
 
 from dataclasses import dataclass
 
 from adjudication import studies
-from adjudication.choices import Choice
 from adjudication.models import Judgment
-from evalsite.campaigns import case_states
+from evalsite.campaigns import dossiers
 from evalsite.campaigns.models import Candidate, Case
+from evalsite.campaigns.verdicts import Rated
 from solver.states import Validity
 from solver.threats.semantic import Semantic
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    candidate: Candidate
-    validity: Validity | None
-    """None if the referee rejected the candidate."""
+    rated: Rated
     caption: str
-    """Its transforms' settings, in the order applied."""
+    """Its transforms' settings or its edits, in the order applied."""
     judgments: list[Judgment]
-    settled_answer: Choice
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.rated.candidate
+
+    @property
+    def validity(self) -> Validity | None:
+        """None unless it is a witness."""
+        return self.rated.validity if self.candidate.is_witness else None
 
 
 def exhibits_of(case: Case) -> list[Exhibit]:
-    """Witnesses first, mildest first; then the rejected candidates."""
-    (dossier,) = case_states.gather(case.campaign, [case])
-    rejected = case.candidates.exclude(feasible=True, failing=True)
-    rated: list[tuple[Candidate, Validity | None]] = [
-        *dossier.witnesses,
-        *((each, None) for each in rejected),
-    ]
-    study, keys = case.campaign.study, [candidate.item_key for candidate, _ in rated]
+    """Witnesses first, mildest first; then the other candidates."""
+    (dossier,) = dossiers.gather(case.campaign, [case])
+    ordered = [*dossier.witnesses, *(each for each in dossier.stored if not each.candidate.is_witness)]
+    study, keys = case.campaign.study, [each.candidate.item_key for each in ordered]
     judgments = studies.judgments(study, keys) if study else {}
-    answers = studies.resolutions(study, keys) if study else {}
-    for candidate, _ in rated:
-        candidate.case = case
     return [
-        Exhibit(each, validity, _caption(each), judgments.get(each.item_key, []), answers.get(each.item_key))
-        for each, validity in rated
+        Exhibit(each, _caption(each.candidate), judgments.get(each.candidate.item_key, []))
+        for each in ordered
     ]
 
 

@@ -9,23 +9,18 @@ from django.db import transaction
 from adjudication import studies
 from adjudication.models import Study
 from evalsite.audit import log
-from evalsite.campaigns import case_states, items
+from evalsite.campaigns import case_states, items, reading_order
+from evalsite.campaigns.dossiers import Dossier
 from evalsite.campaigns.models import Campaign, Candidate, Case
-from solver.states import State, Validity
 
 
-def offer_witnesses(campaign: Campaign, dossiers: list[case_states.Dossier]) -> None:
-    """Send readers one witness for each contested case: the mildest that they have not dismissed.
-
-    Every further witness of a case needs people who have seen none of the earlier ones, so it is offered only
-    once those are judged invalid.
-    """
+def offer_witnesses(campaign: Campaign, dossiers: list[Dossier]) -> None:
+    """Send readers the next item of each case that has one."""
     if campaign.study is None:
         return
     for dossier in dossiers:
-        standing = dossier.judged(Validity.UNJUDGED, Validity.UNCERTAIN)
-        if dossier.case.finished and dossier.case.state == State.CONTESTED and standing:
-            items.offer_candidate(campaign, standing[0], dossier.case.source)
+        if candidate := reading_order.next_for_readers(campaign, dossier):
+            items.offer_candidate(campaign, candidate, dossier.case.source)
 
 
 def apply_resolution(study: Study, key: str, **_: Any) -> None:

@@ -17,6 +17,7 @@ from evalsite.celery import wake_workers
 from solver.errors import InputError
 from solver.preflight import Observation
 from solver.protocol import document_hash
+from solver.statistics.funnel import sample_cases
 from solver.validity.spec import Oracle
 
 
@@ -116,8 +117,16 @@ def _move(campaign: Campaign, starts: list[Status], end: Status, event: str, by:
 
 def _case_rows(campaign: Campaign, plan: drafts.Plan, split: held_out.Split) -> list[Case]:
     sources, labels = split.held_out | split.development, plan.dataset.labels
+    size = plan.protocol.validity.sampled_cases if plan.protocol.oracle is Oracle.HUMAN else 0
+    sampled = sample_cases(plan.indexes, size, plan.protocol.seed)
     return [
-        Case(campaign_id=campaign.pk, index=index, label=int(labels[index]), source=sources[index])
+        Case(
+            campaign_id=campaign.pk,
+            index=index,
+            label=int(labels[index]),
+            source=sources[index],
+            sampled=index in sampled,
+        )
         for index in plan.indexes
     ]
 

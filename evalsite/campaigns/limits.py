@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from adjudication.studies import StudyProgress
-from evalsite.campaigns import diagnosing, held_out
-from evalsite.campaigns.models import Campaign, Status
+from evalsite.campaigns import diagnosing, held_out, validity
+from evalsite.campaigns.models import Awaits, Campaign, Status
 from evalsite.campaigns.results import Results
 from evalsite.campaigns.wording import counted, share
 from solver.access import Access
 from solver.evidence import CleanOutcome
-from solver.states import State
+from solver.states import State, Validity
+from solver.validity.rules import Rule
+from solver.validity.spec import Oracle
 
 
 def limits_of(campaign: Campaign, results: Results) -> list[str]:
@@ -29,6 +31,10 @@ def limits_of(campaign: Campaign, results: Results) -> list[str]:
             states[State.UNBROKEN],
             "with no valid failure found and no proof. A stronger search may still succeed.",
         ),
+        (
+            results.awaiting[Awaits.REGENERATION],
+            "still contested with every saved failure judged, because the search counted more than it saved.",
+        ),
         (results.solver_attested, "certified on HiGHS's word alone, within its numerical tolerances."),
     ]
     counts = [f"{counted(count, 'case')} {remark}" for count, remark in by_count if count]
@@ -40,7 +46,8 @@ def limits_of(campaign: Campaign, results: Results) -> list[str]:
         *_search_limits(campaign),
         *_draw_limits(campaign),
         *held_out.sentences(held_out.usage_of(campaign)),
-        *_reading_limits(campaign, results.study),
+        *_validity_limits(campaign),
+        *(_reading_limits(campaign, results.study) if results.study else []),
     ]
 
 
@@ -64,9 +71,29 @@ def _draw_limits(campaign: Campaign) -> Iterator[str]:
         yield f"In {counted(reused, 'case')} a later candidate met the same draws again, under wider limits."
 
 
-def _reading_limits(campaign: Campaign, study: StudyProgress | None) -> list[str]:
-    if study is None:
-        return ["Every allowed change is assumed to keep the true label; nobody looked."]
+def _validity_limits(campaign: Campaign) -> Iterator[str]:
+    protocol, labels = campaign.protocol, validity.labels_elsewhere(campaign)
+    if labels:
+        yield (
+            f"People's labels for {counted(labels, 'candidate')} were collected elsewhere. "
+            "Nothing here shows who gave them, or whether they were blind."
+        )
+    if protocol.oracle is Oracle.ASSUMED:
+        yield f"Every {'other ' * bool(labels)}allowed change is assumed to keep the true label; nobody looked."
+    if protocol.rule:
+        yield from _rule_limits(campaign, protocol.rule)
+    if proxy := protocol.validity.proxy:
+        yield f"A proxy, {proxy.describe()}, only orders the failures that readers get. It gives no verdict."
+
+
+def _rule_limits(campaign: Campaign, rule: Rule) -> Iterator[str]:
+    yield f"Validity rests on the rule that {rule.describe()}. It checks nothing else, and people might disagree."
+    doubted = campaign.cases.filter(verdict__validity__in=[Validity.INVALID.value, Validity.UNCERTAIN.value])
+    if count := doubted.count():
+        yield f"The rule does not accept {counted(count, 'untouched original')}, whose changes all stay uncertain."
+
+
+def _reading_limits(campaign: Campaign, study: StudyProgress) -> list[str]:
     if not study.readers:
         return ["Nobody has judged an item yet."] if study.items else []
     if study.readers == 1:

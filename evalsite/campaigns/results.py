@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from django.db.models import Count, Sum
+from django.db.models import Count
 
 from adjudication import studies
 from adjudication.studies import StudyProgress
 from evalsite.campaigns.expected import ExpectedAccuracy, expected_accuracy
-from evalsite.campaigns.models import Attempt, Campaign
+from evalsite.campaigns.models import Awaits, Campaign
 from solver.evidence import CleanOutcome
 from solver.states import State
 from solver.statistics.accuracy import RobustAccuracy, robust_accuracy
@@ -22,6 +22,8 @@ class Results:
     solver_attested: int
     accuracy: RobustAccuracy
     study: StudyProgress | None
+    awaiting: dict[str, int]
+    """The contested cases that wait for readers, and those that wait for more failures to be saved."""
     expected: ExpectedAccuracy | None = None
     """Only for a random system."""
 
@@ -46,32 +48,19 @@ def frozen_results_of(campaign: Campaign) -> Results | None:
 
 def _results(campaign: Campaign, state_field: str) -> Results:
     states, correct = dict.fromkeys(State, 0), dict.fromkeys(State, 0)
-    unscored = attested = 0
+    awaiting, unscored, attested = dict.fromkeys(Awaits.values, 0), 0, 0
     groups = (
         campaign.cases.order_by()
-        .values_list(state_field, "clean_outcome", "solver_attested")
+        .values_list(state_field, "clean_outcome", "solver_attested", "awaits")
         .annotate(Count("pk"))
     )
-    for name, clean_outcome, solver_attested, count in groups:
+    for name, clean_outcome, solver_attested, awaits, count in groups:
         state = State(name)
         states[state] += count
+        awaiting[awaits] += count
         correct[state] += count * (clean_outcome == CleanOutcome.CORRECT)
         unscored += count * (not clean_outcome)
         attested += count * (state is State.CERTIFIED and solver_attested)
     accuracy = robust_accuracy(sum(states.values()), correct, unscored)
     study = studies.progress(campaign.study) if campaign.study else None
-    return Results(states, correct, attested, accuracy, study)
-
-
-@dataclass(frozen=True)
-class Funnel:
-    """Totals of candidates, over every attempt."""
-
-    generated: int
-    feasible: int
-    failing: int
-
-
-def funnel_of(campaign: Campaign) -> Funnel:
-    sums = {f"total_{name}": Sum(name, default=0) for name in Funnel.__dataclass_fields__}
-    return Funnel(*Attempt.objects.filter(case__campaign=campaign).aggregate(**sums).values())
+    return Results(states, correct, attested, accuracy, study, awaiting)

@@ -8,10 +8,10 @@ from tqdm import tqdm
 
 from evalsite import installation
 from evalsite.audit.bundle import write_bundle
-from evalsite.campaigns import claims, from_file, results, wording
-from evalsite.campaigns.amending import batch_export, batch_import, candidate_import, reruns
+from evalsite.campaigns import claims, from_file, funnels, results, validity, wording
+from evalsite.campaigns.amending import batch_export, batch_import, candidate_import, regeneration, reruns
 from evalsite.campaigns.limits import limits_of
-from evalsite.campaigns.models import Campaign, Status
+from evalsite.campaigns.models import Awaits, Campaign, Status
 from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options
 from solver.candidates import CandidateFile
@@ -43,6 +43,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             f"--{rerun.name}", dest="reruns", action="append_const", const=rerun, help=rerun.title.lower()
         )
     further.add_argument(
+        "--regenerate",
+        action="store_true",
+        help="save the next mildest failures of contested cases whose saved ones have all been judged",
+    )
+    further.add_argument(
         "--time-limit", type=options.seconds, metavar="S", help="their seconds for each case"
     )
     parser.add_argument("--export-batch", type=Path, metavar="DIR", help="also write a batch folder in here")
@@ -60,7 +65,8 @@ def run(arguments: argparse.Namespace) -> int:
         pool.begin(campaign.pk)
         _follow(campaign, pool)
         write_bundle(campaign, arguments.out)
-        if campaign.status == Status.FINISHED and (offered or arguments.import_batch or arguments.reruns):
+        amends = offered or arguments.import_batch or arguments.reruns or arguments.regenerate
+        if campaign.status == Status.FINISHED and amends:
             for path, file in offered:
                 _import_candidates(campaign, path, file, pool)
             _amend(campaign, arguments, pool)
@@ -102,6 +108,10 @@ def _amend(campaign: Campaign, arguments: argparse.Namespace, pool: WorkerPool) 
         amendment = reruns.start(campaign, rerun, time_limit(rerun), by=None)
         print(amendment.summary if amendment else f"{rerun.title}: no case needs it.")
         _follow(campaign, pool)
+    if arguments.regenerate:
+        amendment = regeneration.start(campaign, by=None)
+        print(amendment.summary if amendment else regeneration.NOT_NEEDED)
+        _follow(campaign, pool)
 
 
 def _preflight_warnings(campaign: Campaign) -> list[str]:
@@ -142,8 +152,12 @@ def _summarise(campaign: Campaign, folder: Path) -> None:
         print(wording.expected_sentence(found))
     if claim := claims.answer_of(campaign, found):
         print(f"The claim is {claim.ruling}.", claim.reason, *claim.cautions)
+    if validity.is_in_question(campaign):
+        print(validity.headline(funnels.funnel_of(campaign)))
     for limit in limits_of(campaign, found):
         print(limit)
     if found.study and found.study.settled < found.study.items:
         print("To have them judged, start `counterproof serve` and add readers. Then run this command again.")
+    if found.awaiting[Awaits.REGENERATION]:
+        print("To save more failures for readers, run this command again with --regenerate.")
     print(f"The bundle is in {folder}")

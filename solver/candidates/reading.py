@@ -77,10 +77,10 @@ def _from_arrays(members: Members, shape: tuple[int, ...]) -> Iterator[_Found]:
     arranged = _arranged(_array(members, names.pop(image_key)), len(indexes), shape)
     values.require_modest(arranged.shape[0] * arranged.shape[1], shape)
     images, notes = values.on_unit_scale(arranged)
-    columns = _columns(members, names, len(indexes))
+    columns = _columns(members, names, images.shape[:2])
     for row, choice in np.ndindex(images.shape[:2]):
         name = f"{image_key}[{row}, {choice}]" if images.shape[1] > 1 else f"{image_key}[{row}]"
-        entry = tables.Entry(indexes[row], name, {key: column[row] for key, column in columns.items()})
+        entry = tables.Entry(indexes[row], name, {key: each[row][choice] for key, each in columns.items()})
         yield _Found(entry, images[row, choice], notes)
 
 
@@ -125,13 +125,18 @@ def _arranged(images: np.ndarray, count: int, shape: tuple[int, ...]) -> np.ndar
     )
 
 
-def _columns(members: Members, names: dict[str, PurePosixPath], count: int) -> dict[str, list[Any]]:
-    """The other arrays that have a value for each index. One that cannot be read is no reason to refuse."""
+def _columns(
+    members: Members, names: dict[str, PurePosixPath], shape: tuple[int, ...]
+) -> dict[str, list[Any]]:
+    """As [N, K], the other arrays that have a value for each index or for each candidate.
+
+    One that cannot be read is no reason to refuse.
+    """
     columns = {}
     for key, name in names.items():
         with suppress(InputError):
-            if (array := _array(members, name)).shape == (count,) and array.dtype.kind in "biufU":
-                columns[key] = array.tolist()
+            if (array := _array(members, name)).shape in (shape[:1], shape) and array.dtype.kind in "biufU":
+                columns[key] = np.broadcast_to(array.reshape(shape[0], -1), shape).tolist()
     return columns
 
 

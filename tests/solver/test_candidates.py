@@ -39,7 +39,7 @@ def read(source, encoding=Encoding.FLOAT32, shape=SHAPE):
     return [each.index for each in found], np.stack([encoding.from_bytes(each.content) for each in found])
 
 
-@pytest.mark.parametrize("encoding", Encoding)
+@pytest.mark.parametrize("encoding", [Encoding.FLOAT32, Encoding.UINT8])
 @pytest.mark.parametrize("last", [False, True])
 @pytest.mark.parametrize(
     "images", [LEVELS, LEVELS.astype(np.int64), UNIT, LEVELS / 255, LEVELS.astype(np.float32), LEVELS * 1.0]

@@ -97,7 +97,8 @@ def linf_campaign(by, **options):
 
 def rotation_campaign(by, reads=2, **options):
     """A finished campaign whose cases are in ROTATION_STATES, with nothing judged yet."""
-    return finish(launch(by, ROTATION_THREAT, ROTATION_CASES, validity={"reads": reads}, **options))
+    validity = {"reads": reads, "sampled_cases": 0}
+    return finish(launch(by, ROTATION_THREAT, ROTATION_CASES, validity=validity, **options))
 
 
 def judge_all(campaign, reader, answer):

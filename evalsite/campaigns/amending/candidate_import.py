@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from evalsite.artifacts import store
-from evalsite.campaigns.amending import amendments
+from evalsite.campaigns.amending import amendments, label_import
 from evalsite.campaigns.models import Amendment, Campaign, Candidate, Job, JobKind
 from evalsite.campaigns.wording import counted
 from evalsite.campaigns.work.chunks import new_job
@@ -39,35 +39,44 @@ def read_for(campaign: Campaign, source: Path | IO[bytes]) -> CandidateFile:
         raise InputError("Candidates can only be imported into a campaign whose threat is a norm ball.")
     file = read_candidates(source, tuple(campaign.data_file.shape), campaign.protocol.threat.encoding)
     _require_same_cases(file.candidates, dict(campaign.cases.values_list("index", "label")))
+    label_import.labels_in(campaign, file.candidates)
     return file
 
 
 def import_candidates(
     campaign: Campaign, file: CandidateFile, name: str, by: User | None
 ) -> Amendment | None:
-    """None if the referee has seen them all. Raises InputError, and changes nothing, unless it is finished."""
+    """None if nothing in it is new. Raises InputError, and changes nothing, unless the campaign is finished."""
     scored = set(campaign.cases.exclude(clean_outcome="").values_list("index", flat=True))
     own = [each for each in file.candidates if each.index in scored]
     store.put_all(each.content for each in own)  # before the lock, as files are slow to write
     with transaction.atomic():
         campaign = amendments.lock_finished(campaign)
-        if not (fresh := _not_yet_judged(campaign, own)):
+        fresh = _not_yet_judged(campaign, own)
+        labels = label_import.not_yet_stored(campaign, label_import.labels_in(campaign, own))
+        if not (fresh or labels):
             return None
-        summary = " ".join([_summary(name, fresh, len(own), len(file.candidates)), *file.notes])
-        listed = [
-            {"case": case, "artifact": artifact, "name": each.name}
-            for (case, artifact), each in fresh.items()
-        ]
+        told = _summary(name, fresh, len(labels), len(own), len(file.candidates))
+        facts = {
+            "file": name,
+            "candidates": _listed(fresh),
+            "labels": label_import.listed(labels),
+            "notes": file.notes,
+        }
         jobs, search = _jobs(campaign, fresh), campaign.protocol.search
-        return amendments.amend(
-            campaign, summary, search, jobs, by, file=name, candidates=listed, notes=file.notes
-        )
+        amendment = amendments.amend(campaign, " ".join([told, *file.notes]), search, jobs, by, **facts)
+        label_import.store(campaign, amendment, labels)
+        return amendment
 
 
 def outcome_of(amendment: Amendment) -> str:
-    """What the referee made of an import's candidates. Empty for any other amendment, and until it has begun."""
+    """What came of an import's candidates. Empty for any other amendment, and until it has begun."""
     if "candidates" not in amendment.document:
         return ""
+    return " ".join(filter(None, [_referees_word(amendment), label_import.outcome_of(amendment)]))
+
+
+def _referees_word(amendment: Amendment) -> str:
     judged = Candidate.objects.filter(attempt__amendment=amendment)
     if not (total := judged.count()):
         return ""
@@ -115,6 +124,12 @@ def _not_yet_judged(campaign: Campaign, candidates: list[Imported]) -> Fresh:
     return {key: each for key, each in keyed.items() if key not in known}
 
 
+def _listed(fresh: Fresh) -> list[dict[str, object]]:
+    return [
+        {"case": case, "artifact": artifact, "name": each.name} for (case, artifact), each in fresh.items()
+    ]
+
+
 def _jobs(campaign: Campaign, fresh: Fresh) -> list[Job]:
     by_case = defaultdict(list)
     for case, artifact in fresh:
@@ -122,9 +137,10 @@ def _jobs(campaign: Campaign, fresh: Fresh) -> list[Job]:
     return [new_job(campaign, JobKind.JUDGE, [case], candidates=by_case[case]) for case in sorted(by_case)]
 
 
-def _summary(name: str, fresh: Fresh, own: int, offered: int) -> str:
+def _summary(name: str, fresh: Fresh, labels: int, own: int, offered: int) -> str:
     cases = len({case for case, _ in fresh})
     told = f"Import {counted(len(fresh), 'candidate')} for {counted(cases, 'case')} from {name}."
+    told += f" It brings {counted(labels, 'label')} from people, collected elsewhere." * bool(labels)
     left_out = [(offered - own, "for other cases"), (own - len(fresh), "already seen")]
     reasons = " and ".join(f"{count:,} {reason}" for count, reason in left_out if count)
     return f"{told} Left out: {reasons}." if reasons else told

@@ -7,8 +7,7 @@ from itertools import islice
 
 from django.db.models import QuerySet
 
-from evalsite.campaigns import case_states
-from evalsite.campaigns.case_states import Dossier
+from evalsite.campaigns.dossiers import Dossier, gather
 from evalsite.campaigns.models import Campaign, Candidate, Case
 from solver.batch.rows import Row
 from solver.evidence import Outcome
@@ -24,12 +23,12 @@ def dossiers_of(campaign: Campaign, cases: QuerySet[Case]) -> Iterator[Dossier]:
     """Those with a clean run: of the others, nothing can be asked."""
     remaining = cases.exclude(clean_outcome="").iterator()
     while some := list(islice(remaining, CASES_AT_ONCE)):
-        yield from case_states.gather(campaign, some)
+        yield from gather(campaign, some)
 
 
 def best_witness(dossier: Dossier) -> Candidate | None:
     """Valid or not: a batch knows nothing of judgments."""
-    return dossier.witnesses[0][0] if dossier.witnesses else None
+    return dossier.witnesses[0].candidate if dossier.witnesses else None
 
 
 def row_of(campaign: Campaign, dossier: Dossier, objective: Objective | None = None) -> Row:

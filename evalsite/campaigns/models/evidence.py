@@ -9,12 +9,23 @@ from solver.evidence import CleanOutcome
 from solver.states import State
 
 
+class Awaits(models.TextChoices):
+    """What would move a contested case."""
+
+    NOTHING = "nothing"
+    READERS = "readers"
+    REGENERATION = "regeneration"
+
+
 class Case(models.Model):
     campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="cases")
     index = models.PositiveIntegerField(help_text="The example's position in the data, from 0.")
     label = models.IntegerField()
     source = models.CharField(
         max_length=64, db_index=True, help_text="The content hash of the untouched original."
+    )
+    sampled = models.BooleanField(
+        default=False, help_text="Drawn at launch: readers get one of its random candidates."
     )
 
     # The clean run: written once, by the case's first job.
@@ -47,6 +58,10 @@ class Case(models.Model):
     distance_floor = models.FloatField(null=True, help_text="Proved: no witness is closer than this.")
     failing_unjudged = models.PositiveIntegerField(default=0)
     solver_attested = models.BooleanField(default=False)
+    awaits = models.CharField(max_length=20, choices=Awaits, default=Awaits.NOTHING)
+    outcome = models.CharField(
+        max_length=30, blank=True, help_text="The original's, scored as a candidate is."
+    )
 
     class Meta:
         ordering = ["index"]
@@ -126,6 +141,13 @@ class Candidate(AppendOnly):
     @property
     def is_witness(self) -> bool:
         return self.feasible and self.failing
+
+    @property
+    def stratum(self) -> str:
+        """Why it was stored. Only those drawn at random say anything of the rest."""
+        if self.inclusion is None:
+            return "selected"
+        return "both" if self.selected else "random"
 
     @property
     def item_key(self) -> str:

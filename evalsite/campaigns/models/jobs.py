@@ -10,6 +10,7 @@ class JobKind(models.TextChoices):
     RECHECK = "recheck"  # the referee, on one point from an imported batch
     ATTACK = "attack"  # further attacks, on a chunk of cases
     JUDGE = "judge"  # the referee, on one case's imported candidates
+    REGENERATE = "regenerate"  # the frozen search again, to store more of its failures
     DIAGNOSE = "diagnose"  # the diagnostics, on a sample of their own; it works on none of the cases
 
 

@@ -16,6 +16,7 @@ from evalsite.campaigns.amending import (
     batch_export,
     batch_import,
     candidate_import,
+    regeneration,
     reruns,
 )
 from evalsite.campaigns.models import Campaign, Status
@@ -49,6 +50,7 @@ def card_for(campaign: Campaign, is_evaluator: bool) -> dict[str, Any] | None:
     card = {
         "reruns": _offers(campaign) if may_amend and campaign.provable else [],
         "suites": [(suite, cases) for suite, cases in suites if cases],
+        "regenerable": regeneration.cases_for(campaign).count() if may_amend and campaign.study_id else 0,
         "imports_candidates": may_amend and candidate_import.can_import(campaign),
         "imports_batch": may_amend and batch_export.has_batch_form(campaign),
         "exports_batch": is_over and batch_export.has_batch_form(campaign),
@@ -64,6 +66,7 @@ def _offers(campaign: Campaign) -> list[Offer]:
     return [
         Offer(rerun, len(reruns.cases_for(campaign, rerun)), reruns.usual_time_limit(campaign, rerun))
         for rerun in reruns.RERUNS.values()
+        if reruns.suits(campaign, rerun)
     ]
 
 
@@ -95,6 +98,17 @@ def attack(request: HttpRequest, pk: int, name: str) -> HttpResponse:
             is_wanted and attacks.add_attacks(campaign, suite.search, suite.title, access.user_of(request))
         ):
             messages.info(request, "No case needs those attacks.")
+    except InputError as error:
+        messages.error(request, error.message)
+    return redirect(campaign)
+
+
+@require_POST
+def regenerate(request: HttpRequest, pk: int, index: int | None = None) -> HttpResponse:
+    campaign = access.fetch_campaign(request, pk, access.EVALUATORS)
+    try:
+        amendment = regeneration.start(campaign, access.user_of(request), index)
+        messages.info(request, amendment.summary if amendment else regeneration.NOT_NEEDED)
     except InputError as error:
         messages.error(request, error.message)
     return redirect(campaign)

@@ -8,7 +8,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import replace_url, trigger_client_event
 
-from evalsite.campaigns import access, claims, gallery, judging, progress, reading, wording
+from evalsite.campaigns import access, claims, gallery, judging, progress, reading, validity, wording
 from evalsite.campaigns.advantage import advantage_of
 from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.models import Campaign, Status
@@ -88,6 +88,7 @@ def _summary(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
         "headline": wording.headline(campaign, results),
         "limits": limits_of(campaign, results),
         "claim": claims.answer_of(campaign, results),
+        "validity": validity.figures_of(campaign) if validity.is_in_question(campaign) else None,
         "advantage": None if under_way else advantage_of(campaign),
         "poll_seconds": _poll_seconds(campaign, results),
     }

@@ -1,12 +1,15 @@
 from django.urls import path
 
-from evalsite.campaigns.views import amendments, case, controls, images, people, result, searches
+from evalsite.campaigns.views import amendments, case, controls, images, people, result, searches, validity
 
 urlpatterns = [
     path("<int:pk>/", result.result, name="result"),
     path("<int:pk>/summary/", result.summary, name="summary"),
     path("<int:pk>/gallery/", result.tiles, name="gallery"),
     path("<int:pk>/searches/", searches.searches, name="searches"),
+    path("<int:pk>/validity/", validity.validity, name="validity"),
+    path("<int:pk>/regenerate/", amendments.regenerate, name="regenerate"),
+    path("<int:pk>/cases/<int:index>/regenerate/", amendments.regenerate, name="regenerate-case"),
     path("<int:pk>/reveal/", result.reveal, name="reveal"),
     path("<int:pk>/pause/", controls.pause, name="pause"),
     path("<int:pk>/resume/", controls.resume, name="resume"),

@@ -3,9 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
+from django.db.models import Q, Sum
+
 from evalsite.artifacts import store
 from evalsite.campaigns.models import Attempt, Candidate, Case, Job
 from solver import evidence
+from solver.generation.collector import OUT_OF_TIME
+from solver.threats import Parameters
 
 
 def note_clean_run(case: Case, clean: evidence.Clean) -> None:
@@ -60,6 +64,23 @@ def measured_candidates(campaign_id: int, indexes: list[int]) -> dict[int, list[
             )
         )
     return found
+
+
+def decided_parameters(campaign_id: int, indexes: list[int]) -> dict[int, list[Parameters]]:
+    """By case, the stored candidates that the referee has decided. On a random system, those that it measured."""
+    found: dict[int, list[Parameters]] = {index: [] for index in indexes}
+    stored = Candidate.objects.filter(case__campaign=campaign_id, case__index__in=indexes)
+    decided = stored.filter(Q(selection__isnull=True) | Q(measurement__isnull=False))
+    for index, parameters in decided.values_list("case__index", "parameters"):
+        found[index].append(parameters)
+    return found
+
+
+def passes_before_time_ran_out(campaign_id: int, indexes: list[int]) -> dict[int, int]:
+    """For each case whose frozen search was cut short by the clock, the forward passes that it had made."""
+    frozen = Attempt.objects.filter(case__campaign=campaign_id, case__index__in=indexes, amendment=None)
+    cut_short = frozen.filter(case__in=frozen.filter(reason=OUT_OF_TIME).values("case"))
+    return dict(cut_short.order_by().values_list("case__index").annotate(Sum("forward")))
 
 
 def _fields(record: object, without: tuple[str, ...]) -> dict[str, Any]:

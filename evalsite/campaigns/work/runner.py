@@ -54,6 +54,8 @@ def _perform(job: Job, cancelled: Callable[[], bool]) -> list[evidence.Findings]
         return [_recheck(job, plan, cases[0])]
     if job.kind == JobKind.JUDGE:
         return [_judge(job, plan, cases[0])]
+    if job.kind == JobKind.REGENERATE:
+        return _regenerate(job, plan, cases, cancelled)
     search = job.amendment.search if job.amendment else plan.protocol.search
     if job.kind == JobKind.ATTACK:
         assert job.amendment, "only an amendment adds attacks"
@@ -90,6 +92,20 @@ def _judge(job: Job, plan: drafts.Plan, case: evidence.Case) -> evidence.Finding
     return plan.evaluation.judge(
         case, artifacts, rows.measured_candidates(job.campaign_id, job.indexes)[case.index]
     )
+
+
+def _regenerate(
+    job: Job, plan: drafts.Plan, cases: list[evidence.Case], cancelled: Callable[[], bool]
+) -> list[evidence.Findings]:
+    known = rows.decided_parameters(job.campaign_id, job.indexes)
+    measured = rows.measured_candidates(job.campaign_id, job.indexes)
+    passes = rows.passes_before_time_ran_out(job.campaign_id, job.indexes)
+    return [
+        plan.evaluation.regenerate(
+            case, known[case.index], measured[case.index], cancelled, passes.get(case.index)
+        )
+        for case in cases
+    ]
 
 
 def _known_witnesses(job: Job, plan: drafts.Plan, case: evidence.Case) -> list[evidence.Candidate]:

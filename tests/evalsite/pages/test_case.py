@@ -43,7 +43,7 @@ def test_previous_and_next_skip_what_is_not_a_case(evaluator):
 
 def test_each_candidate_has_its_own_judgments(rotated, auditor, reader):
     campaigns.judge_all(rotated, reader.user, campaigns.DOWN)
-    mildest, other = rotated.cases.get(index=0).candidates.order_by("distance")
+    mildest, other = rotated.cases.get(index=0).candidates.filter(failing=True).order_by("distance")
     page = words(auditor.get(url("case", rotated, 0)))
     assert "Rotate 60 degrees Invalid" in page and "Rotate 90 degrees Invalid" in page
     assert "Settled as down: the change altered the label" in page

@@ -21,7 +21,7 @@ def contested(transactional_db, problem, tmp_path):
     index = next(i for i in range(2, 40) if all(scores[i].argmax() != problem.labels[i] for scores in turns))
 
     def make(keep=10):
-        file = problem.write(tmp_path, ROTATION, f"[search]\nkeep = {keep}")
+        file = problem.write(tmp_path, ROTATION, f"[search]\nkeep = {keep}\nsample = 0")
         file.write_text(file.read_text().replace("[threat]", f'cases = "{index}"\n[threat]'))
         campaign = from_file.start_or_resume(file)
         for number in range(6):

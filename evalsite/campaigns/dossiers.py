@@ -1,0 +1,89 @@
+"""All the evidence about a case, with each stored candidate's verdict."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from evalsite.campaigns import verdicts
+from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, JobKind
+from evalsite.campaigns.verdicts import Rated
+from solver.evidence import Outcome
+from solver.questions import Objective
+from solver.states import Tally, Validity
+
+
+@dataclass(frozen=True)
+class Dossier:
+    case: Case
+    attempts: list[Attempt]
+    stored: list[Rated]
+    """In the order stored."""
+    regenerations: frozenset[int]
+    """The campaign's amendments that only stored more of what the frozen search had counted."""
+
+    @cached_property
+    def witnesses(self) -> list[Rated]:
+        """The saved ones, best first: the mildest, unless the question was for the worst."""
+        found = [rated for rated in self.stored if rated.candidate.is_witness]
+        found.sort(key=lambda rated: rated.candidate.distance or 0)
+        if self.solves(Objective.WORST) and not self.solves(Objective.CLOSEST):
+            found.sort(key=lambda rated: -(rated.candidate.margin or 0))
+        return found
+
+    @property
+    def regenerated(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.amendment_id in self.regenerations]
+
+    def ending_in(self, outcome: Outcome) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.outcome == outcome]
+
+    def judged(self, *validities: Validity) -> list[Candidate]:
+        return [rated.candidate for rated in self.witnesses if rated.validity in validities]
+
+    def solves(self, objective: Objective) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.objective == objective]
+
+    def total(self, count: str) -> int:
+        return sum(getattr(attempt, count) for attempt in self.attempts)
+
+    def as_frozen(self) -> "Dossier":
+        """Without the searches of amendments. Later judgments still count, of regenerated witnesses too."""
+        frozen = {None, *self.regenerations}
+        attempts = {attempt.pk: attempt for attempt in self.attempts if attempt.amendment_id in frozen}
+        stored = [rated for rated in self.stored if rated.candidate.attempt_id in attempts]
+        return replace(self, attempts=list(attempts.values()), stored=stored)
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally(
+            clean_fails=self.case.clean_fails,
+            proved=bool(self.ending_in(Outcome.PROVED)),
+            failing=self.total("failing"),
+            dismissed=self.total("dismissed"),
+            valid=len(self.judged(Validity.VALID)),
+            invalid=len(self.judged(Validity.INVALID)),
+            undecided=len(self.judged(Validity.UNCERTAIN, Validity.UNJUDGED)),
+            finished=self.case.finished,
+            errored=bool(self.attempts) and self.attempts[-1].outcome == Outcome.ERROR,
+        )
+
+
+def gather(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
+    """Read the evidence of a job's worth of cases, in a fixed number of queries."""
+    attempts = defaultdict(list)
+    for attempt in Attempt.objects.filter(case__in=cases):
+        attempts[attempt.case_id].append(attempt)
+    stored = _stored(campaign, cases)
+    amendments = campaign.amendments.filter(jobs__kind=JobKind.REGENERATE)
+    regenerations = frozenset(amendments.values_list("pk", flat=True).distinct())
+    return [Dossier(case, attempts[case.pk], stored[case.pk], regenerations) for case in cases]
+
+
+def _stored(campaign: Campaign, cases: list[Case]) -> dict[int, list[Rated]]:
+    by_id, stored = {case.pk: case for case in cases}, defaultdict(list)
+    candidates = list(Candidate.objects.filter(case__in=cases))
+    testimony = verdicts.testimony_on(campaign, cases, candidates)
+    for candidate in candidates:
+        candidate.case = by_id[candidate.case_id]
+        stored[candidate.case_id].append(verdicts.rate(candidate, testimony))
+    return stored

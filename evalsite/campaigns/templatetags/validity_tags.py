@@ -1,0 +1,113 @@
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from django import template
+
+from evalsite.campaigns import validity, wording
+from evalsite.campaigns.funnels import Funnel
+from evalsite.campaigns.outcome_counts import Counted, OutcomeCounts
+from solver.outcomes import TITLES, InputOutcome
+from solver.statistics.funnel import Rate
+
+STEPS = {
+    "generated": ("Generated", "Every candidate tried, saved or not"),
+    "feasible": ("Feasible", "Inside the declared threat"),
+    "judged": ("Judged", "By the rule or by people"),
+    "assumed": ("Assumed", "Taken to keep the label; nobody looked"),
+    "label_preserving": ("Label-preserving", "Still of the original class"),
+    "failing": ("Failing", "Label-preserving, and the system fails"),
+    "feasible_failing": ("All feasible failures", "Whatever became of the label"),
+}
+SHOWN_ONLY_IF_ANY = {
+    InputOutcome.KEPT_REJECTED,
+    InputOutcome.KEPT_WRONG,
+    InputOutcome.CHANGED_REJECTED,
+    InputOutcome.UNJUDGED,
+}
+THINNEST_BAR = 0.6
+"""In percent, so that a few among many thousands can still be seen."""
+
+register = template.Library()
+register.filter(validity.coverage)
+register.filter(validity.rule_in_words)
+register.filter("funnel_headline", validity.headline)
+
+
+@dataclass(frozen=True)
+class Bar:
+    count: int
+    width: str
+
+
+@dataclass(frozen=True)
+class StepRow:
+    name: str
+    title: str
+    meaning: str
+    bars: list[Bar]
+    """For the candidates, and for their cases."""
+
+
+@dataclass(frozen=True)
+class OutcomeRow:
+    outcome: InputOutcome
+    originals: int
+    feasible: Counted
+    outside: Counted
+
+
+@register.filter
+def outcome_title(outcome: InputOutcome) -> str:
+    return TITLES[outcome]
+
+
+@register.filter
+def estimate(rate: Rate) -> str:
+    return _in_percent(rate.least) if rate.least == rate.most else _range(rate.least, rate.most)
+
+
+@register.filter
+def interval(rate: Rate) -> str:
+    return _range(rate.low, rate.high)
+
+
+@register.inclusion_tag("campaigns/validity/funnel.html")
+def funnel_chart(funnel: Funnel) -> dict[str, Any]:
+    units = funnel.candidates, funnel.cases
+    rows = [
+        StepRow(name, *words, [_bar(getattr(steps, name), steps.generated) for steps in units])
+        for name, words in STEPS.items()
+        if name != "assumed" or funnel.candidates.assumed
+    ]
+    return {"rows": rows}
+
+
+@register.inclusion_tag("campaigns/validity/outcomes.html")
+def outcome_table(counts: OutcomeCounts) -> dict[str, Any]:
+    rows = [
+        OutcomeRow(each, counts.originals[each], counts.feasible[each], counts.outside_threat[each])
+        for each in InputOutcome
+    ]
+    shown = [
+        row
+        for row in rows
+        if row.outcome not in SHOWN_ONLY_IF_ANY or row.originals or row.feasible.cases or row.outside.cases
+    ]
+    return {"rows": shown, "outside": sum(row.outside.candidates for row in rows)}
+
+
+def _bar(count: int, whole: int) -> Bar:
+    return Bar(count, f"{max(100 * count / whole, THINNEST_BAR):.2f}" if count else "0")
+
+
+def _in_percent(share: float) -> str:
+    """Nothing short of none or all is shown as none or all."""
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    return "over 99.9%" if 0.999 < share < 1 else wording.share(share)
+
+
+def _range(low: float, high: float) -> str:
+    """Rounded outwards."""
+    return f"{math.floor(round(100 * low, 6))}% to {math.ceil(round(100 * high, 6))}%"

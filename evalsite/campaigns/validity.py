@@ -1,0 +1,73 @@
+"""All that a campaign can say of validity, for its pages and its report alike."""
+
+from dataclasses import dataclass
+
+from evalsite.campaigns.funnels import Funnel, funnel_of
+from evalsite.campaigns.models import Campaign, ImportedLabel
+from evalsite.campaigns.rates import Rates, rates_of
+from evalsite.campaigns.wording import counted, percent
+from solver.validity.spec import Oracle
+
+
+@dataclass(frozen=True)
+class ValidityFigures:
+    funnel: Funnel
+    rates: Rates
+    labels_elsewhere: int
+    """Artifacts with a label that people gave them outside this product."""
+
+
+def figures_of(campaign: Campaign) -> ValidityFigures:
+    funnel = funnel_of(campaign)
+    return ValidityFigures(funnel, rates_of(campaign, funnel), labels_elsewhere(campaign))
+
+
+def is_in_question(campaign: Campaign) -> bool:
+    """Whether anything but an assumption speaks of validity."""
+    return campaign.protocol.oracle is not Oracle.ASSUMED or bool(labels_elsewhere(campaign))
+
+
+def labels_elsewhere(campaign: Campaign) -> int:
+    labels = ImportedLabel.objects.filter(amendment__campaign=campaign).order_by()
+    return labels.values("case", "artifact").distinct().count()
+
+
+def rule_in_words(campaign: Campaign) -> str:
+    protocol = campaign.protocol
+    if rule := protocol.rule:
+        return f"By a rule, a change keeps its label when {rule.describe()}."
+    if protocol.oracle is Oracle.ASSUMED:
+        return "Every allowed change is assumed to keep the true label."
+    reads = (
+        "one reader sees each"
+        if protocol.validity.reads == 1
+        else "two read each, and a third if they disagree"
+    )
+    return f"A change keeps its label when readers, who are not told it, settle on that label: {reads}."
+
+
+def headline(funnel: Funnel) -> str:
+    candidates, cases = funnel.candidates, funnel.cases
+    if not candidates.feasible_failing:
+        return f"The system fails on none of {counted(candidates.feasible, 'feasible candidate')}."
+    known = "known or assumed" if candidates.assumed else "known"
+    valid = f"{candidates.failing:,}, in {counted(cases.failing, 'case')}," if candidates.failing else "none"
+    return (
+        f"The system fails on {counted(candidates.feasible_failing, 'feasible candidate')}, "
+        f"in {counted(cases.feasible_failing, 'case')}. Of those, {valid} "
+        f"{'are' if candidates.failing > 1 else 'is'} {known} to have kept the label."
+    )
+
+
+def coverage(funnel: Funnel) -> str:
+    """A failure rate says little of a generator that rarely finds anything valid, so this goes beside it."""
+    if not funnel.searched:
+        return "No case has been searched."
+    found = funnel.cases.label_preserving
+    told = (
+        f"A label-preserving candidate was found for {found:,} of {counted(funnel.searched, 'case')} searched "
+        f"({percent(found, funnel.searched)}), and one that fails for {funnel.cases.failing:,}."
+    )
+    return told + f" Candidates that nobody has judged may add {funnel.unknown:,} more." * bool(
+        funnel.unknown
+    )
