@@ -15,8 +15,8 @@ from solver.models import Model
 from solver.protocol import Protocol
 from solver.selection import select_cases
 from solver.system import System
-from solver.threats.semantic import Semantic
 from solver.system.detectors.squeeze import Squeeze
+from solver.threats.semantic import Semantic
 
 # A stray label is a fault of that case, which ends in `error`. More than this share is a fault of the file.
 STRAY_LABEL_SHARE = 0.01
@@ -45,6 +45,8 @@ def aligned(dataset: Dataset, model: Model, classes: Sequence[str] | None = None
         _require_names_fit(tuple(classes), model.class_count)
         _require_models_order(classes, model.class_names or ())
     names = tuple(classes or model.class_names or ())
+    if names == dataset.class_names:
+        return dataset
     indexes = np.array([_index_of(name, names) for name in dataset.class_names])
     return replace(dataset, labels=indexes[dataset.labels], class_names=names)
 

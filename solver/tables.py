@@ -6,7 +6,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -18,6 +18,8 @@ HEADER_WITHIN = 50
 """Lines. Whatever stands above the header is a title."""
 MOST_LISTED = 10
 LONGEST_CELL = 10_000_000
+
+QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 IsHeader = Callable[[list[str]], bool]
 
@@ -33,6 +35,19 @@ class Row:
 class Table:
     keys: list[str]
     rows: list[Row]
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    delimiter: str
+    keys: list[str]
+    is_spaced: bool
+    """Whether a space follows each delimiter, and so belongs to it."""
+
+    def split(self, line: str) -> list[str]:
+        cells = line.rstrip("\r\n").split(self.delimiter)
+        return [cell.lstrip(" ") for cell in cells] if self.is_spaced else cells
 
 
 class NoHeader(InputError):
@@ -76,22 +91,28 @@ def refuse_rows(faults: Sequence[tuple[int, str]], fix: str) -> None:
 
 def _delimited(text: str, is_header: IsHeader) -> Table:
     lines = io.StringIO(text, newline="").readlines()
-    at, delimiter, keys = _header(lines, is_header)
-    records = _records(lines[at + 1 :], delimiter, at + 1, len(keys))
-    if repeated := [key for key, count in Counter(keys).items() if key and count > 1]:
-        raise InputError(f'Line {at + 1} has the heading "{repeated[0]}" twice. Rename one of the columns.')
-    rows = [(line, cells) for line, cells in records if any(map(str.strip, cells))]
-    width = max(at for at, key in enumerate(keys) if key) + 1
+    header = _header(lines, is_header)
+    if repeated := [key for key, count in Counter(header.keys).items() if key and count > 1]:
+        raise InputError(
+            f'Line {header.line} has the heading "{repeated[0]}" twice. Rename one of the columns.'
+        )
+    records = [(line, cells) for line, cells in _records(lines, header) if any(map(str.strip, cells))]
+    keys = header.keys[: max(at for at, key in enumerate(header.keys) if key) + 1]
+    _require_width(records, len(keys))
+    rows = [_row(line, cells, keys) for line, cells in records if not _repeats(cells, header.keys)]
+    return Table(keys, rows)
+
+
+def _require_width(records: list[tuple[int, list[str]]], width: int) -> None:
+    wide = [(line, cells) for line, cells in records if any(map(str.strip, cells[width:]))]
     refuse_rows(
-        [
-            (line, f"has {len(cells)} cells, but the header has {width}")
-            for line, cells in rows
-            if any(map(str.strip, cells[width:]))
-        ],
+        [(line, f"has {len(cells)} cells, but the header has {width}") for line, cells in wide],
         "Put double quotes around any cell that holds the separator.",
     )
-    padded = [(line, [*cells, *[""] * width][:width]) for line, cells in rows if not _repeats(cells, keys)]
-    return Table(keys[:width], [Row(line, dict(zip(keys, cells, strict=False))) for line, cells in padded])
+
+
+def _row(line: int, cells: list[str], keys: list[str]) -> Row:
+    return Row(line, dict.fromkeys(keys, "") | dict(zip(keys, cells, strict=False)))
 
 
 def _repeats(cells: list[str], keys: list[str]) -> bool:
@@ -99,64 +120,60 @@ def _repeats(cells: list[str], keys: list[str]) -> bool:
     return key_of(cells[0]) == keys[0] and list(map(key_of, cells)) == keys
 
 
-def _header(lines: list[str], is_header: IsHeader) -> tuple[int, str, list[str]]:
-    for at, line in islice(enumerate(lines), HEADER_WITHIN):
+def _header(lines: list[str], is_header: IsHeader) -> _Header:
+    for at, line in islice(enumerate(lines, 1), HEADER_WITHIN):
         for delimiter in sorted(DELIMITERS, key=lambda delimiter: delimiter not in line):
             with suppress(csv.Error):
-                keys = list(map(key_of, next(csv.reader([line], delimiter=delimiter), [])))
-                if any(keys) and is_header(keys):
-                    return at, delimiter, keys
+                cells = next(csv.reader([line], delimiter=delimiter), [])
+                if any(keys := list(map(key_of, cells))) and is_header(keys):
+                    return _Header(at, delimiter, keys, _is_spaced(cells))
     raise NoHeader(f'The file starts with "{next(filter(str.strip, lines)).strip()[:80]}".')
 
 
-def _records(lines: list[str], delimiter: str, above: int, width: int) -> list[tuple[int, list[str]]]:
-    """Each record with its first line. Quotes are syntax only where a program would have written them so."""
+def _is_spaced(headings: list[str]) -> bool:
+    return len(headings) > 1 and all(each.startswith(" ") for each in headings[1:]) and headings[0][:1] != " "
+
+
+def _records(lines: list[str], header: _Header) -> Iterator[tuple[int, list[str]]]:
+    """Each record with its first line."""
     csv.field_size_limit(LONGEST_CELL)
-    literal = [(above + at, _split(line, delimiter)) for at, line in enumerate(lines, 1)]
-    if delimiter == "\t" and _quotes_are_literal(lines, [cells for _, cells in literal], width):
-        return literal
-    return list(_quoted(lines, delimiter, above, width))
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    return line.rstrip("\r\n").split(delimiter)
-
-
-def _quotes_are_literal(lines: list[str], split: list[list[str]], width: int) -> bool:
-    """Many tab-separated files know no quoting. A writer that does would leave no quote bare."""
-    if not all(len(cells) == width for cells in split if any(map(str.strip, cells))):
-        return False
-    return any('"' in cell and not re.fullmatch(r'"([^"]|"")*"', cell) for cells in split for cell in cells)
-
-
-def _quoted(lines: list[str], delimiter: str, above: int, width: int) -> Iterator[tuple[int, list[str]]]:
-    at = 0
+    at, is_literal = header.line, header.delimiter == "\t" and _knows_no_quoting(lines, header)
     while at < len(lines):
-        cells, used = _record(lines, at, delimiter, width)
-        yield above + at + 1, cells
+        cells, used = (header.split(lines[at]), 1) if is_literal else _record(lines, at, header)
+        yield at + 1, cells
         at += used
 
 
-def _record(lines: list[str], at: int, delimiter: str, width: int) -> tuple[list[str], int]:
+def _knows_no_quoting(lines: list[str], header: _Header) -> bool:
+    """As with many tab-separated files: every line is a row, and some quote is bare, as no writer would leave it."""
+    rows = [header.split(line) for line in lines[header.line :] if line.strip()]
+    if any(len(cells) != len(header.keys) for cells in rows):
+        return False
+    return any('"' in cell and not QUOTED.fullmatch(cell) for cells in rows for cell in cells)
+
+
+def _record(lines: list[str], at: int, header: _Header) -> tuple[list[str], int]:
     """The cells, and how many lines they take. A stray quote must not swallow the rows that follow it."""
-    bare = _split(lines[at], delimiter)
-    reader = csv.reader((lines[row] for row in range(at, len(lines))), delimiter=delimiter, strict=True)
+    bare, rest = header.split(lines[at]), (lines[row] for row in range(at, len(lines)))
+    reader = csv.reader(rest, delimiter=header.delimiter, skipinitialspace=header.is_spaced, strict=True)
     try:
         cells = next(reader)
     except csv.Error:
         return bare, 1
-    return (bare, 1) if len(cells) != width == len(bare) else (cells, reader.line_num)
+    return (bare, 1) if len(cells) != len(header.keys) == len(bare) else (cells, reader.line_num)
 
 
 def _from_json(text: str, is_header: IsHeader) -> Table:
-    lines = [(at, line) for at, line in enumerate(re.split("\r\n|\r|\n", text), 1) if line.strip()]
+    if text.lstrip().startswith("["):
+        raise InputError("The file is one JSON array. Save it as JSON Lines, with one object on each line.")
+    lines = [(at, line) for at, line in enumerate(io.StringIO(text, newline=None), 1) if line.strip()]
     parsed = [(at, _object(line)) for at, line in lines]
     refuse_rows(
         [(at, "is not a JSON object") for at, values in parsed if values is None],
         "JSON Lines has one whole object on each line.",
     )
     rows = [(at, values) for at, values in parsed if values]
-    keys = _distinct(key for _, values in rows for key in values)
+    keys = list({key: None for _, values in rows for key in values})
     if not is_header(keys):
         raise NoHeader(f"The file's keys are {', '.join(keys[:MOST_LISTED])}.")
     return Table(keys, [Row(at, dict.fromkeys(keys, "") | values) for at, values in rows])
@@ -174,7 +191,3 @@ def _cell(value: object) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _distinct(keys: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(keys))

@@ -16,6 +16,7 @@ from solver.files import read_file
 
 Source = str | Path | bytes
 
+UNKNOWN = "This is not an IDX, NPZ or NPY file, nor a table of texts in plain CSV, TSV or JSON Lines."
 IMAGE_NAMES = ("images", "inputs", "x", "x_test", "test_images", "data", "arr_0")
 LABEL_NAMES = ("labels", "targets", "y", "y_test", "test_labels", "label", "target", "arr_1")
 
@@ -83,7 +84,7 @@ def _parse(content: bytes) -> dict[str, np.ndarray]:
         return {"": read_idx(content)}
     if is_numpy(content):
         return read_numpy(content)
-    raise InputError("This is not an IDX, NPZ or NPY file." if content else "The file is empty.")
+    raise InputError(UNKNOWN if content else "The file is empty.")
 
 
 def _pick(arrays: dict[str, np.ndarray], usual: tuple[str, ...], place: str) -> np.ndarray:

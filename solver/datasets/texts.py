@@ -12,8 +12,8 @@ from solver.errors import InputError
 from solver.tables import NoHeader, Row, Table, key_of, read_table, refuse_rows
 
 LONGEST_TEXT = 100_000
-INDEX = re.compile(r"([-+]?[0-9]{1,9})([.,]0{1,2}|\.0{4,})?")
-NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+")
+INDEX = re.compile(r"([-+]?[0-9]{1,9})([.,]0{1,2}|\.0{4,})?([eE]\+?0+)?")
+NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class _Column:
 
 
 TEXT_HEADINGS = (
-    ("text", "sentence", "review", "texts", "sentences", "review_text", "comment_text", "tweet_text"),
+    ("text", "sentence", "review", "texts", "sentences", "review_text", "comment_text", "question", "query"),
     ("content", "body", "comment", "message", "tweet", "document", "utterance", "phrase", "sms", "input"),
-    ("question", "query", "headline", "description"),
+    ("tweet_text", "headline", "description"),
 )
 LABEL_HEADINGS = (
     ("label", "labels", "target", "class", "gold_label", "class_index"),
@@ -118,7 +118,7 @@ def _label_fault(label: str, is_index: bool) -> str:
 
 
 def _indexes(labels: list[str]) -> tuple[np.ndarray, None]:
-    return np.array([int(re.split("[.,]", label)[0]) for label in labels], np.int64), None
+    return np.array([int(re.split("[.,eE]", label)[0]) for label in labels], np.int64), None
 
 
 def _named(labels: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -3,9 +3,10 @@
 The order of the words is found by deleting each in turn, as in TextFooler (Jin et al. 2020).
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import count, zip_longest
+from itertools import count, islice, zip_longest
 
 import numpy as np
 
@@ -18,11 +19,11 @@ from solver.threats import Parameters
 from solver.threats.text import Step, Text
 from solver.threats.words import respelt, words_of
 
-TRIES_PER_VISIT = 6
+TRIES_PER_VISIT = 3
 PROBING_SHARE = 1 / 3
 """Of the query budget. In a text with more words than that, neighbours are deleted together."""
 WANTED_FAILURES = 3
-QUERIES_FOR_MORE = 30
+QUERIES_FOR_MORE = 10
 """Once there is a failure to show, others are worth only this many further queries."""
 IDLE_SWEEPS = 20
 
@@ -30,14 +31,14 @@ IDLE_SWEEPS = 20
 def search(collector: Collector, threat: Text, spec: SearchSpec) -> None:
     asker = _Asker(collector, threat)
     if asker.editable:
-        _Greedy(asker, collector.stream("greedy"), _by_importance(asker)).run(min(WANTED_FAILURES, spec.keep))
+        _Greedy(asker, collector.stream("greedy"), _by_importance(asker)).run(spec.keep)
 
 
 class _Asker:
     """Puts each text to the system once, within the query budget."""
 
     def __init__(self, collector: Collector, threat: Text) -> None:
-        self.collector, self.threat, self.limit = collector, threat, threat.queries
+        self.collector, self.threat = collector, threat
         self.text = text_of(collector.case.image)
         self.words = words_of(self.text)
         self.editable = [at for at in range(len(self.words)) if self._is_editable(at)]
@@ -50,7 +51,12 @@ class _Asker:
 
     @property
     def is_spent(self) -> bool:
-        return self.queries >= self.limit or self.collector.is_spent
+        return self.queries >= self.threat.queries or self.collector.is_spent
+
+    @property
+    def has_unknown_failure(self) -> bool:
+        tried = self.collector.tried()
+        return any(_is_failure(seen) and not self.collector.is_known(steps) for steps, seen in tried)
 
     def without(self, positions: list[int]) -> Seen:
         """A deletion is no member of the threat, so it is never a candidate."""
@@ -76,7 +82,7 @@ class _Asker:
 
 def _by_importance(asker: _Asker) -> list[int]:
     """The editable positions, by how near to failing their deletion brings the system. Long words win ties."""
-    groups = max(1, min(len(asker.editable), int(asker.limit * PROBING_SHARE)))
+    groups = max(1, min(len(asker.editable), int(asker.threat.queries * PROBING_SHARE)))
     leads: dict[int, float] = {}
     for group in np.array_split(asker.editable, groups):
         leads |= dict.fromkeys(group.tolist(), asker.without(group.tolist()).lead if groups > 1 else 0)
@@ -92,25 +98,33 @@ class _Greedy:
     """The best edits so far, which do not yet make the system fail."""
     visits: dict[tuple[int, str], Iterator[Step]] = field(default_factory=dict)
 
-    def run(self, wanted: int) -> None:
-        fresh: set[frozenset[int]] = set()
-        for failure in self._failures():
-            if not self.asker.collector.is_known(failure):
-                fresh.add(frozenset(step["word"] for step in failure))
-                self.asker.limit = min(self.asker.limit, self.asker.queries + QUERIES_FOR_MORE)
-            if len(fresh) >= wanted:
-                return
+    def run(self, most: int) -> None:
+        """A regeneration retraces the first search, and goes further only if all of its failures are stored."""
+        outcomes = self._sweeps()
+        while self._gather(outcomes, most) and not self.asker.has_unknown_failure:
+            pass
 
-    def _failures(self) -> Iterator[Parameters]:
-        """Sweep over the words again and again, with other edits each time, until nothing new is left to try."""
+    def _gather(self, outcomes: Iterator[Parameters | None], most: int) -> bool:
+        """Go on to a failure, and a little beyond it for others in other words. False if the search has ended."""
+        found, stop = [], math.inf
+        for failure in outcomes:
+            if failure:
+                found.append(frozenset(_positions(failure)))
+                stop = min(stop, self.asker.queries + QUERIES_FOR_MORE)
+            if len(set(found)) >= WANTED_FAILURES or len(found) >= most or self.asker.queries >= stop:
+                return True
+        return False
+
+    def _sweeps(self) -> Iterator[Parameters | None]:
+        """Visit the words again and again, with other edits each time, until nothing new is left to try."""
         idle = 0
         for sweep in count():
             queries = self.asker.queries
             for position in self._order(sweep):
                 if self.asker.is_spent:
                     return
-                if failure := self._visit(position):
-                    yield self._pruned(failure)
+                failure = self._visit(position)
+                yield failure and self._pruned(failure)
             idle = idle + 1 if self.asker.queries == queries else 0
             if idle == IDLE_SWEEPS:
                 return
@@ -126,15 +140,15 @@ class _Greedy:
     def _visit(self, position: int) -> Parameters | None:
         """Try a few edits of one word. Return one that fails, or else keep the best if it is a gain."""
         base = self._with_room_for(position)
-        trials = [[*base, step] for step in self._next_steps(position, base)]
-        answered = [(steps, self.asker.after(steps)) for steps in trials]
-        usable = [(steps, seen) for steps, seen in answered if seen.feasible and not doubt(seen.verdict)]
-        if not usable:
-            return None
-        best, seen = max(usable, key=lambda pair: (pair[1].failing, pair[1].lead))
-        if seen.failing:
-            return best
-        if self._is_blind or seen.lead > self.asker.after(self.steps).lead:
+        leads: list[tuple[float, Parameters]] = []
+        for step in self._next_steps(position, base):
+            seen = self.asker.after(steps := [*base, step])
+            if _is_failure(seen):
+                return steps
+            if seen.feasible and not doubt(seen.verdict):
+                leads.append((seen.lead, steps))
+        lead, best = max(leads, key=lambda pair: pair[0], default=(-math.inf, self.steps))
+        if self._is_blind or lead > self.asker.after(self.steps).lead:
             self.steps = best
         return None
 
@@ -149,13 +163,12 @@ class _Greedy:
         choices = [[step for step in self.steps if step["word"] != other] for other in changed]
         return choices[0] if self._is_blind else max(choices, key=lambda steps: self.asker.after(steps).lead)
 
-    def _next_steps(self, position: int, base: Parameters) -> list[Step]:
+    def _next_steps(self, position: int, base: Parameters) -> Iterator[Step]:
         own = [step["after"] for step in base if step["word"] == position]
         key = position, own[-1] if own else self.asker.words[position].spelling
         if key not in self.visits:
             self.visits[key] = self._endless(*key)
-        tries = 1 if self._is_blind else TRIES_PER_VISIT
-        return [step for _, step in zip(range(tries), self.visits[key], strict=False)]
+        return islice(self.visits[key], 1 if self._is_blind else TRIES_PER_VISIT)
 
     def _endless(self, position: int, spelling: str) -> Iterator[Step]:
         """A word's edits, round and round. The kinds take turns, so that a large one does not crowd out the rest."""
@@ -170,9 +183,14 @@ class _Greedy:
         """Undo edits until each one left is needed for the failure."""
         for position in _positions(steps):
             fewer = _undone(steps, position)
-            if fewer and (seen := self.asker.after(fewer)).failing and not doubt(seen.verdict):
+            if fewer and _is_failure(self.asker.after(fewer)):
                 return self._pruned(fewer)
         return steps
+
+
+def _is_failure(seen: Seen) -> bool:
+    """One that a rule doubts is no reason to stop."""
+    return seen.failing and not doubt(seen.verdict)
 
 
 def _positions(steps: Parameters) -> list[int]:

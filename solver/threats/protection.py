@@ -47,12 +47,22 @@ def protected_positions(text: str, phrases: tuple[str, ...], patterns: tuple[str
 def _in_phrases(text: str, phrases: tuple[str, ...]) -> set[int]:
     """A phrase also protects a word that it is a part of, as "Acme" does "Acme's" and "anti-Acme"."""
     parts = [(part, at) for at, word in enumerate(words_of(text)) for part in _parts(word.spelling)]
-    spellings, found = [part for part, _ in parts], set()
-    for wanted in map(_parts, phrases):
-        for start, first in enumerate(spellings):
-            if first == wanted[0] and spellings[start : start + len(wanted)] == wanted:
-                found |= {at for _, at in parts[start : start + len(wanted)]}
-    return found
+    spellings, listed = [part for part, _ in parts], _by_first_part(phrases)
+    return {
+        at
+        for start, first in enumerate(spellings)
+        for wanted in listed.get(first, [])
+        if spellings[start : start + len(wanted)] == wanted
+        for _, at in parts[start : start + len(wanted)]
+    }
+
+
+@lru_cache(maxsize=8)
+def _by_first_part(phrases: tuple[str, ...]) -> dict[str, list[list[str]]]:
+    listed: dict[str, list[list[str]]] = {}
+    for parts in map(_parts, phrases):
+        listed.setdefault(parts[0], []).append(parts)
+    return listed
 
 
 def _parts(phrase: str) -> list[str]:

@@ -55,7 +55,7 @@ class Text(Threat):
         description="Regular expressions, in RE2's syntax. A word that a match overlaps is never changed.",
     )
     queries: int = Field(
-        500,
+        200,
         ge=2,
         le=1_000_000,
         title="Query budget",

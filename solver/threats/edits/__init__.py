@@ -8,6 +8,9 @@ from pydantic import BeforeValidator, Field, SerializeAsAny
 from solver.records import Catalogue, Record
 from solver.threats.words import Word
 
+MOST_LETTERS = 200
+"""A longer run is no word, and its options would take memory by the square of its length."""
+
 
 class Edit(Record):
     kind: str
@@ -55,9 +58,6 @@ class LetterEdit(Edit):
         """The word with the letter at this index changed."""
         raise NotImplementedError
 
-
-MOST_LETTERS = 200
-"""A longer run is no word, and its options would take memory by the square of its length."""
 
 EDITS = Catalogue(Edit, __name__)
 AnyEdit = Annotated[SerializeAsAny[Edit], BeforeValidator(EDITS.parse)]

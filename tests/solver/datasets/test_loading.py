@@ -51,7 +51,7 @@ def test_every_form_gives_the_same_cases(inputs, labels, expected):
     ("inputs", "labels", "place", "cause"),
     [
         (b"", None, "data.inputs", "empty"),
-        (b"label,pixel\n", None, "data.inputs", "not an IDX"),
+        (b"label,pixel\n", None, "data.inputs", "Images need an IDX"),
         (idx(GREY)[:-3], idx(LABELS), "data.inputs", "promises"),
         (idx(GREY), gzip.compress(idx(LABELS))[:-9], "data.labels", "cut short"),
         (idx(GREY), None, "data.labels", "labels file is needed"),
