@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from solver.evidence import Attempt, Candidate, Case, Outcome
-from solver.generation.keeping import doubt
+from solver.generation.keeping import doubt, priority
 from solver.referee import Referee
 from solver.threats.provable import Provable
 
@@ -15,7 +15,7 @@ def measure_best(
     offered = [each for attempt in attempts for each in attempt.candidates if each.feasible]
     if not offered:
         return attempts
-    best = max(offered, key=lambda each: (-doubt(each.verdict), _failures(each), _tie_break(referee, each)))
+    best = min(offered, key=lambda each: _rank(referee, each))
     if not always and any(_failures(earlier) >= _failures(best) for earlier in measured):
         return attempts
     judged = referee.measure(case, best, earlier=len(measured))
@@ -34,6 +34,12 @@ def _with_measured(attempt: Attempt, best: Candidate, judged: Candidate) -> Atte
         failing=max(attempt.suspects, int(holds_it)),
         valid_failing=int(holds_it and judged.verdict is not None and not doubt(judged.verdict)),
     )
+
+
+def _rank(referee: Referee, candidate: Candidate) -> tuple[float, ...]:
+    failures = _failures(candidate)
+    failing = failures >= referee.failure.probability * referee.sampling.selection_draws
+    return *priority(candidate.verdict, failing), -failures, -_tie_break(referee, candidate)
 
 
 def _tie_break(referee: Referee, candidate: Candidate) -> float:

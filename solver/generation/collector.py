@@ -13,7 +13,7 @@ from solver.access import Access
 from solver.budget import Budget
 from solver.cost import Meter
 from solver.evidence import Attempt, Candidate, Case, Outcome, Verdict
-from solver.generation.keeping import Best, Key, Tried, doubt, is_valid
+from solver.generation.keeping import Best, Key, Tried, doubt, is_valid, priority
 from solver.protocol import SearchSpec
 from solver.referee import Referee
 from solver.states import Validity
@@ -206,8 +206,9 @@ class Collector:
         )
         if not self._is_random:
             return [(self.mildest, (doubted, distance))]
-        surest = doubted, -seen.share, -seen.lead
-        return [(self.surest, surest), (self.mildest, (doubted, -1, distance) if seen.share == 1 else surest)]
+        first = priority(seen.verdict, seen.failing)
+        surest = *first, -seen.share, -seen.lead
+        return [(self.surest, surest), (self.mildest, (*first, -1, distance) if seen.share == 1 else surest)]
 
     def _is_accounted_for(self, parameters: Parameters, seen: Seen) -> bool:
         """The first search counted what the rule dismissed. Storing that now would clear the case twice over."""

@@ -53,3 +53,8 @@ def is_valid(verdict: Verdict | None) -> bool:
 def doubt(verdict: Verdict | None) -> int:
     """Failures that a rule accepts are saved first, so that a broken case always has its witness."""
     return {Validity.VALID: 0, Validity.INVALID: 2}.get(verdict.validity, 1) if verdict else 0
+
+
+def priority(verdict: Verdict | None, failing: bool) -> tuple[bool, bool, int]:
+    """Least first, for a random system. An uncertain failure must not lose its turn to a valid success."""
+    return verdict is not None and verdict.validity is Validity.INVALID, not failing, doubt(verdict)
