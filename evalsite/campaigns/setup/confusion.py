@@ -8,6 +8,7 @@ from evalsite.campaigns.setup.clean_run import REJECTED, CleanRun
 
 MOST_CLASSES = 12
 SHADES = 4
+FITS_ACROSS = 24
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Matrix:
 
     @property
     def has_long_names(self) -> bool:
-        return any(len(row.name) > 3 for row in self.rows)
+        return any(len(row.name) > 3 for row in self.rows) and sum(map(len, self.columns)) > FITS_ACROSS
 
 
 def confusion_matrix(run: CleanRun, names: list[str]) -> Matrix:

@@ -60,7 +60,8 @@ def tailor(validity: Slot, document: dict[str, Any], threat: Threat | None) -> N
         Option(each, NAMES[each][0], each == chosen, NAMES[each][1]) for each in _oracles(threat)
     ]
     offer_only(slots[RULE], _fitting(threat).__contains__)
-    slots[RULE].help = ""
+    slots[RULE].help, slots[PROXY].template = "", "part_menu"
+    slots[PROXY] = slots.pop(PROXY)  # last, as the least wanted
     left_out = [RULE] * (chosen != Oracle.RULE) + [PROXY] * (
         chosen == Oracle.ASSUMED and not slots[PROXY].text
     )

@@ -10,7 +10,10 @@ from solver.validity.proxies import Proxy, Scorer
 
 
 class Similarity(Proxy):
-    """How like the original a candidate is: the correlation of pixels, or the share of characters in common."""
+    """How like the original a candidate is on the surface. Meaning plays no part.
+
+    It is the correlation of pixels, or the share of characters in common.
+    """
 
     model_config = ConfigDict(title="Similarity to the original")
 

@@ -93,7 +93,7 @@ def _links(current: Step, draft: Campaign | None) -> list[StepLink]:
         )
         for position, step in enumerate(Step)
     ]
-    if draft and value_at(draft.draft, steps.DEVELOPMENT):
+    if draft and not draft.is_text and value_at(draft.draft, steps.DEVELOPMENT):
         url = reverse("campaigns:develop", args=[draft.pk]) if links[-1].url else ""
         links.insert(-1, StepLink("Develop (optional)", url, is_current=False, is_done=draft.trials.exists()))
     return links

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_POST
@@ -9,7 +10,6 @@ from pydantic import ValidationError
 
 from evalsite.artifacts import store
 from evalsite.campaigns import access, attachments, library
-from evalsite.campaigns.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile
 from evalsite.campaigns.setup import (
     editing,
@@ -25,8 +25,8 @@ from evalsite.campaigns.setup import (
 from evalsite.campaigns.setup.fields import Slot, attach, value_at, with_values
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
+from solver.datasets import Dataset
 from solver.errors import InputError
-from solver.evidence import Case
 from solver.mistakes import first_mistake
 from solver.threats import THREATS
 from solver.threats.text import Text
@@ -147,21 +147,18 @@ def _reach(request: HttpRequest, draft: Campaign, parameters: Any) -> dict[str, 
         chosen = THREATS.parse(parameters)
     except ValidationError as error:
         return {"preview_problem": str(first_mistake(error))}
-    samples = pictures.reveal_samples(
-        library.open_data(draft.data_file), PREVIEWED_SAMPLES, access.user_of(request)
-    )
+    dataset, user = library.open_data(draft.data_file), access.user_of(request)
     try:
         if isinstance(chosen, Text):
-            return _edited(chosen, holding.attached_in(parameters, access.user_of(request)), samples)
+            return _edited(chosen, parameters, dataset, user)
+        samples = pictures.reveal_samples(dataset, PREVIEWED_SAMPLES, user)
         return {"description": chosen.describe(), "sheet": pictures.contact_sheet(chosen, samples)}
     except InputError as error:
         return {"preview_problem": error.message}
 
 
-def _edited(threat: Text, attached: Attached, samples: list[Case]) -> dict[str, Any]:
+def _edited(threat: Text, parameters: Any, dataset: Dataset, user: User) -> dict[str, Any]:
+    attached = holding.attached_in(parameters, user)
     opened = threat.opened({place: store.read(file.sha256) for place, file in attached.items()})
-    return {
-        "description": threat.describe(),
-        "examples": [sentences.reach_of(opened, sample) for sample in samples],
-        "unshown": [edit.describe() for edit in threat.edits if edit.is_slow],
-    }
+    samples = pictures.reveal_samples(dataset, PREVIEWED_SAMPLES, user)
+    return {"description": threat.describe(), "reach": sentences.reach_of(opened, dataset, samples, user)}
