@@ -63,7 +63,7 @@ class Extreme:
 class Semantic(Threat):
     """The image may be turned, moved, relit, covered or compressed. People or a rule judge what it then shows."""
 
-    model_config = ConfigDict(title="Rotations, lighting and other transforms")
+    model_config = ConfigDict(title="Rotations and shifts, lighting and more")
 
     family: Literal["semantic"] = "semantic"
     transforms: tuple[AnyTransform, ...] = Field(
