@@ -76,11 +76,13 @@ def propagate(
     return bounds
 
 
-def refine(network: Network, known: Bounds, relax: Relax, start: int) -> Bounds:
+def refine(
+    network: Network, known: Bounds, relax: Relax, start: int, checkpoint: Callable[[], None] = lambda: None
+) -> Bounds:
     """Narrow the layers from `start` on, where all are `known`."""
     bounds = known.before(start)
     for ranges in known.layers[start:]:
-        bounds = bounds.then(_tighten(network, bounds, ranges, relax, lambda: None))
+        bounds = bounds.then(_tighten(network, bounds, ranges, relax, checkpoint))
     return bounds
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from solver.verify.box import Box
+from solver.verify.box import Box, enclose
+from solver.verify.relaxation import parallel
 
 _ROUNDING = 2.0**-40  # relative; far more than the float64 rounding of one operation here
 
@@ -47,8 +48,7 @@ class Form:
 
     @property
     def range(self) -> Box:
-        radius = self.swing + _ROUNDING * self.size
-        return Box(self.centre - radius, self.centre + radius)
+        return enclose(self.centre, self.swing + _ROUNDING * self.size)
 
     def __add__(self, other: "Form") -> "Form":
         total = Form(self.centre + other.centre, self.slopes + other.slopes, self.slack + other.slack)
@@ -86,6 +86,15 @@ class Form:
             slope * self.slack + miss.radius,
         )
         return line._padded(self.size + 1)
+
+    def rectified(self, ranges: Box) -> "Form":
+        """Through a ReLU, for values that also lie in `ranges`."""
+        lines = parallel(ranges)
+        slope, half_gap = lines.slope, lines.gap / 2
+        line = Form(
+            slope * self.centre + half_gap, slope[..., None] * self.slopes, slope * self.slack + half_gap
+        )
+        return line._padded(line.size + slope * self.size).or_within(ranges.rectified())
 
     def or_within(self, ranges: Box) -> "Form":
         """Plain `ranges` take the place of any value whose slack alone is as wide."""

@@ -11,8 +11,9 @@ from solver.budget import Budget, OutOfTime
 from solver.verify.box import Box
 from solver.verify.decision import Verdict
 from solver.verify.errors import Unverifiable
+from solver.verify.lighting.leads import bound_leads
 from solver.verify.lighting.tones import Lighting, Shades
-from solver.verify.lighting.zonotope import Zonotope, bound_leads
+from solver.verify.lighting.zonotope import Zonotope
 from solver.verify.network import Network
 
 _MAX_BATCH = 32

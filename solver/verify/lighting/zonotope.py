@@ -1,20 +1,15 @@
-"""Linear bounds on a network over images that move together."""
+"""A set of images whose pixels move together."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from solver.verify.ball import Ball
-from solver.verify.box import Box
 from solver.verify.lighting.forms import Form
-from solver.verify.network import UNDERFLOW, UNIT_ROUNDOFF, Network
+from solver.verify.network import UNDERFLOW, UNIT_ROUNDOFF
 from solver.verify.products import Matrix
-from solver.verify.propagation import Bounds, bound_rows, propagate
-from solver.verify.relaxation import adaptive, parallel
 
 
 @dataclass(frozen=True)
@@ -50,22 +45,3 @@ class Zonotope:
         count = len(self.tones)
         shape = count, self.form.centre.shape[1]
         return sparse.csr_array((np.ones(count), self.tones, np.arange(count + 1)), shape)
-
-
-def bound_leads(
-    network: Network,
-    pixels: Box,
-    images: Zonotope,
-    known: tuple[Box, ...],
-    rows: np.ndarray,
-    checkpoint: Callable[[], None],
-) -> tuple[np.ndarray, tuple[Box, ...]]:
-    """Lower bounds [N, rows] on `rows` [rows, outputs] over the images that lie in both sets, and the layers' ranges.
-
-    Those are no looser than the ranges `known` for the same images.
-    """
-    # Propagation asks a ball only for `least`, `along` and its cases.
-    bounds = propagate(network, Bounds(pixels, known, cast(Ball, images)), parallel, checkpoint)
-    each = np.broadcast_to(rows, (len(pixels), *rows.shape))
-    lower = np.maximum(*(bound_rows(network, bounds, each, relax) for relax in (parallel, adaptive)))
-    return lower, bounds.layers

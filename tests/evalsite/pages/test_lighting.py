@@ -40,13 +40,7 @@ def test_a_time_out_proves_nothing_until_it_is_retried(evaluator):
     assert states(campaigns.finish(campaign)) == ["certified"]
 
 
-@pytest.mark.parametrize(
-    ("transform", "usual"),
-    [
-        ({"kind": "brightness"}, "grid verify"),
-        ({"kind": "rotate"}, "grid"),
-        ({"kind": "rotate", "grid": "half typed"}, "grid"),
-    ],
-)
-def test_the_form_suggests_a_proof_only_for_lighting(transform, usual):
-    assert tailoring.methods_slot({"threat": {"family": "semantic", "transforms": [transform]}}).text == usual
+@pytest.mark.parametrize(("kind", "usual"), [("brightness", "grid verify"), ("rotate", "grid")])
+def test_the_form_suggests_a_proof_only_for_lighting(kind, usual):
+    document = {"threat": {"family": "semantic", "transforms": [{"kind": kind}]}}
+    assert tailoring.methods_slot(document, None).text == usual

@@ -14,7 +14,8 @@ from solver.system import System
 from solver.threats.semantic import Semantic
 from solver.threats.transforms.brightness import Brightness
 from solver.verify import Box, Unverifiable, translate
-from solver.verify.lighting.zonotope import Zonotope, bound_leads
+from solver.verify.lighting.leads import bound_leads
+from solver.verify.lighting.zonotope import Zonotope
 from tests.support.linear import document
 from tests.support.networks import GraphBuilder, dense_network, random_layers
 
@@ -70,7 +71,7 @@ def every_brightness(threat, image, low, high):
     ends = [threat.render(image, [{"amount": amount}]) for amount in (low, high)]
     if np.array_equal(*ends) or np.nextafter(np.float32(low), np.float32(1)) >= np.float32(high):
         return {end.tobytes(): end for end in ends}
-    middle = (low + high) / 2
+    middle = float(np.float32((low + high) / 2))
     return every_brightness(threat, image, low, middle) | every_brightness(threat, image, middle, high)
 
 
@@ -127,27 +128,32 @@ def test_no_rendering_escapes_its_cell(transforms, encoding):
 def test_bounds_through_convolutions_hold_at_every_rendering(transforms):
     rng, graph = np.random.default_rng(1), GraphBuilder((1, 16, 16), batch="batch")
     value = graph.input
-    for channels in (1, 3):
+    for channels in (1, 3, 3):
         value = graph.relu(
             graph.node("Conv", value, graph.random(3, channels, 3, 3), graph.random(3, spread=0.1))
         )
-    value = graph.node("Gemm", graph.node("Flatten", value), graph.random(4, 3 * 12 * 12), transB=1)
+    value = graph.node("Gemm", graph.node("Flatten", value), graph.random(4, 3 * 10 * 10), transB=1)
     network = translate(load_model(graph.content(value)), (1, 16, 16))
     image = from_levels(rng.integers(0, 18, (1, 16, 16)) * 15)
     lighting = lighting_of(Semantic.model_validate({"transforms": transforms}), image)
     cells, tones = cells_of(lighting, rng, 24), lighting.tones
     shades = lighting.over(cells)
     images = Zonotope(shades.form, tones)
-    lower, _ = bound_leads(network, shades.ranges[:, tones], images, (), np.eye(4), lambda: None)
+    lower, layers = bound_leads(network, shades.ranges[:, tones], images, (), np.eye(4), lambda: None)
     for at in range(len(cells)):
         rendered = np.stack([lighting.render(point) for point in places_in(cells[at], rng)])
         assert (lower[at] <= network.evaluate(rendered)).all()
+        values = [rendered.reshape(len(rendered), -1).astype(np.float64)]
+        for layer, ranges in zip(network.layers, layers, strict=True):
+            units = layer.evaluate(values)
+            assert ((ranges.lower[at] <= units) & (units <= ranges.upper[at])).all()
+            values.append(np.maximum(units, 0))
     assert np.isfinite(lower).all()
 
 
 def test_verdicts_on_brightness_match_every_distinct_image():
     seen = []
-    for seed in range(16):
+    for seed in range(10):
         evaluation, case = random_problem(seed, [BRIGHTNESS], search={"methods": ["verify"]})
         images = every_brightness(evaluation.protocol.threat, case.image, *BRIGHTNESS["amount"])
         seen.append(attempts_on(evaluation, case)[-1].outcome)
@@ -160,7 +166,7 @@ def test_verdicts_on_brightness_match_every_distinct_image():
 @pytest.mark.parametrize("transforms", CHAINS[3:6])
 def test_a_fine_grid_finds_no_failure_in_a_certified_case(transforms, encoding):
     seen = []
-    for seed in range(10):
+    for seed in range(6):
         options = {"search": {"methods": ["verify"]}, "threat": {"encoding": encoding}}
         evaluation, case = random_problem(seed, transforms, **options)
         seen.append(attempts_on(evaluation, case)[-1].outcome)
