@@ -26,7 +26,7 @@ class Standing:
     """Right when clean, and with no valid witness inside the claim's reach."""
     certified: int
     expected: float = 0.0
-    """A random system's accuracy on fresh draws, where every candidate lies inside the claim's reach."""
+    """A random system's accuracy on fresh draws, against the candidates inside the claim's reach."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,8 @@ def _rule(claim: Claim, protocol: Protocol, standing: Standing) -> tuple[Ruling,
         return Ruling.NOT_REFUTED, "The claim gives no accuracy to test."
     cases, claimed = standing.cases, f"the claimed {100 * claim.accuracy:g}%"
     if not _weaker(claim, protocol) and standing.certified / cases >= claim.accuracy:
-        return (
-            Ruling.PROVED,
-            f"{standing.certified:,} of these {cases:,} cases are certified, which meets {claimed}.",
-        )
+        proved = f"{standing.certified:,} of these {cases:,} cases are certified, which meets {claimed}."
+        return Ruling.PROVED, proved + _beyond_these_cases(claim.accuracy, protocol, standing)
     holding = max(standing.ceiling, round(standing.expected * cases))
     _, limit = clopper_pearson(holding, cases, 2 * (1 - protocol.failure.confidence))
     found = f"At most {holding:,} of {cases:,} cases hold"
@@ -80,6 +78,15 @@ def _rule(claim: Claim, protocol: Protocol, standing: Standing) -> tuple[Ruling,
     return (
         Ruling.NOT_REFUTED,
         f"{found}, which leaves room for {claimed}. That is no evidence that it is true.",
+    )
+
+
+def _beyond_these_cases(accuracy: float, protocol: Protocol, standing: Standing) -> str:
+    limit, _ = clopper_pearson(standing.certified, standing.cases, 2 * (1 - protocol.failure.confidence))
+    if limit >= accuracy:
+        return ""
+    return (
+        f" That is for these cases only: allowing for sampling, on others it could be as low as {limit:.1%}."
     )
 
 

@@ -31,7 +31,9 @@ Name = Annotated[
 
 
 class DataSpec(Record):
-    inputs: str = Field(title="Inputs", description="Images as IDX or NPZ, or texts as CSV, TSV or JSON Lines.")
+    inputs: str = Field(
+        title="Inputs", description="Images as IDX or NPZ, or texts as CSV, TSV or JSON Lines."
+    )
     inputs_sha256: Sha256 | None = Field(None, description="If given, the inputs file must have this hash.")
     labels: str | None = Field(None, title="Labels", description="Not needed where the inputs carry labels.")
     labels_sha256: Sha256 | None = Field(None, description="If given, the labels file must have this hash.")
@@ -194,6 +196,14 @@ class Protocol(Record):
                 rule.require_fit(self.threat)
         except ValueError as error:
             raise InputError(str(error), "validity.rule") from None
+        return self
+
+    @model_validator(mode="after")
+    def _claim_on_the_unit_scale(self) -> Self:
+        epsilon = self.claim and self.claim.epsilon
+        if self.threat.family == "linf" and epsilon and epsilon > 1:
+            message = f'pixels run from 0 to 1, so for {epsilon:g} grey levels write "{epsilon:g}/255"'
+            raise InputError(message, "claim.epsilon")
         return self
 
     @model_validator(mode="after")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from evalsite.campaigns.expected import expected_accuracy
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.results import Results
 from solver.claim_answer import ClaimAnswer, Standing, answer, reach_of
@@ -14,12 +15,14 @@ def answer_of(campaign: Campaign, results: Results) -> ClaimAnswer | None:
     claim = campaign.protocol.claim
     if claim is None or campaign.trial_of_id:
         return None
-    standing = Standing(results.cases, results.accuracy.ceiling, results.accuracy.floor)
+    # A conflict shows that some certificate or witness is wrong, so the other certificates prove nothing.
+    certified = 0 if results.states[State.CONFLICT] else results.accuracy.floor
+    standing = Standing(results.cases, results.accuracy.ceiling, certified)
     reach = reach_of(claim, campaign.protocol)
     if reach is not None:
         broken = campaign.cases.filter(state=State.BROKEN, clean_outcome=CleanOutcome.CORRECT)
         beyond = broken.exclude(witness__distance__lte=reach).count()
         standing = replace(standing, ceiling=standing.ceiling + beyond)
-    elif results.expected:
-        standing = replace(standing, expected=results.expected.attacked.share)
+    if expected := expected_accuracy(campaign, reach):
+        standing = replace(standing, expected=expected.attacked.share)
     return answer(claim, campaign.protocol, standing)

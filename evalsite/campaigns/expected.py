@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import BigIntegerField, Count, Sum
+from django.db.models import BigIntegerField, Case, Count, Sum, When
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce
 
@@ -26,13 +26,17 @@ class ExpectedAccuracy:
     """On each case's chosen candidate, or on its original if it has none."""
 
 
-def expected_accuracy(campaign: Campaign) -> ExpectedAccuracy | None:
-    """The limits allow for the draws alone. Pooling cases whose chances differ only makes them cautious."""
+def expected_accuracy(campaign: Campaign, reach: float | None = None) -> ExpectedAccuracy | None:
+    """The limits allow for the draws alone. Pooling cases whose chances differ only makes them cautious.
+
+    A case whose chosen candidate lies beyond `reach` counts by its original.
+    """
     if not campaign.protocol.system.is_random:
         return None
     clean, chosen = whole_number("measurement__correct"), whole_number("chosen__measurement__correct")
+    attacked = chosen if reach is None else Case(When(chosen__distance__lte=reach, then=chosen))
     totals = campaign.cases.filter(measurement__isnull=False).aggregate(
-        cases=Count("pk"), clean=Sum(clean), attacked=Sum(Coalesce(chosen, clean))
+        cases=Count("pk"), clean=Sum(clean), attacked=Sum(Coalesce(attacked, clean))
     )
     if not totals["cases"]:
         return None

@@ -8,6 +8,7 @@ from evalsite.campaigns.models import Awaits, Campaign, Status
 from evalsite.campaigns.results import Results
 from evalsite.campaigns.wording import counted, share
 from solver.access import Access
+from solver.attacks.ledger import Stop
 from solver.evidence import CleanOutcome
 from solver.states import State, Validity
 from solver.validity.rules import Rule
@@ -55,6 +56,13 @@ def _search_limits(campaign: Campaign) -> Iterator[str]:
     protocol = campaign.protocol
     if protocol.threat.access is not Access.GRADIENTS:
         yield f"The attacker saw only the system's {protocol.threat.access}. One who knows more may do better."
+    stopped = campaign.cases.filter(
+        state=State.UNBROKEN,
+        attempts__baseline=False,
+        attempts__details__stop__in=[Stop.CAP.value, Stop.TIME.value],
+    )
+    if short := stopped.values("pk").distinct().count():
+        yield f"In {counted(short, 'unbroken case')} the cap on passes or the time limit cut an attack short."
     if rejected := campaign.cases.filter(clean_outcome=CleanOutcome.REJECTED).count():
         yield f"The system rejects {counted(rejected, 'untouched input')}, and gets no credit for those."
 

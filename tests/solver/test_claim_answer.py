@@ -1,6 +1,7 @@
 import pytest
 
 from solver.claim_answer import Ruling, Standing, answer, reach_of
+from solver.errors import InputError
 from solver.protocol import parse_protocol
 from tests.support.linear import document
 
@@ -48,3 +49,14 @@ def test_a_weaker_attacker_is_flagged_and_can_refute_but_never_prove(weaker):
 )
 def test_only_witnesses_inside_the_claims_threat_speak_against_it(asked, reach):
     assert reach_of(asked.claim, asked) == reach
+
+
+def test_a_proof_on_few_cases_says_how_little_it_shows_of_others():
+    assert f"as low as {0.05 ** (1 / 5):.1%}" in answered(protocol(), 5, 5, 5).reason
+    assert "as low as" not in answered(protocol(), 200, 200, 200).reason
+
+
+def test_a_claim_in_grey_levels_is_refused():
+    with pytest.raises(InputError, match='write "8/255"') as refusal:
+        protocol({"epsilon": 8})
+    assert refusal.value.place == "claim.epsilon"

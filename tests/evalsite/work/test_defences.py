@@ -9,6 +9,7 @@ from scipy import stats
 
 from evalsite.audit.bundle import write_bundle
 from evalsite.campaigns import claims
+from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.results import results_of
 from solver.claim_answer import Ruling
 from tests.support import campaigns
@@ -63,6 +64,37 @@ def test_a_failure_under_a_larger_threat_does_not_refute_a_smaller_claim():
         return claims.answer_of(campaign, results_of(campaign)).ruling
 
     assert (ruling(0.1), ruling(0.01)) == (Ruling.REFUTED, Ruling.NOT_REFUTED)
+
+
+@pytest.mark.parametrize("smaller", [{"epsilon": 0.001}, {"access": "labels"}])
+def test_a_random_system_that_is_right_as_often_as_claimed_is_not_refuted_by_a_larger_threat(smaller):
+    """Each original fails on about one draw in eight, which meets this failure event but leaves the claim true."""
+    campaign = campaigns.linf_campaign(
+        None,
+        cases=[(campaigns.ACROSS, 0.12 + level / 255, campaigns.ACROSS) for level in range(4)],
+        system={"stages": [{"kind": "noise", "sigma": 0.2}]},
+        failure={"probability": 0.01},
+        claim={"accuracy": 0.7, **smaller},
+        search=BRIEF,
+    )
+    found = results_of(campaign)
+    assert found.accuracy.ceiling == 0 and found.expected.attacked.share < 0.7 < found.expected.clean.share
+    assert claims.answer_of(campaign, found).ruling is Ruling.NOT_REFUTED
+
+
+def test_no_claim_is_proved_beside_a_conflict():
+    campaign = campaigns.linf_campaign(None, claim={"accuracy": 0.3})
+    assert claims.answer_of(campaign, results_of(campaign)).ruling is Ruling.PROVED
+    campaign.cases.filter(index=0).update(state="conflict")
+    assert claims.answer_of(campaign, results_of(campaign)).ruling is Ruling.NOT_REFUTED
+
+
+@pytest.mark.parametrize(("passes", "is_told"), [(3, True), (None, False)])
+def test_the_report_says_when_a_budget_cut_a_search_short(passes, is_told):
+    search = QUIET | {"methods": ["attack"], "attacks": [{"kind": "pgd", "steps": 5}], "max_passes": passes}
+    campaign = campaigns.linf_campaign(None, cases=campaigns.LINF_CASES[:1], search=search)
+    told = " ".join(limits_of(campaign, results_of(campaign)))
+    assert ("In 1 unbroken case the cap on passes" in told) is is_told
 
 
 def test_the_report_lists_what_the_generic_suite_missed(tmp_path, client, admin_user):
