@@ -44,8 +44,10 @@ class Axis(NamedTuple):
         return self.at(0.5) if self.neutral is None else self.nearest(self.neutral)
 
     def far_ends(self) -> tuple[float, float]:
-        """Both ends, or the far one twice where the other is the mildest value."""
-        if self.neutral is None or self.low < self.neutral < self.high:
+        """Both ends, or the far one twice where the other is the mildest value. A place has its edge and middle."""
+        if self.neutral is None:
+            return self.low, self.mildest
+        if self.low < self.neutral < self.high:
             return self.low, self.high
         far = max(self.low, self.high, key=self.strength)
         return far, far

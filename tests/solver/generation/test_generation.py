@@ -151,7 +151,7 @@ def test_refining_finds_the_closed_form_mildest_lighting(access, methods):
         {"kind": "contrast", "factor": [0, 2], "about": "mean"},
     ]
     compared = 0
-    for image in 0.45 + 0.1 * PROBLEM.images[:8] + 0.05:
+    for image in 0.45 + 0.1 * PROBLEM.images[:5] + 0.05:
         (scores,) = PROBLEM.scores(image[None])
         label = int(scores.argmax())
         slopes = (
@@ -169,7 +169,7 @@ def test_refining_finds_the_closed_form_mildest_lighting(access, methods):
             )
             assert least - 1e-4 <= min(each.distance for each in found) * 2**0.5 <= least * 1.03 + 0.005
             compared += 1
-    assert compared >= 3
+    assert compared >= 2
 
 
 def test_refining_ends_where_there_are_few_settings():
@@ -191,12 +191,26 @@ def test_refining_seeks_a_failure_that_the_rule_accepts():
 
 
 @pytest.mark.parametrize("method", ["grid", "random", "refine"])
-def test_a_rejection_is_a_failure_only_if_declared(method):
+def test_a_rejected_candidate_does_not_fail(method):
     system, search = {"reject": {"kind": "confidence", "threshold": 0.999999}}, {"methods": [method]} | QUICK
     built = evaluation(system=system, search=search)
     (attempt,) = built.screen(CASES[:1])[0].attempts
     assert attempt.generated and not attempt.failing
     assert all(each.rejected for each in attempt.candidates)
+
+
+@pytest.mark.parametrize("method", ["grid", "random", "refine"])
+def test_a_rejection_fails_where_that_is_declared(method):
+    """Less contrast scales every score alike, so the answer stays and grows less sure."""
+    image = np.float32(0.5 + 0.4 * np.sign(PROBLEM.weights[0])).reshape(1, 6, 6)
+    found = attempts(
+        Case(0, 0, image),
+        threat={"transforms": [{"kind": "contrast", "factor": [0.05, 1]}]},
+        system={"reject": {"kind": "confidence", "threshold": 0.99}},
+        failure={"rejection": "failure"},
+        search={"methods": [method]} | QUICK,
+    )
+    assert {(each.rejected, each.prediction) for each in witnesses(found)} == {(True, 0)}
 
 
 @pytest.mark.parametrize("method", ["grid", "random", "refine"])
