@@ -8,6 +8,7 @@ from evalsite.campaigns.expected import whole_number
 from evalsite.campaigns.models import Attempt, Campaign, Candidate
 from solver.attacks.ledger import Stop
 from solver.evidence import Outcome
+from solver.states import Validity
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ def advantage_of(campaign: Campaign) -> Advantage | None:
     adaptive = (
         Candidate.objects.filter(case__in=generic.values("case"), case__clean_fails=False)
         .filter(feasible=True, failing=True, attempt__baseline=False, attempt__details__has_key="attack")
+        .filter(assessment__validity=Validity.VALID)
         .exclude(case__in=cut_short.values("case"))
     )
     missed = adaptive.exclude(case__in=_generic_successes(campaign).values("case"))

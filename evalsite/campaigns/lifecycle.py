@@ -117,7 +117,7 @@ def _move(campaign: Campaign, starts: list[Status], end: Status, event: str, by:
 
 def _case_rows(campaign: Campaign, plan: drafts.Plan, split: held_out.Split) -> list[Case]:
     sources, labels = split.held_out | split.development, plan.dataset.labels
-    size = plan.protocol.validity.sampled_cases if plan.protocol.oracle is Oracle.HUMAN else 0
+    size = plan.protocol.validity.sampled_cases if _has_readers(campaign, plan) else 0
     sampled = sample_cases(plan.indexes, size, plan.protocol.seed)
     return [
         Case(
@@ -131,9 +131,13 @@ def _case_rows(campaign: Campaign, plan: drafts.Plan, split: held_out.Split) -> 
     ]
 
 
+def _has_readers(campaign: Campaign, plan: drafts.Plan) -> bool:
+    return plan.protocol.oracle is Oracle.HUMAN and not campaign.trial_of_id
+
+
 def _record_uses(campaign: Campaign, split: held_out.Split) -> None:
-    rule = campaign.protocol.system.reject
-    if campaign.trial_of_id or (rule and rule.false_alarm_rate is not None):
+    """Trials, calibration and diagnostics, now or later, all run on the development cases."""
+    if split.development:
         held_out.record(campaign, split.development.values(), held_out=False)
     if not campaign.trial_of_id:
         held_out.record(campaign, split.held_out.values(), held_out=True)
@@ -163,7 +167,7 @@ def _freeze(campaign: Campaign, plan: drafts.Plan) -> None:
     campaign.particulars_json = plan.evaluation.particulars.model_dump_json()
     campaign.notices, campaign.provable = plan.evaluation.notices, plan.evaluation.can_prove
     campaign.status, campaign.launched = Status.RUNNING, timezone.now()
-    if plan.protocol.oracle is Oracle.HUMAN and not campaign.trial_of_id:
+    if _has_readers(campaign, plan):
         campaign.study = studies.create_study(
             campaign.class_names, plan.protocol.validity.reads, medium=campaign.medium
         )

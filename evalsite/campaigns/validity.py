@@ -48,14 +48,15 @@ def rule_in_words(campaign: Campaign) -> str:
 
 def headline(funnel: Funnel) -> str:
     candidates, cases = funnel.candidates, funnel.cases
+    if not candidates.feasible:
+        return "No candidate lies inside the threat." if candidates.generated else "There are no candidates."
     if not candidates.feasible_failing:
         return f"The system fails on none of {counted(candidates.feasible, 'feasible candidate')}."
     known = "known or assumed" if candidates.assumed else "known"
-    valid = f"{candidates.failing:,}, in {counted(cases.failing, 'case')}," if candidates.failing else "none"
+    valid = f"{candidates.failing:,}, from {counted(cases.failing, 'case')}" if candidates.failing else "none"
     return (
         f"The system fails on {counted(candidates.feasible_failing, 'feasible candidate')}, "
-        f"in {counted(cases.feasible_failing, 'case')}. Of those, {valid} "
-        f"{'are' if candidates.failing > 1 else 'is'} {known} to have kept the label."
+        f"from {counted(cases.feasible_failing, 'case')}. The label is {known} to be kept in {valid}."
     )
 
 
@@ -68,6 +69,6 @@ def coverage(funnel: Funnel) -> str:
         f"A label-preserving candidate was found for {found:,} of {counted(funnel.searched, 'case')} searched "
         f"({percent(found, funnel.searched)}), and one that fails for {funnel.cases.failing:,}."
     )
-    return told + f" Candidates that nobody has judged may add {funnel.unknown:,} more." * bool(
+    return told + f" Candidates that nobody has judged may add {counted(funnel.unknown, 'case')}." * bool(
         funnel.unknown
     )

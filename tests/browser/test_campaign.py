@@ -43,7 +43,7 @@ def start_judging(reader):
     expect(reader.locator("#reader")).to_have_attribute("data-state", "reading")
 
 
-def test_from_upload_through_three_readers_who_disagree_to_a_changed_result(evaluator, visit, tmp_path):
+def test_from_upload_through_three_readers_who_disagree_to_the_funnel(evaluator, visit, tmp_path):
     (tmp_path / "bars.onnx").write_bytes(bars.model_bytes())
     (tmp_path / "bars.npz").write_bytes(bars.data_bytes(bars.ROTATION_CASES))
     page = evaluator
@@ -79,6 +79,13 @@ def test_from_upload_through_three_readers_who_disagree_to_a_changed_result(eval
     expect(page.locator("#headline")).to_contain_text("exactly 0%")
     expect(page.get_by_text("There were 3 readers, and all were blind.")).to_be_visible()
 
+    page.get_by_role("link", name="See the funnel and the outcomes").click()
+    for step, candidates in {"generated": 4, "feasible_failing": 2, "judged": 1, "failing": 1}.items():
+        expect(page.locator(f"#funnel-{step} .num")).to_have_text([str(candidates), "1"])
+    expect(page.locator("#outcome-kept_failed .num")).to_have_text(["1", "1", "1"])
+    expect(page.locator("#rate-keeping")).to_contain_text("Too few")
+
+    page.goto(result)
     page.get_by_role("link", name=re.compile("^Case 0")).click()
     for username, answer in {"reader1": "across", "reader2": "down", "reader3": "across"}.items():
         expect(page.get_by_role("row", name=username)).to_contain_text(answer)

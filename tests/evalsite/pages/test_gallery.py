@@ -34,6 +34,9 @@ def test_paging_keeps_the_filter(finished, auditor, monkeypatch):
 @pytest.mark.parametrize("name", ["result", "gallery"])
 def test_more_cases_take_no_more_queries(finished, auditor, monkeypatch, name):
     counts = []
+    auditor.get(
+        url(name, finished)
+    )  # the first visit also works out the held-out uses, which are then cached
     for size in (1, 6):
         monkeypatch.setattr(gallery, "PAGE_SIZE", size)
         with CaptureQueriesContext(connection) as queries:

@@ -78,7 +78,7 @@ def test_hostile_sentences_and_classes_stay_text(client, make_draft):
     )
 
 
-def test_readers_get_the_artifact_and_unusable_settles_nothing(make_draft):
+def test_readers_get_the_artifact_and_unusable_breaks_nothing(make_draft):
     campaign, reader = run(make_draft(LOOK_ALIKES, text.ROWS[:1])), User.objects.create_user("reader")
     members.grant(campaign, reader, Role.READER, None)
     item = leases.next_lease(campaign.study, reader).item
