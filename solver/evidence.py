@@ -109,6 +109,10 @@ class Candidate:
         return self.feasible and self.failing
 
 
+IMPORTED = "imported"
+"""The method of an attempt that only put another tool's candidates before the referee."""
+
+
 class Outcome(StrEnum):
     """How an attempt ended. Only PROVED is evidence of safety."""
 

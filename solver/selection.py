@@ -52,8 +52,8 @@ def select_cases(cases: str | None, development: str | None, count: int) -> list
     set_aside = set(development_cases(development, count))
     chosen = _indexes(cases, count, "data.cases") if cases else set(range(count)) - set_aside
     if shared := chosen & set_aside:
-        message = f"{len(shared)} of these (the first is {min(shared)}) are also held out for the report"
-        raise InputError(message, "data.development")
+        facts = f"{len(shared)} of these (the first is {min(shared)}) are also held out for the report"
+        raise InputError(f"{facts}. Leave each out of one of the sets.", "data.development")
     if not chosen:
         raise InputError("this leaves no cases for the report", "data.development")
     return sorted(chosen)

@@ -98,8 +98,8 @@ def _basis(dossier: Dossier, state: State) -> str:
             return _finder(dossier).method
         case State.CONFLICT:
             return "a proof and a witness disagree"
-        case State.ERROR:
-            return dossier.attempts[-1].reason
+        case State.ERROR if dossier.fault:
+            return dossier.fault.reason
         case State.UNBROKEN if dossier.tally.failing:
             return "every failure was judged invalid"
         case State.UNBROKEN:

@@ -7,7 +7,7 @@ from functools import cached_property
 from evalsite.campaigns import verdicts
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, JobKind
 from evalsite.campaigns.verdicts import Rated
-from solver.evidence import Outcome
+from solver.evidence import IMPORTED, Outcome
 from solver.questions import Objective
 from solver.states import Tally, Validity
 
@@ -33,6 +33,12 @@ class Dossier:
     @property
     def regenerated(self) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.amendment_id in self.regenerations]
+
+    @property
+    def fault(self) -> Attempt | None:
+        """The latest work, if it failed. Another tool's candidate that led nowhere does not make up for it."""
+        work = [each for each in self.attempts if each.method != IMPORTED]
+        return work[-1] if work and work[-1].outcome == Outcome.ERROR else None
 
     def ending_in(self, outcome: Outcome) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.outcome == outcome]
@@ -64,7 +70,7 @@ class Dossier:
             invalid=len(self.judged(Validity.INVALID)),
             undecided=len(self.judged(Validity.UNCERTAIN, Validity.UNJUDGED)),
             finished=self.case.finished,
-            errored=bool(self.attempts) and self.attempts[-1].outcome == Outcome.ERROR,
+            errored=self.fault is not None,
         )
 
 

@@ -11,7 +11,7 @@ from solver.evaluation.generating import capped, generate, uncounted
 from solver.evaluation.lighting import LightingProver
 from solver.evaluation.particulars import Particulars
 from solver.evaluation.proving import NO_CERTIFICATES, Prover
-from solver.evidence import Attempt, Candidate, Case, Clean, Findings, Outcome, attempt_with
+from solver.evidence import IMPORTED, Attempt, Candidate, Case, Clean, Findings, Outcome, attempt_with
 from solver.measuring import Sampling
 from solver.protocol import Protocol, SearchSpec
 from solver.questions import Point
@@ -26,7 +26,6 @@ from solver.validity.independence import require_independent
 
 CLEAN_RUN = "clean run"
 IMPORTED_BATCH = "imported batch"
-IMPORTED = "imported"
 
 
 class Evaluation:

@@ -7,8 +7,9 @@ from django.urls import reverse
 
 from evalsite.campaigns import held_out, lifecycle
 from evalsite.campaigns.models import Candidate
+from evalsite.campaigns.work import rows
 from solver.evaluation import Evaluation
-from solver.evidence import Findings
+from solver.evidence import Attempt, Findings, Outcome
 from tests.support import campaigns as bars
 from tests.support.campaigns import ACROSS, DOWN
 
@@ -53,6 +54,14 @@ def test_the_referee_decides_and_keeps_what_it_rejects(campaign, upload, admin_c
     states = campaign.cases.filter(index__in=[2, 3]).values_list("state", "frozen_state")
     assert list(states) == [("broken", "unbroken"), ("unbroken", "unbroken")]
     assert "confirmed 1 of 3 as failing, and rejected 1" in admin_client.get(campaign.get_absolute_url()).text
+
+
+def test_a_harmless_candidate_does_not_hide_that_the_search_failed(campaign, upload):
+    failed = Attempt("pgd", Outcome.ERROR, reason="Out of memory.")
+    rows.attempt_row(campaign.jobs.first(), campaign.cases.get(index=3), failed).save()
+    upload()
+    bars.finish(campaign)
+    assert campaign.cases.values_list("state", "basis").get(index=3) == ("error", "Out of memory.")
 
 
 def test_importing_the_same_candidates_again_changes_nothing(campaign, upload):

@@ -50,6 +50,11 @@ def test_a_former_development_case_is_remembered(make_draft, draft, owner):
     assert "not a held-out result" in sentences(usage_of(trial))[0]
 
 
+def test_cases_that_diagnostics_run_on_are_remembered_without_a_trial(make_draft, owner):
+    lifecycle.launch(make_draft(search={"methods": ["attack"]}), owner)
+    assert usage_of(make_draft(selection={"cases": "6:"})).development_cases == 3
+
+
 @pytest.mark.parametrize("start", [lifecycle.launch, lambda draft, by: trials.start(draft, {}, "Try", by)])
 def test_the_same_image_under_two_indexes_is_refused(make_draft, owner, start):
     draft = make_draft([*LINF_CASES, (0, 0.33, 0), LINF_CASES[3]])
