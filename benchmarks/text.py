@@ -15,7 +15,7 @@ from solver.evaluation import Evaluation
 from solver.evidence import Candidate, Case
 from solver.fit import aligned, require_fit
 from solver.models import load_model
-from solver.protocol import parse_protocol
+from solver.protocol import LONGEST_TIME_LIMIT, parse_protocol
 from solver.system import System
 
 
@@ -40,7 +40,10 @@ def main() -> None:
     arguments = _arguments()
     threat = {"family": "text", **tomllib.loads(arguments.threat)}
     data = {"inputs": arguments.table, "cases": arguments.cases}
-    protocol = parse_protocol({"system": {"model": arguments.model}, "data": data, "threat": threat})
+    search = {"time_limit": LONGEST_TIME_LIMIT}  # so that the figures do not depend on the machine
+    protocol = parse_protocol(
+        {"system": {"model": arguments.model}, "data": data, "threat": threat, "search": search}
+    )
     system = System(load_model(arguments.model))
     dataset = aligned(load_dataset(arguments.table), system.model)
     cases = dataset.cases(require_fit(protocol, system, dataset))

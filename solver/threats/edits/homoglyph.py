@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from pydantic import ConfigDict
+from pydantic import ConfigDict, Field
 
 from solver.threats.edits import LetterEdit
 
@@ -25,6 +25,11 @@ class Homoglyph(LetterEdit):
     model_config = ConfigDict(title="Look-alike letters")
 
     kind: Literal["homoglyph"] = "homoglyph"
+    # The word looks as it did, so nothing has to be spared to keep it readable.
+    shortest: int = Field(
+        2, ge=2, le=100, title="Shortest word", description="Words with fewer letters are left alone."
+    )
+    first_letter: bool = Field(True, title="Change first letters too")
 
     rank = 0
 

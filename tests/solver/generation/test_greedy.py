@@ -137,7 +137,7 @@ def test_regeneration_stores_what_was_counted_and_then_goes_further():
 
 def test_protected_words_and_texts_with_nothing_to_edit():
     assert not witnesses(search("a good film", {"protected_words": ["Good"]}))
-    assert search("fun !!!").generated == search("?").generated == 0
+    assert search("I !!!").generated == search("?").generated == 0
 
 
 def test_a_word_can_take_several_edits():

@@ -51,7 +51,7 @@ def test_letter_edits_by_hand():
         "az",
         "aw",
     }
-    names = [unicodedata.name(option[1]) for option in options("to", kind="homoglyph", shortest=2)]
+    names = [unicodedata.name(option[1]) for option in options("to", kind="homoglyph")]
     assert names == ["CYRILLIC SMALL LETTER O", "GREEK SMALL LETTER OMICRON"]
 
 
