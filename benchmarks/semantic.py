@@ -33,7 +33,7 @@ def photographs(folder: Path) -> dict[str, Any]:
     from solver.models import load_model
 
     small = np.load(reference_data() / "cifar10/test-first1000.npz")["images"][:PHOTOGRAPHS]
-    large = np.stack([Image.fromarray(each).resize((224, 224), Image.Resampling.BICUBIC) for each in small])
+    large = np.stack([np.asarray(Image.fromarray(each).resize((224, 224))) for each in small])
     labels = load_model(RESNET).outputs(large.transpose(0, 3, 1, 2) / np.float32(255)).argmax(axis=1)
     np.savez(folder / "photographs.npz", images=large, labels=labels)
     return {
