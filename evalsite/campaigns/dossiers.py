@@ -36,9 +36,11 @@ class Dossier:
 
     @property
     def fault(self) -> Attempt | None:
-        """The latest work, if it failed. Another tool's candidate that led nowhere does not make up for it."""
+        """What failed in the latest job. An attack or an import that then led nowhere does not make up for it."""
         work = [each for each in self.attempts if each.method != IMPORTED]
-        return work[-1] if work and work[-1].outcome == Outcome.ERROR else None
+        latest = [each for each in work if each.job_id == work[-1].job_id]
+        deciding = [each for each in latest if not each.baseline] or latest
+        return next((each for each in deciding if each.outcome == Outcome.ERROR), None)
 
     def ending_in(self, outcome: Outcome) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.outcome == outcome]

@@ -1,6 +1,7 @@
 """Whole campaigns on the bars, behind noise or a rejection rule, from launch to bundle."""
 
 import csv
+import io
 import json
 
 import numpy as np
@@ -8,11 +9,12 @@ import pytest
 from scipy import stats
 
 from evalsite.audit.bundle import write_bundle
-from evalsite.campaigns import claims
+from evalsite.campaigns import claims, drafts, library, lifecycle
 from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.results import results_of
 from solver.claim_answer import Ruling
 from tests.support import campaigns
+from tests.support.linear import LinearProblem
 
 pytestmark = pytest.mark.django_db
 QUIET = {"diagnostics": False}
@@ -127,3 +129,20 @@ def test_a_generic_suite_that_the_cap_cut_short_has_missed_nothing(tmp_path):
         "inconclusive",
     )
     assert report["generic_suite"] == {"compared": 0, "missed": []}
+
+
+def test_a_fruitless_query_attack_does_not_turn_nan_gradients_into_an_unbroken_case():
+    """The root's gradient is infinite at 0, where these images have a pixel."""
+    problem, images = LinearProblem.random(), io.BytesIO()
+    levels = problem.levels[:1].copy()
+    levels[..., 0, 0] = 0
+    np.savez(images, images=levels, labels=problem.scores(np.sqrt(levels / 255)).argmax(axis=1))
+    attacks = [{"kind": "pgd", "steps": 2, "random_start": False}, {"kind": "square", "queries": 5}]
+    asked = {"threat": {"family": "linf", "epsilon": 1e-9}, "search": {"attacks": attacks, **QUIET}}
+    model_file = library.add_model("roots.onnx", problem.onnx("Sqrt"), None)
+    draft = drafts.create_draft(
+        asked, model_file, library.add_data("one.npz", images.getvalue(), "", None, None), None
+    )
+    case = campaigns.finish(lifecycle.launch(draft, None)).cases.get()
+    assert [attempt.outcome for attempt in case.attempts.all()] == ["error", "inconclusive"]
+    assert case.state == "error"
