@@ -7,7 +7,7 @@ from solver.statistics.accuracy import robust_accuracy
 def test_the_floor_and_ceiling_fall_between_segments():
     states = dict.fromkeys(State, 10) | {State.CERTIFIED: 30}
     correct = states | {State.CLEAN_FAILURE: 0, State.ERROR: 4, State.PENDING: 3}
-    results = Results(states, correct, 0, robust_accuracy(100, correct, unscored=7), None)
+    results = Results(states, correct, 0, robust_accuracy(100, correct, unscored=7), None, {})
     assert (results.accuracy.floor, results.accuracy.ceiling) == (30, 74)
     assert [(segment.state, segment.start, segment.width) for segment in charts.state_segments(results)] == [
         ("certified", 0, 30),
