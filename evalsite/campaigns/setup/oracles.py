@@ -8,7 +8,7 @@ from django.http import QueryDict
 from evalsite.campaigns.setup.fields import Option, Slot, value_at
 from evalsite.campaigns.setup.tailoring import offer_only
 from solver.threats import THREATS, Threat
-from solver.validity.rules import RULES, Rule
+from solver.validity.rules import RULES
 from solver.validity.spec import Oracle
 
 ORACLE, RULE, PROXY = "validity.oracle", "validity.rule", "validity.proxy"
@@ -86,12 +86,12 @@ def _oracles(threat: Threat | None) -> list[Oracle]:
 
 
 def _fitting(threat: Threat | None) -> list[str]:
-    return [kind for kind, record in RULES.items() if threat is None or _may_fit(record, threat)]
+    return [kind for kind in RULES if threat is None or _may_fit(kind, threat)]
 
 
-def _may_fit(record: type[Rule], threat: Threat) -> bool:
+def _may_fit(kind: str, threat: Threat) -> bool:
     try:
-        record.model_construct().require_fit(threat)
+        RULES[kind].model_construct(kind=kind).require_fit(threat)
     except AttributeError:  # it depends on a setting that has no default, so only saving can tell
         return True
     except ValueError:

@@ -30,7 +30,11 @@ METHOD_NAMES = {
     ),
 }
 ACCESS_NAMES = {"gradients": "Gradients (white box)", "scores": "Scores only", "labels": "Answers only"}
+NORM_NAMES = {"linf": "L-infinity"}
 CHOICE_NAMES = {
+    "threat.norm": NORM_NAMES,
+    "threat.within.norm": NORM_NAMES,
+    "threat.encoding": {"uint8": "8 bits (uint8)", "float32": "Exact values (float32)"},
     "threat.access": ACCESS_NAMES,
     "claim.access": ACCESS_NAMES,
     "failure.rejection": {"safe": "Safe: the attack was caught", "failure": "A failure: service was denied"},
@@ -91,6 +95,8 @@ def methods_slot(document: dict[str, Any], typical: Threat | None) -> Slot:
     slot = Slot(METHODS, "Methods", "", "methods", text=" ".join(usual))
     Ticks(offered_methods(document)).fill(slot, value_at(document, METHODS) or usual)
     slot.options = list(map(_named_method, slot.options))
+    if value_at(document, "threat.family") == "semantic":
+        slot.help = "A proof is possible only where every transform is brightness or contrast."
     return slot
 
 

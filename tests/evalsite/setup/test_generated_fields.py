@@ -108,6 +108,7 @@ def test_new_settings_and_sections(client, draft, monkeypatch):
 
     class Claim(Record):
         aims: tuple[Aim, ...]
+        epsilon: float | None = None
         behind: AnyStage | None = None
         weights: dict[str, float] = {"first": 1.5}
 

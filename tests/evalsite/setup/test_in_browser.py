@@ -29,7 +29,7 @@ def test_the_form_is_kept_and_the_picture_is_live(page, live_server):
     page.goto(live_server.url + url("new"))
     page.get_by_label("Name", exact=True).fill("Bars")
     choose(page, "Model file", "cut.onnx", campaigns.model_bytes()[:500])
-    choose(page, "Images file", "bars.npz", campaigns.data_bytes(campaigns.LINF_CASES))
+    choose(page, "Texts or images file", "bars.npz", campaigns.data_bytes(campaigns.LINF_CASES))
     page.locator("summary", has_text="Stages and defences").click()
     page.get_by_role("button", name="Add quantize").click()
     page.get_by_label("Levels").fill("64")

@@ -96,3 +96,14 @@ def test_a_word_list_is_uploaded_tried_on_real_sentences_and_reviewed(client, ma
     assert "Dull in <i>bits, but" in words(preview) and "<i>" not in preview.text
     review = html.unescape(client.get(resubmit(client, held).url).text)
     assert "replacements from a word list in up to 25% of the words" in review and "“fine”" in review
+
+
+def test_an_exported_campaign_finds_its_files_again_unless_it_names_other_columns(client, make_draft):
+    draft = make_draft({"threat": {"family": "text"}})
+    exported = client.get(url("export", draft)).content
+    client.post(url("import"), {"file": upload("same.toml", exported)})
+    assert drafts.protocol_of(Campaign.objects.last()).document() == drafts.protocol_of(draft).document()
+    client.post(url("import"), {"file": upload("other.toml", exported.replace(b'"sentence"', b'"title"'))})
+    assert Page(client.get(url("setup-system", Campaign.objects.last()))).values["data.text_column"] == [
+        "title"
+    ]

@@ -54,7 +54,7 @@ class Part(Control):
     def fill(self, slot: Slot, value: Any) -> None:
         slot.text = (value or {}).get(self.catalogue.tag, "")
         blank = [Option("", "None", not slot.text)] if self.optional else []
-        slot.options = blank + [self.option(name, name == slot.text) for name in sorted(self.catalogue)]
+        slot.options = blank + [self.option(name, name == slot.text) for name in self.catalogue]
         if slot.place.count(".") > 1:  # inside another part, where cards would crowd the page
             slot.template = "part_menu"
         if slot.text:
@@ -90,7 +90,7 @@ class PartList(Control):
         return None if self.optional and not parts else parts
 
     def fill(self, slot: Slot, value: Any) -> None:
-        slot.options = [self.part.option(name) for name in sorted(self.part.catalogue)]
+        slot.options = [self.part.option(name) for name in self.part.catalogue]
         for position, part in enumerate(value or ()):
             option = self.part.option(part[self.part.catalogue.tag])
             entry = Entry(f"{slot.place}.{position}", option.title, option.help, None, self.part)

@@ -29,9 +29,9 @@ class Bare:
 
 def entries_of(record: type[Record], prefix: str = "") -> list[Entry]:
     """A record's own fields come before those it inherits, which are the less telling ones."""
-    declared = dict.fromkeys(name for owner in record.__mro__ for name in inspect.get_annotations(owner))
-    fields = record.model_fields
-    return [_entry(prefix, name, fields[name]) for name in declared if name in fields]
+    owners, fields = list(enumerate(record.__mro__)), record.model_fields
+    inherited_from = {name: depth for depth, owner in owners for name in inspect.get_annotations(owner)}
+    return [_entry(prefix, name, fields[name]) for name in sorted(fields, key=inherited_from.__getitem__)]
 
 
 def _entry(prefix: str, name: str, info: FieldInfo) -> Entry:
