@@ -46,11 +46,11 @@ def run_autoattack(evaluation: Evaluation, cases: list[Case]) -> list[Findings]:
         seed=seed,
         version="rand" if referee.system.is_random else "standard",
     )
-    images = torch.tensor(np.stack([case.image for case in cases]))
+    images = torch.tensor(np.stack([case.original for case in cases]))
     points, _ = suite.run_standard_evaluation(images, torch.tensor([case.label for case in cases]))
     meters = [model.meter, *(Meter() for _ in cases[1:])]
     return [
-        _judged(referee, case, threat.project(case.image, point), meter)
+        _judged(referee, case, threat.project(case.original, point), meter)
         for case, point, meter in zip(cases, points.numpy(), meters, strict=True)
     ]
 

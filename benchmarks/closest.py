@@ -86,7 +86,7 @@ def wk17a(data: Path, time_limit: float, *, strict: bool) -> Iterator[Comparison
 def _tie(subject: Subject, case: Case, time_limit: float) -> tuple[float, SolveStatus, str]:
     found = find_adversarial_example(
         subject.model,
-        case.image,
+        case.original,
         case.label,
         main_solve_options={"time_limit": time_limit},
         invert_target_selection=True,
@@ -100,13 +100,13 @@ def _flip(subject: Subject, case: Case, time_limit: float) -> tuple[float, Solve
     threat = LInf(epsilon=EPSILON)
 
     def flips(point: Point) -> bool:
-        image = np.clip(point.image.astype(np.float32), *threat.limits(case.image))
+        image = np.clip(point.image.astype(np.float32), *threat.limits(case.original))
         outputs = subject.model.outputs(image[None])[0]
         return bool(outputs.max() > outputs[case.label])
 
     rivals = tuple(index for index in range(subject.model.class_count) if index != case.label)
     question = Question(
-        case.image, Neighbourhood(*threat.box(case.image)), rivals, objective=Objective.CLOSEST
+        case.original, Neighbourhood(*threat.box(case.original)), rivals, objective=Objective.CLOSEST
     )
     answer = solve(subject, question, time_limit=time_limit, accept=flips)
     return answer.value, answer.status, answer.method

@@ -73,7 +73,7 @@ def _search(evaluation: Evaluation, case: Case) -> Result | None:
         return None
     (attempt,) = findings.attempts
     result = Result(
-        text_of(case.image), attempt.cost.forward, [c for c in attempt.candidates if c.is_witness]
+        text_of(case.original), attempt.cost.forward, [c for c in attempt.candidates if c.is_witness]
     )
     mildest = (
         evaluation.referee.threat.caption(result.witnesses[0].parameters) if result.witnesses else "none"

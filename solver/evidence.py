@@ -15,8 +15,8 @@ from solver.states import Validity
 class Case:
     index: int
     label: int
-    image: np.ndarray
-    """The untouched original: float32 [C, H, W] on 0..1, or for text an array of shape () that holds a string."""
+    original: np.ndarray
+    """The untouched input: float32 [C, H, W] on 0..1, or for text an array of shape () that holds a string."""
 
 
 @dataclass(frozen=True)

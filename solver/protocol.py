@@ -177,7 +177,8 @@ class Protocol(Record):
             message = f'finding the {self.search.objective} witness needs "verify" among the methods'
             raise InputError(message, "search.objective")
         if self.oracle is Oracle.ASSUMED and not self.threat.may_assume_validity:
-            message = f'a {family} change can alter the true label, so it cannot be assumed valid. Use "human" or "rule".'
+            fix = 'Use "human" or "rule".'
+            message = f"a {family} change can alter the true label, so it cannot be assumed valid. {fix}"
             raise InputError(message, "validity.oracle")
         return self
 

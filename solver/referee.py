@@ -35,7 +35,7 @@ class Referee:
                 f"Its label is {case.label}, but the model's classes are 0 to {class_count - 1}."
             )
         meter = Meter()
-        response = self._respond(case, case.image, Purpose.ORIGINAL, self.failure.draws, meter)
+        response = self._respond(case, case.original, Purpose.ORIGINAL, self.failure.draws, meter)
         measured = self._measurement(case, response) if self.system.is_random else None
         fails = self._is_failure(case, response, measured)
         seen = _Seen.of(response)
@@ -60,13 +60,13 @@ class Referee:
         fails until it has been through `measure`.
         """
         image = self.threat.encoding.from_bytes(content)
-        checks = _well_formed(image, case.image)
+        checks = _well_formed(image, case.original)
         if not all(check.passed for check in checks):
             return Candidate(content, parameters, checks, feasible=False, failing=False)
-        checks += self.threat.checks(case.image, image, parameters)
+        checks += self.threat.checks(case.original, image, parameters)
         feasible, distance = (
             all(check.passed for check in checks),
-            self.threat.distance(case.image, image, parameters),
+            self.threat.distance(case.original, image, parameters),
         )
         meter = Meter()
         response = self._respond(case, image, Purpose.SELECTION, self.sampling.selection_draws, meter)
@@ -114,7 +114,7 @@ class Referee:
         if not candidate.feasible:
             return candidate
         (verdict,) = self.assessor.verdicts(case, self.threat, [candidate.parameters], image[None])
-        flags = self.threat.flags(case.image, image, candidate.parameters) + self.system.cautions(image)
+        flags = self.threat.flags(case.original, image, candidate.parameters) + self.system.cautions(image)
         return replace(candidate, verdict=verdict, proxy=self.assessor.proxy(case, image), flags=flags)
 
     def _respond(self, case: Case, image: np.ndarray, purpose: Purpose, draws: int, meter: Meter) -> Response:

@@ -28,7 +28,7 @@ class Difference:
 
 def original_of(case: Case) -> np.ndarray:
     assert case.campaign.data_file, "a launched campaign has data"
-    return library.open_data(case.campaign.data_file).cases([case.index])[0].image
+    return library.open_data(case.campaign.data_file).cases([case.index])[0].original
 
 
 def is_drawable(candidate: Candidate) -> bool:

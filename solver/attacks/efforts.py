@@ -140,7 +140,7 @@ class Effort:
 
     def result(self) -> Result:
         best = self.finalists[0] if self.finalists else None
-        point, *alternatives = self._points() or [self.pursuit.case.image]
+        point, *alternatives = self._points() or [self.pursuit.case.original]
         failing, lead = best.ending if best else (0.0, math.inf)
         return Result(
             point=point,

@@ -53,7 +53,7 @@ class Gateway:
         self.class_count = system.model.class_count
 
     def region(self, runs: Sequence[Run]) -> Region:
-        originals = np.stack([run.effort.pursuit.case.image for run in runs])
+        originals = np.stack([run.effort.pursuit.case.original for run in runs])
         return Region.around(originals, self.threat.ball_norm, self.radius, self.threat.encoding)
 
     def draws(self, wanted: int) -> int:
@@ -135,7 +135,7 @@ class Gateway:
 
     def _passes(self, runs: Sequence[Run], draws: int, aim: Aim | None) -> int:
         """What one look will cost one run."""
-        self._shape = runs[0].effort.pursuit.case.image.shape if runs else self._shape
+        self._shape = runs[0].effort.pursuit.case.original.shape if runs else self._shape
         guard, draws = self._system.guard, self.draws(draws)
         if aim is None:
             return draws * self._system.draws_per_answer * self._passes_per_draw

@@ -45,7 +45,7 @@ def pursue(
     """Carry on from what earlier attacks learnt. With `survey`, first look at originals not yet seen."""
     gateway.require(attack.access)
     threshold = gateway.failure.probability
-    step = max(1, BATCH_VALUES // (pursuits[0].case.image.size * attack.width)) if pursuits else 1
+    step = max(1, BATCH_VALUES // (pursuits[0].case.original.size * attack.width)) if pursuits else 1
     results: list[Result] = []
     for at in range(0, len(pursuits), step):
         batch = pursuits[at : at + step]
@@ -73,7 +73,7 @@ def _survey(gateway: Gateway, efforts: list[Effort]) -> None:
     runs = [effort.begin(restart=-1) for effort in efforts]
     runs = [runs[row] for row in np.flatnonzero(gateway.admit(runs, answers))] if runs else []
     if runs:
-        originals = np.stack([run.effort.pursuit.case.image for run in runs])
+        originals = np.stack([run.effort.pursuit.case.original for run in runs])
         leads = gateway.scores(runs, originals, answers).leads
         assert leads is not None
         for run, row in zip(runs, leads, strict=True):

@@ -110,7 +110,7 @@ def _false_promise(bench: Bench, cases: list[Case]) -> Blame | None:
 
     A part whose derivative describes it passes that promise on, about unchanged, from its input to its output.
     """
-    subject, originals = bench.subject, np.stack([case.image for case in cases])
+    subject, originals = bench.subject, np.stack([case.original for case in cases])
     region = Region.around(originals, subject.threat.ball_norm, subject.radius, subject.threat.encoding)
     before = _probe(bench, cases, originals)
     direction = np.nan_to_num(before.gradients[0], posinf=0, neginf=0).reshape(originals.shape)

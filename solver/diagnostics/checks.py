@@ -273,7 +273,7 @@ def _pooled(some: list[Showing], others: list[Showing]) -> list[Showing]:
 
 def _can_fail(runs: Experiments, case: Case) -> bool:
     others = {other.label: other for other in runs.cases if other.label != case.label}
-    return any(runs.bench.answer(case, other.image).fails for other in others.values())
+    return any(runs.bench.answer(case, other.original).fails for other in others.values())
 
 
 def _lost_by_widening(runs: Experiments) -> list[Showing]:

@@ -22,6 +22,6 @@ def _standing(bench: Bench, dataset: Dataset, indexes: list[int]) -> Iterator[tu
         bench.go_on()
         (case,) = dataset.cases([index])
         if 0 <= case.label < bench.subject.system.model.class_count:
-            answer = bench.answer(case, case.image)
+            answer = bench.answer(case, case.original)
             if not answer.fails and math.isfinite(answer.lead):
                 yield case, answer

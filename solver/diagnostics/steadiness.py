@@ -47,12 +47,12 @@ def _estimates(bench: Bench, case: Case, counts: list[int]) -> np.ndarray:
 
 
 def _summed(bench: Bench, case: Case, stream: np.random.Generator, draws: int) -> np.ndarray:
-    aim, total = bench.subject.gradient_attacks[-1].aim, np.zeros(case.image.size)
-    room = max(1, BATCH_VALUES // max(map(math.prod, bench.subject.system.shapes(case.image.shape))))
+    aim, total = bench.subject.gradient_attacks[-1].aim, np.zeros(case.original.size)
+    room = max(1, BATCH_VALUES // max(map(math.prod, bench.subject.system.shapes(case.original.shape))))
     for done in range(0, draws, room):
         count = min(room, draws - done)
         gradients = probe(
-            bench, aim, [case] * count, np.stack([case.image] * count), [stream] * count
+            bench, aim, [case] * count, np.stack([case.original] * count), [stream] * count
         ).gradients
         total += np.nan_to_num(gradients[0], posinf=0, neginf=0).sum(axis=0)
     return total

@@ -91,7 +91,7 @@ class Attacker:
 
     def _untouched(self, case: Case) -> Attempt:
         """Expected accuracy needs a candidate for every case, even one with nothing to aim at."""
-        candidate = self.referee.submit(case, self.threat.project(case.image, case.image))
+        candidate = self.referee.submit(case, self.threat.project(case.original, case.original))
         details: dict[str, Any] = {"surrogates": [], "lead": None}
         return attempt_with(UNTOUCHED, [candidate], Outcome.INCONCLUSIVE, details=details)
 
@@ -114,7 +114,7 @@ class Attacker:
         spent: dict[str, Any] = {"seconds": result.seconds, "cost": result.cost}
         try:
             offered = [
-                self.referee.submit(case, self.threat.project(case.image, each))
+                self.referee.submit(case, self.threat.project(case.original, each))
                 for each in self._offers(result)
             ]
         except InputError as error:

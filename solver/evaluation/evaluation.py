@@ -122,7 +122,7 @@ class Evaluation:
         """Put a solver's point that was found elsewhere before the referee."""
         threat = self.protocol.threat
         assert isinstance(threat, Provable), "only solvers' points are imported"
-        candidate = self.referee.submit(case, *threat.realise(case.image, point))
+        candidate = self.referee.submit(case, *threat.realise(case.original, point))
         return attempt_with(IMPORTED_BATCH, [candidate], Outcome.INCONCLUSIVE)
 
     def judge(

@@ -62,7 +62,7 @@ class LightingProver:
         return self._decide(case, Budget(search.time_limit, cancelled))
 
     def _decide(self, case: Case, budget: Budget) -> Attempt:
-        lighting, offered = lighting_of(self.threat, case.image), list[Candidate]()
+        lighting, offered = lighting_of(self.threat, case.original), list[Candidate]()
 
         def accept(values: np.ndarray) -> bool:
             parameters = self.threat.parameters_of(values.tolist())

@@ -65,7 +65,7 @@ class Prover:
         if not isinstance(self.threat, Ball):
             return [self._without_bounds(case) for case in cases]
         started = time.monotonic()
-        inputs = _inputs(self.threat, np.stack([case.image for case in cases]))
+        inputs = _inputs(self.threat, np.stack([case.original for case in cases]))
         leads = verify.bound_margins(self.subject.network, inputs, np.array([case.label for case in cases]))
         seconds = (time.monotonic() - started) / len(cases)
         return [self._with_bounds(case, row, seconds) for case, row in zip(cases, leads, strict=True)]
@@ -77,7 +77,7 @@ class Prover:
         offered: dict[bytes, Candidate] = {}
 
         def accept(point: Point) -> bool:
-            candidate = self.referee.submit(case, *self.threat.realise(case.image, point))
+            candidate = self.referee.submit(case, *self.threat.realise(case.original, point))
             offered[candidate.content] = candidate
             return candidate.is_witness
 
@@ -108,8 +108,8 @@ class Prover:
 
     def _question(self, case: Case, search: SearchSpec) -> Question:
         return Question(
-            case.image.astype(np.float64),
-            self.threat.domain(case.image),
+            case.original.astype(np.float64),
+            self.threat.domain(case.original),
             tuple(self.referee.rivals(case)),
             self.referee.failure.margin,
             search.objective,

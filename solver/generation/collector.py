@@ -149,7 +149,7 @@ class Collector:
             return feasible
         used = sum(work.meter.cost.forward for work in self.work.values())
         system = self.referee.system
-        price = self.draws * system.draws_per_answer * system.passes_per_draw(self.case.image)
+        price = self.draws * system.draws_per_answer * system.passes_per_draw(self.case.original)
         affordable = feasible[np.cumsum(feasible) * price <= self.search.max_passes - used]
         if len(affordable) < len(feasible):
             self.work[self.method].stopped = AT_THE_CAP
@@ -157,7 +157,7 @@ class Collector:
 
     def _try(self, parameters: list[Parameters], inputs: np.ndarray) -> list[Seen]:
         """What became of each, up to the cap."""
-        feasible = self._affordable(self.referee.threat.admits(self.case.image, inputs, parameters))
+        feasible = self._affordable(self.referee.threat.admits(self.case.original, inputs, parameters))
         rows, found = np.flatnonzero(feasible).tolist(), [Seen()] * len(feasible)
         for row, seen in zip(rows, self._run([parameters[row] for row in rows], inputs[rows]), strict=True):
             found[row] = seen
@@ -201,7 +201,7 @@ class Collector:
         if not (seen.failing or self._is_random) or self._is_accounted_for(parameters, seen):
             return []
         distance, doubted = (
-            self.referee.threat.distance(self.case.image, changed, parameters),
+            self.referee.threat.distance(self.case.original, changed, parameters),
             doubt(seen.verdict),
         )
         if not self._is_random:

@@ -39,7 +39,7 @@ class _Asker:
 
     def __init__(self, collector: Collector, threat: Text) -> None:
         self.collector, self.threat = collector, threat
-        self.text = text_of(collector.case.image)
+        self.text = text_of(collector.case.original)
         self.words = words_of(self.text)
         self.editable = [at for at in range(len(self.words)) if self._is_editable(at)]
         self.answers: dict[str, Seen] = {}
@@ -66,7 +66,7 @@ class _Asker:
         return self.probed.get(text, Seen())
 
     def after(self, steps: Parameters) -> Seen:
-        text = text_of(self.threat.render(self.collector.case.image, steps))
+        text = text_of(self.threat.render(self.collector.case.original, steps))
         if text == self.text:
             return self.without([])
         if text not in self.answers and not self.is_spent:

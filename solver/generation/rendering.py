@@ -15,7 +15,7 @@ BATCH_VALUES = 1_000_000
 
 def try_all(collector: Collector, threat: Semantic, proposals: Iterable[Parameters]) -> list[Seen]:
     """In order, in batches of bounded size, until the collector is spent."""
-    original, remaining, seen = collector.case.image, iter(proposals), []
+    original, remaining, seen = collector.case.original, iter(proposals), []
     size = max(1, BATCH_VALUES // threat.surface(original.shape).enlarge(original[None]).size)
     while (batch := list(itertools.islice(remaining, size))) and not collector.is_spent:
         seen += collector.offer(batch, render_many(threat, original, batch))

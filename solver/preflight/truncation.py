@@ -10,7 +10,7 @@ CHECK = Check("truncation", "Length of the texts", "data.inputs")
 def observe(trial: Trial) -> Observation:
     if fault := broken_answers(trial, CHECK):
         return fault
-    cut = [case.index for case in trial.dataset.cases(trial.indexes) if trial.system.cautions(case.image)]
+    cut = [case.index for case in trial.dataset.cases(trial.indexes) if trial.system.cautions(case.original)]
     if not cut:
         return CHECK.ok(f"The model reads the whole of all {len(trial.indexes)} texts that were tried.")
     return CHECK.warning(

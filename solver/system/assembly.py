@@ -35,7 +35,7 @@ def assemble(
 def looks_like_probabilities(system: System, cases: list[Case]) -> bool:
     streams = [stream_for(0, case.index, Purpose.CALIBRATION) for case in cases]
     bare = System(system.model, system.stages)
-    return are_probabilities(bare.respond(np.stack([case.image for case in cases]), streams).outputs)
+    return are_probabilities(bare.respond(np.stack([case.original for case in cases]), streams).outputs)
 
 
 def are_probabilities(outputs: np.ndarray) -> bool:

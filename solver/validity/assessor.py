@@ -22,7 +22,7 @@ class Assessor:
     scorer: Scorer | None = None
 
     def of_original(self, case: Case, threat: Threat) -> Verdict | None:
-        return self._judged(case, threat, [[]], case.image[None])[0] if self.judge else None
+        return self._judged(case, threat, [[]], case.original[None])[0] if self.judge else None
 
     def verdicts(
         self, case: Case, threat: Threat, parameters: list[Parameters], inputs: np.ndarray

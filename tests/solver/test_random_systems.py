@@ -95,7 +95,7 @@ def test_a_retry_repeats_the_same_draws_and_another_seed_does_not():
 
 def test_the_original_the_selection_and_the_measurement_use_different_draws():
     case, judge = Case(3, 0, failing_with(0.5)), referee(draws=50)
-    selected = judge.submit(case, case.image)
+    selected = judge.submit(case, case.original)
     means = {each.outputs[1] for each in (judge.clean(case), selected, judge.measure(case, selected))}
     assert len(means) == 3
 

@@ -26,11 +26,11 @@ def test_a_failing_image_is_a_witness_only_inside_the_set():
     inside, outside = (referee(LInf(epsilon=epsilon)).submit(CASE, OTHER_CLASS) for epsilon in (1, 0.1))
     assert inside.is_witness
     assert (outside.failing, outside.feasible, outside.is_witness) == (True, False, False)
-    assert outside.distance == pytest.approx(np.abs(OTHER_CLASS - CASE.image).max())
+    assert outside.distance == pytest.approx(np.abs(OTHER_CLASS - CASE.original).max())
 
 
 def test_the_original_is_no_witness():
-    candidate = referee(LInf(epsilon=0.1)).submit(CASE, CASE.image)
+    candidate = referee(LInf(epsilon=0.1)).submit(CASE, CASE.original)
     assert (candidate.feasible, candidate.failing, candidate.prediction) == (True, False, CASE.label)
 
 
@@ -40,30 +40,30 @@ def test_a_malformed_image_is_rejected(image):
 
 
 def test_the_stored_bytes_are_judged_not_the_proposal():
-    proposal = np.clip(CASE.image + 0.4 / 255, 0, 1)
+    proposal = np.clip(CASE.original + 0.4 / 255, 0, 1)
     candidate = referee(LInf(epsilon=0.1, encoding="uint8")).submit(CASE, proposal)
     assert candidate.distance == 0
-    assert candidate.outputs == pytest.approx(PROBLEM.scores(CASE.image[None])[0], abs=1e-5)
+    assert candidate.outputs == pytest.approx(PROBLEM.scores(CASE.original[None])[0], abs=1e-5)
 
 
 def test_stages_run_before_the_model():
     outputs = referee(LInf(epsilon=0.1), (Quantize(levels=2),)).clean(CASE).outputs
-    assert outputs == pytest.approx(PROBLEM.scores(CASE.image[None] > 0.5)[0], abs=1e-5)
+    assert outputs == pytest.approx(PROBLEM.scores(CASE.original[None] > 0.5)[0], abs=1e-5)
 
 
 def test_a_transformed_image_must_come_from_its_stated_parameters():
     threat = Semantic(transforms=[{"kind": "rotate", "degrees": [-30, 30]}])
     mild, wild = [{"degrees": 10.0}], [{"degrees": 90.0}]
     submit = referee(threat).submit
-    assert submit(CASE, threat.render(CASE.image, mild), mild).feasible
-    assert not submit(CASE, threat.render(CASE.image, wild), wild).feasible
-    assert not submit(CASE, threat.render(CASE.image, wild), mild).feasible
-    assert not submit(CASE, CASE.image, []).feasible
+    assert submit(CASE, threat.render(CASE.original, mild), mild).feasible
+    assert not submit(CASE, threat.render(CASE.original, wild), wild).feasible
+    assert not submit(CASE, threat.render(CASE.original, wild), mild).feasible
+    assert not submit(CASE, CASE.original, []).feasible
 
 
 def test_outputs_that_are_not_numbers_are_an_error_not_a_failure():
     with pytest.raises(InputError, match="NaN"):
-        referee(LInf(epsilon=1), before="Log").submit(CASE, np.zeros_like(CASE.image))
+        referee(LInf(epsilon=1), before="Log").submit(CASE, np.zeros_like(CASE.original))
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_outputs_that_are_not_numbers_are_an_error_not_a_failure():
 )
 def test_a_blurred_image_needs_an_allowed_kernel_that_reproduces_it(kernel, allowed):
     threat = Blur(size=(1, 3))
-    image, parameters = threat.render(CASE.image, np.array(kernel)), [{"kernel": kernel}]
+    image, parameters = threat.render(CASE.original, np.array(kernel)), [{"kernel": kernel}]
     assert referee(threat).submit(CASE, image, parameters).feasible == allowed
     assert not referee(threat).submit(CASE, OTHER_CLASS, parameters).feasible
 

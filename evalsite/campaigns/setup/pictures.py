@@ -40,12 +40,12 @@ def reveal_samples(dataset: Dataset, count: int, user: User) -> list[Case]:
     by_class = [np.flatnonzero(dataset.labels == label)[::-1] for label in labels]
     indexes = [int(members[turn]) for turn in range(count) for members in by_class if turn < len(members)]
     samples = dataset.cases(indexes[:count])
-    studies.record_unblinding(user, [content_hash(sample.image) for sample in samples])
+    studies.record_unblinding(user, [content_hash(sample.original) for sample in samples])
     return samples
 
 
 def labelled(sample: Case, names: list[str]) -> Picture:
-    return picture(label_of(sample, names), sample.image)
+    return picture(label_of(sample, names), sample.original)
 
 
 def label_of(sample: Case, names: list[str]) -> str:
@@ -56,7 +56,7 @@ def contact_sheet(threat: Threat, samples: list[Case]) -> list[Section]:
     """A composition on every sample, and then each of its transforms alone on one sample in turn."""
     if not isinstance(threat, Semantic):
         return [Section("", [reach_of(threat, sample) for sample in samples])]
-    threat.require_shape(samples[0].image.shape)
+    threat.require_shape(samples[0].original.shape)
     composed = [_far_ends(threat, sample) for sample in samples]
     if len(threat.transforms) == 1:
         return [Section("", composed)]
@@ -68,13 +68,13 @@ def contact_sheet(threat: Threat, samples: list[Case]) -> list[Section]:
 
 
 def _far_ends(threat: Semantic, sample: Case) -> list[Picture]:
-    ends = threat.far_ends(sample.image)
+    ends = threat.far_ends(sample.original)
     changed = [replace(picture(end.caption, end.image), is_feasible=end.is_feasible) for end in ends]
-    return [picture("Original", sample.image), *changed]
+    return [picture("Original", sample.original), *changed]
 
 
 def reach_of(threat: Threat, sample: Case) -> list[Picture]:
-    images = [("Original", sample.image), *threat.extremes(sample.image)]
+    images = [("Original", sample.original), *threat.extremes(sample.original)]
     return [picture(caption, image) for caption, image in images]
 
 

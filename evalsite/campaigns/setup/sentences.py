@@ -35,16 +35,16 @@ class Reach:
 
 
 def labelled(sample: Case, names: list[str]) -> Sentence:
-    return _sentence(label_of(sample, names), text_diff.spelt_out(text_of(sample.image)))
+    return _sentence(label_of(sample, names), text_diff.spelt_out(text_of(sample.original)))
 
 
 def reach_of(threat: Text, dataset: Dataset, samples: list[Case], user: User) -> Reach:
     """An edit that changes none of the samples, as a short word list may not, gets another text of its own."""
     quick = [threat.model_copy(update={"edits": (edit,)}) for edit in threat.edits if not edit.is_slow]
     examples, idle = [_edited(quick, sample) for sample in samples], []
-    for alone in (each for each in quick if not any(each.extremes(sample.image) for sample in samples)):
+    for alone in (each for each in quick if not any(each.extremes(sample.original) for sample in samples)):
         if other := _another(alone, dataset):
-            studies.record_unblinding(user, [content_hash(other.image)])
+            studies.record_unblinding(user, [content_hash(other.original)])
             examples.append(_edited([alone], other))
         else:
             idle.append(alone.edits[0].describe())
@@ -54,16 +54,16 @@ def reach_of(threat: Text, dataset: Dataset, samples: list[Case], user: User) ->
 
 def _another(threat: Text, dataset: Dataset) -> Case | None:
     last = dataset.cases(list(range(len(dataset))[::-1][:SEARCHED]))
-    return next((case for case in last if threat.extremes(case.image)), None)
+    return next((case for case in last if threat.extremes(case.original)), None)
 
 
 def _edited(threats: list[Text], sample: Case) -> list[Sentence]:
     """Each threat has one edit."""
-    original = text_of(sample.image)
+    original = text_of(sample.original)
     edited = [
         _sentence(titled(threat.edits[0].describe()), text_diff.compare(original, text_of(changed)).after)
         for threat in threats
-        for _, changed in threat.extremes(sample.image)
+        for _, changed in threat.extremes(sample.original)
     ]
     return [_sentence("Original", text_diff.spelt_out(original)), *edited]
 

@@ -58,15 +58,15 @@ def sound_stages(listed: list[Any], shape: Shape) -> tuple[tuple[Stage, ...], st
 
 def trace(system: System, sample: Case, draw: int, names: list[str], answers: bool) -> Trace:
     """The pictures show the very draw that is answered, or the first of them if the system takes several."""
-    drawn = system.draw(sample.image.shape, [_stream(sample, draw)], Meter())
-    images = [sample.image, *(batch[0] for batch in system.walk(sample.image[None], drawn))]
+    drawn = system.draw(sample.original.shape, [_stream(sample, draw)], Meter())
+    images = [sample.original, *(batch[0] for batch in system.walk(sample.original[None], drawn))]
     captions = ["Input", *(titled(stage.describe()) for stage in system.stages)]
     answer = _answer(system, sample, draw, names) if answers else None
     return Trace(pictures.label_of(sample, names), list(map(_view, captions, images)), answer)
 
 
 def _answer(system: System, sample: Case, draw: int, names: list[str]) -> Answer:
-    response = system.respond(sample.image[None], [_stream(sample, draw)])
+    response = system.respond(sample.original[None], [_stream(sample, draw)])
     answer = int(response.predictions[0])
     return Answer(names[answer], answer == sample.label, bool(response.rejected[0]), response.is_finite)
 

@@ -130,6 +130,6 @@ def _require_untouched(job: Job, cases: list[evidence.Case]) -> None:
     frozen = dict(
         Case.objects.filter(campaign=job.campaign_id, index__in=job.indexes).values_list("index", "source")
     )
-    if any(content_hash(case.image) != frozen[case.index] for case in cases):
+    if any(content_hash(case.original) != frozen[case.index] for case in cases):
         assert job.campaign.data_file, "a launched campaign has data"
         raise store.DamagedArtifact(job.campaign.data_file.pixel_array_id)

@@ -30,7 +30,7 @@ class Similarity(Proxy):
 
 def _similarity(case: Case, changed: np.ndarray) -> float:
     if changed.ndim == 0:
-        return SequenceMatcher(None, str(case.image.item()), str(changed.item()), autojunk=False).ratio()
-    before, after = (image.ravel() - image.mean(dtype=np.float64) for image in (case.image, changed))
+        return SequenceMatcher(None, str(case.original.item()), str(changed.item()), autojunk=False).ratio()
+    before, after = (image.ravel() - image.mean(dtype=np.float64) for image in (case.original, changed))
     lengths = float(np.linalg.norm(before) * np.linalg.norm(after))
     return float(before @ after) / lengths if lengths else 0.0

@@ -23,7 +23,7 @@ class Foreground(InView):
     def judge(
         self, case: Case, threat: Threat, parameters: list[Parameters], inputs: np.ndarray
     ) -> list[Verdict]:
-        return self.watch(case.image, foreground_of(case.image), threat, parameters, inputs)
+        return self.watch(case.original, foreground_of(case.original), threat, parameters, inputs)
 
     def describe(self) -> str:
         return self._clause("the foreground")

@@ -39,12 +39,12 @@ class Mask(InView):
     def _judge_with(
         self, masks: np.ndarray, case: Case, threat: Threat, parameters: list[Parameters], inputs: np.ndarray
     ) -> list[Verdict]:
-        if case.index >= len(masks) or masks.shape[1:] != case.image.shape[1:]:
-            needed = f"case {case.index} needs a mask of shape {list(case.image.shape[1:])}"
+        if case.index >= len(masks) or masks.shape[1:] != case.original.shape[1:]:
+            needed = f"case {case.index} needs a mask of shape {list(case.original.shape[1:])}"
             raise InputError(
                 f"{self.masks} has shape {list(masks.shape)}, but {needed}. Give one for each example.", PLACE
             )
-        return self.watch(case.image, masks[case.index], threat, parameters, inputs)
+        return self.watch(case.original, masks[case.index], threat, parameters, inputs)
 
     def describe(self) -> str:
         return self._clause(f"the object that {self.masks} marks")

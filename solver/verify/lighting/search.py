@@ -145,7 +145,7 @@ class _Search:
             self.rows,
             self.budget.check,
         )
-        return (lower > self.floor).all(axis=1), layers
+        return np.asarray((lower > self.floor).all(axis=1)), layers
 
     def _holds_for_each(self, tables: np.ndarray) -> bool:
         """`tables` [images, tones] may include some that the cell does not, so no range is inherited."""

@@ -66,7 +66,7 @@ def test_a_rejected_candidate_is_marked(running, auditor, spoil, reason):
         System(library.open_model(running.model_file), ()), plan.protocol.threat, plan.protocol.failure
     )
     (case,) = plan.dataset.cases([0])
-    attempt = attempt_with("pgd", [referee.submit(case, spoil(case.image))], Outcome.INCONCLUSIVE)
+    attempt = attempt_with("pgd", [referee.submit(case, spoil(case.original))], Outcome.INCONCLUSIVE)
     recording.record(leases.claim(identity.worker_name()), [Findings(0, [attempt], referee.clean(case))], 0)
     assert f"The referee rejected this candidate: {reason}." in words(auditor.get(url("case", running, 0)))
 

@@ -17,7 +17,7 @@ def test_it_shows_the_composition_and_each_transform_alone():
         ["Original", True],
         ["brightness +0.2; brightness +0.2", False],
     ]
-    assert first.strips[0][1] == picture("brightness +0.2", SAMPLES[0].image + 0.2)
+    assert first.strips[0][1] == picture("brightness +0.2", SAMPLES[0].original + 0.2)
 
 
 @pytest.mark.parametrize("epsilon", ["1", "0"])

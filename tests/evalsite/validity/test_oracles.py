@@ -81,7 +81,7 @@ def test_the_original_is_scored_by_the_same_rule(ruled):
 )
 def test_a_norm_ball_can_have_a_rule(run, monkeypatch, verdict, state):
     def judge(rule, case, threat, parameters, inputs):
-        return [VALID if (image == case.image).all() else verdict for image in inputs]
+        return [VALID if (image == case.original).all() else verdict for image in inputs]
 
     monkeypatch.setattr(Foreground, "judge", judge)
     campaign = run(bars.LINF_THREAT, bars.LINF_CASES[1:3], {"oracle": "rule"})

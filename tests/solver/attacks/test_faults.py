@@ -147,7 +147,7 @@ def test_chained_stages_are_differentiated_at_their_real_inputs():
     system = System(two_classes(lambda x: x[:, 0] ** 2), (Quantize(levels=3), Normalize(mean=0, std=0.25)))
     gateway, case = Gateway(system, LInf(epsilon=EPSILON), FailureEvent()), flat_case(0.4)
     run = Effort(pursuit_of(case, gateway), 0, "", is_random=False, threshold=0.5).begin()
-    reading = gateway.gradients([run], case.image[None], 1, Aim())
+    reading = gateway.gradients([run], case.original[None], 1, Aim())
     assert (reading.loss[0], reading.gradients[0, 0, 0, 0]) == (4, 16)
 
 

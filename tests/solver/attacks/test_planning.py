@@ -37,7 +37,7 @@ def breakable_behind_quantisation():
     found = set()
     for case in cases_of():
         slopes = PROBLEM.weights - PROBLEM.weights[case.label]
-        worst = np.rint(np.clip(case.image.ravel() + EPSILON * np.sign(slopes), 0, 1) * 15) / 15
+        worst = np.rint(np.clip(case.original.ravel() + EPSILON * np.sign(slopes), 0, 1) * 15) / 15
         if ((slopes * worst).sum(axis=1) + PROBLEM.bias - PROBLEM.bias[case.label]).max() > 0:
             found.add(case.index)
     return found

@@ -30,8 +30,8 @@ BALLS = [LInf(epsilon=EPSILON), L2(epsilon=0.2), L1(epsilon=0.6)]
 
 def least_lead(case, threat):
     """The box's optimality conditions leave one number to find."""
-    pixels, leads = case.image.ravel().astype(np.float64), []
-    scores = PROBLEM.scores(case.image[None])[0]
+    pixels, leads = case.original.ravel().astype(np.float64), []
+    scores = PROBLEM.scores(case.original[None])[0]
     for rival in set(range(4)) - {case.label}:
         slopes = PROBLEM.weights[rival].astype(np.float64) - PROBLEM.weights[case.label]
         room, sizes = np.where(slopes > 0, 1 - pixels, pixels), np.abs(slopes)
@@ -122,7 +122,7 @@ def test_every_point_is_in_the_ball_and_survives_its_encoding(record, ball, enco
         decoded = threat.encoding.from_bytes(threat.encoding.to_bytes(result.point))
         assert np.array_equal(decoded, result.point)
         assert decoded.min() >= 0 and decoded.max() <= 1
-        assert all(check.passed for check in threat.checks(case.image, decoded, []))
+        assert all(check.passed for check in threat.checks(case.original, decoded, []))
         assert result.failed == (PROBLEM.scores(decoded[None]).argmax() != case.label)
 
 

@@ -45,7 +45,7 @@ FORMS = {
 def test_every_form_gives_the_same_cases(form):
     dataset = unpack_texts(pack_texts(load_dataset(FORMS[form])))
     assert (dataset.is_text, dataset.shape, dataset.class_names) == (True, (), None)
-    assert [(case.image.item(), case.label) for case in dataset.cases(list(range(len(ROWS))))] == ROWS
+    assert [(case.original.item(), case.label) for case in dataset.cases(list(range(len(ROWS))))] == ROWS
 
 
 def test_whatever_a_csv_writer_writes_is_read_back():
@@ -127,7 +127,7 @@ def test_an_order_is_never_guessed(names, classes):
 def test_a_text_keeps_its_exact_bytes_and_its_hash():
     dataset, content = load_dataset(FORMS["comma"]), "\ufeff a\r\ne\u0301 ".encode()
     assert Encoding.TEXT.to_bytes(Encoding.TEXT.from_bytes(content)) == content
-    hashes = [content_hash(case.image) for case in dataset.cases([0, 1])]
+    hashes = [content_hash(case.original) for case in dataset.cases([0, 1])]
     assert hashes == [content_hash(each) for each in dataset.images([0, 1])] and hashes[0] != hashes[1]
 
 

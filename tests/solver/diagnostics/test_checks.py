@@ -60,7 +60,7 @@ class Forgetful(Pgd):
         super().search(gateway, efforts)
         for effort in efforts:
             for run in effort.finalists:
-                run.best, run.merit = effort.pursuit.case.image, (False, False, 0)
+                run.best, run.merit = effort.pursuit.case.original, (False, False, 0)
 
 
 @dataclass

@@ -155,7 +155,7 @@ def test_verdicts_on_brightness_match_every_distinct_image():
     seen = []
     for seed in range(10):
         evaluation, case = random_problem(seed, [BRIGHTNESS], search={"methods": ["verify"]})
-        images = every_brightness(evaluation.protocol.threat, case.image, *BRIGHTNESS["amount"])
+        images = every_brightness(evaluation.protocol.threat, case.original, *BRIGHTNESS["amount"])
         seen.append(attempts_on(evaluation, case)[-1].outcome)
         fails = fails_among(evaluation, case, np.stack(list(images.values())))
         assert seen[-1] is (Outcome.WITNESS if fails else Outcome.PROVED)
@@ -171,7 +171,9 @@ def test_a_fine_grid_finds_no_failure_in_a_certified_case(transforms, encoding):
         evaluation, case = random_problem(seed, transforms, **options)
         seen.append(attempts_on(evaluation, case)[-1].outcome)
         if seen[-1] is Outcome.PROVED:
-            assert not fails_among(evaluation, case, fine_grid(evaluation.protocol.threat, case.image, 120))
+            assert not fails_among(
+                evaluation, case, fine_grid(evaluation.protocol.threat, case.original, 120)
+            )
     assert set(seen) == {Outcome.WITNESS, Outcome.PROVED}
 
 

@@ -22,7 +22,7 @@ def brute_force(case):
     """The strength, image and failure of every point of the usual grid, by scipy and the weights."""
     options, rows = {"order": 1, "mode": "grid-constant"}, []
     for degrees, right, down in itertools.product(range(-30, 31, 10), (-1, 0, 1), (-1, 0, 1)):
-        turned = ndimage.rotate(case.image, degrees, (2, 1), reshape=False, **options)
+        turned = ndimage.rotate(case.original, degrees, (2, 1), reshape=False, **options)
         image = from_levels(to_levels(ndimage.shift(turned, (0, down, right), **options)))
         fails = PROBLEM.scores(image[None]).argmax() != case.label
         rows.append((np.linalg.norm([degrees / 30, right, down]) / 3**0.5, image, fails))
@@ -49,7 +49,7 @@ def test_candidates_outside_the_ball_never_reach_the_model(norm, order, epsilon)
     inside = [
         fails
         for _, image, fails in brute_force(case)
-        if np.linalg.norm((image - case.image).ravel(), order) <= epsilon
+        if np.linalg.norm((image - case.original).ravel(), order) <= epsilon
     ]
     (attempt,) = attempts(threat=within)
     assert 0 < len(inside) < 63
@@ -68,7 +68,7 @@ def test_the_referee_checks_the_ball_on_the_composed_image():
         ((27 / 255, 0), False),
     ]:
         parameters = [{"amount": amount} for amount in amounts]
-        image = referee.threat.render(CASES[0].image, parameters)
+        image = referee.threat.render(CASES[0].original, parameters)
         assert referee.submit(CASES[0], image, parameters).feasible == feasible
 
 

@@ -162,7 +162,7 @@ def test_a_mask_is_found_by_the_cases_index(pack):
     for right, share in ((-1, 1), (1, 0.75)):
         parameters = [{"degrees": 0}, {"right": right, "down": 0}]
         assert (
-            referee.submit(case, referee.threat.render(case.image, parameters), parameters).verdict.score
+            referee.submit(case, referee.threat.render(case.original, parameters), parameters).verdict.score
             == share
         )
     assert referee.clean(CASES[1]).verdict.validity is UNCERTAIN
@@ -222,9 +222,9 @@ def test_a_rule_that_talks_nonsense_is_refused(said):
 
 def test_similarity_of_images_and_of_text():
     score = PROXIES.parse({"kind": "similarity"}).opened({})
-    expected = np.corrcoef(CASES[0].image.ravel(), CASES[1].image.ravel())[0, 1]
-    assert score(CASES[0], CASES[1].image) == pytest.approx(expected, abs=1e-6)
-    assert score(CASES[0], np.zeros_like(CASES[0].image)) == 0
+    expected = np.corrcoef(CASES[0].original.ravel(), CASES[1].original.ravel())[0, 1]
+    assert score(CASES[0], CASES[1].original) == pytest.approx(expected, abs=1e-6)
+    assert score(CASES[0], np.zeros_like(CASES[0].original)) == 0
     assert score(Case(0, 0, np.array("a fine film")), np.array("a fime film")) == pytest.approx(10 / 11)
 
 
