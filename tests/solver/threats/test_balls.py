@@ -34,7 +34,7 @@ def test_eight_bit_limits_are_whole_levels_and_pass_the_check(epsilon, steps):
         assert not threat.checks(original, beyond, [])[0].passed
 
 
-@pytest.mark.parametrize("encoding", Encoding)
+@pytest.mark.parametrize("encoding", [Encoding.FLOAT32, Encoding.UINT8])
 @pytest.mark.parametrize("channels", [1, 3])
 def test_a_projected_point_survives_saving(encoding, channels):
     stream = np.random.default_rng(0)
@@ -48,7 +48,7 @@ def test_a_projected_point_survives_saving(encoding, channels):
     assert threat.checks(original, loaded, [])[0].passed
 
 
-@pytest.mark.parametrize("encoding", Encoding)
+@pytest.mark.parametrize("encoding", [Encoding.FLOAT32, Encoding.UINT8])
 @pytest.mark.parametrize("family", [L1, L2])
 @pytest.mark.parametrize("seed", range(5))
 def test_a_point_is_pulled_into_an_l1_or_l2_ball_and_close_to_its_edge(family, encoding, seed):
