@@ -1,6 +1,7 @@
 """The `counterproof` command. A subcommand that is not listed here goes to Django."""
 
 import argparse
+import gc
 import importlib
 import os
 import signal
@@ -34,6 +35,7 @@ COMMANDS = {
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
     os.environ.update(ONE_THREAD)
+    collect_less_often()
     name, *arguments = sys.argv[1:] or ["--help"]
     try:
         if name in ("-h", "--help"):
@@ -47,6 +49,11 @@ def main() -> None:
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+
+
+def collect_less_often() -> None:
+    """Imports and bulk rows make many objects that live on, and by default Python rescans them again and again."""
+    gc.set_threshold(50_000, 20, 20)
 
 
 def _run(name: str, arguments: list[str]) -> int:

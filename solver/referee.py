@@ -11,6 +11,7 @@ from solver.errors import InputError
 from solver.evidence import Candidate, Case, Check, Clean, CleanOutcome, Measurement, finite
 from solver.failure import FailureEvent
 from solver.measuring import Sampling
+from solver.models.together import in_batches
 from solver.streams import Purpose
 from solver.system import Response, System
 from solver.threats import Parameters, Threat
@@ -26,6 +27,9 @@ class Referee:
     failure: FailureEvent
     sampling: Sampling = Sampling()
     assessor: Assessor = field(default_factory=Assessor)
+    _in_batches: dict[tuple[int, ...], System] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def clean(self, case: Case) -> Clean:
         """Run the untouched original. Raises InputError if the case cannot be scored."""
@@ -102,13 +106,21 @@ class Referee:
         This is for counting and for guiding a search: only `check` makes a witness.
         """
         repeated = np.repeat(images, draws, axis=0)
-        response = _finite(self.system.respond(repeated, [stream] * len(repeated), meter))
+        response = _finite(
+            self._screening(images.shape[1:]).respond(repeated, [stream] * len(repeated), meter)
+        )
         found = (
             self.failure.occurs_in(response, case.label),
             self.failure.margins(response.outputs, case.label),
         )
         shares, margins = (values.reshape(-1, draws).mean(axis=1) for values in found)
         return shares, margins
+
+    def _screening(self, shape: tuple[int, ...]) -> System:
+        if shape not in self._in_batches:
+            fed = self.system.shapes(shape)[-1]
+            self._in_batches[shape] = replace(self.system, model=in_batches(self.system.model, fed))
+        return self._in_batches[shape]
 
     def _assessed(self, case: Case, image: np.ndarray, candidate: Candidate) -> Candidate:
         if not candidate.feasible:

@@ -2,12 +2,16 @@
 
 import hashlib
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from evalsite.artifacts.models import Artifact
+
+WRITERS = 4
+"""Each file waits for the disk, and those waits can overlap."""
 
 
 class DamagedArtifact(OSError):
@@ -23,7 +27,8 @@ def put(content: bytes) -> Artifact:
 
 def put_all(contents: Iterable[bytes]) -> list[Artifact]:
     """Each file is on disk before its row exists, so no row ever points at nothing."""
-    artifacts = [_write(content) for content in contents]
+    with ThreadPoolExecutor(WRITERS) as pool:
+        artifacts = list(pool.map(_write, contents))
     Artifact.objects.bulk_create(artifacts, ignore_conflicts=True)
     return artifacts
 

@@ -4,11 +4,15 @@ Only elementwise arithmetic is used, so an image comes out bit for bit the same 
 relies on that when it renders a candidate again.
 """
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 
 import numpy as np
+
+SMALL_PICTURE = 64 * 64
+"""Up to this many pixels, finding the neighbours costs more than reading them, and keeping them costs little."""
 
 Taps = list[tuple[np.ndarray, np.ndarray]]
 """For each neighbour of some positions, its index and its weight."""
@@ -62,13 +66,8 @@ class Sampler:
         return [(np.minimum(np.maximum(index, 0), size - 1), weight) for index, weight in neighbours]
 
     def _read_obliquely(self, images: np.ndarray, linear: np.ndarray, shift: np.ndarray) -> np.ndarray:
-        height, width = images.shape[2:]
-        down, right = _from_centre(height)[:, None], _from_centre(width)
-        rows, columns = (
-            self.taps((by_down * down + (by_right * right + offset + (size - 1) / 2)).ravel(), size)
-            for (by_down, by_right), offset, size in zip(linear, shift, (height, width), strict=True)
-        )
-        taps = [(row * width + column, tall * wide) for row, tall in rows for column, wide in columns]
+        find = _remembered_taps if math.prod(images.shape[2:]) <= SMALL_PICTURE else _oblique_taps
+        taps = find(self, images.shape[2:], tuple(map(tuple, linear.tolist())), tuple(shift.tolist()))
         blended = self._blend(images.reshape(*images.shape[:2], -1), taps, axis=2)
         return np.clip(blended, 0, 1, out=blended).reshape(images.shape)
 
@@ -86,6 +85,20 @@ class Sampler:
 def _straight_taps(sampler: Sampler, size: int, stretch: float, shift: float) -> Taps:
     taps = sampler.taps(stretch * _from_centre(size) + shift + (size - 1) / 2, size)
     return [(index, weight) for index, weight in taps if weight.any()]
+
+
+def _oblique_taps(
+    sampler: Sampler, sizes: tuple[int, ...], linear: tuple[tuple[float, ...], ...], shift: tuple[float, ...]
+) -> Taps:
+    down, right = _from_centre(sizes[0])[:, None], _from_centre(sizes[1])
+    rows, columns = (
+        sampler.taps((by_down * down + (by_right * right + offset + (size - 1) / 2)).ravel(), size)
+        for (by_down, by_right), offset, size in zip(linear, shift, sizes, strict=True)
+    )
+    return [(row * sizes[1] + column, tall * wide) for row, tall in rows for column, wide in columns]
+
+
+_remembered_taps = lru_cache(maxsize=128)(_oblique_taps)
 
 
 def _from_centre(size: int) -> np.ndarray:

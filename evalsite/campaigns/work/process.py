@@ -9,10 +9,13 @@ from typing import NoReturn
 
 import django
 
+from evalsite.cli import collect_less_often
+
 
 def main() -> None:
     # Ctrl-C reaches the whole process group. The pool stops its workers itself, and hands their leases back.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_less_often()
     django.setup()
     from evalsite.campaigns.work import identity, runner  # these import models, which exist only now
     from evalsite.celery import WAKE, app
