@@ -80,7 +80,10 @@ def test_a_killed_run_resumes_and_redoes_only_the_work_in_flight(installation, t
     jobs = "SELECT id, status, token FROM campaigns_job"
     with installation.start(*arguments) as process:
         wait_until(lambda: {"done", "leased"} <= {status for _, status, _ in installation.query(jobs)})
+        workers = psutil.Process(process.pid).children()
         os.killpg(process.pid, signal.SIGKILL)
+    # A claim that a dying worker was just committing shows only once the database has been recovered.
+    wait_until(lambda: all(map(has_ended, workers)))
     before = {job: status for job, status, _ in installation.query(jobs)}
     assert "queued" in before.values()
 

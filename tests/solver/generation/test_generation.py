@@ -125,6 +125,7 @@ def test_an_unscorable_candidate_ends_only_its_own_case(monkeypatch):
     monkeypatch.setattr(
         model, "outputs", lambda images: np.where(images.any(axis=(1, 2, 3))[:, None], real(images), np.nan)
     )
+    monkeypatch.setattr(model, "outputs_together", model.outputs)
     assert [each.attempts[0].outcome for each in built.screen(CASES[:2])] == [Outcome.ERROR] * 2
 
 
