@@ -37,6 +37,9 @@ def _create_judgment(item: Item, lease: Lease, answer: Choice) -> Judgment:
         blind=blinding.is_blind(lease.reader, item),
         artifact_sha256=item.artifact_sha256,
         stimulus_sha256=item.stimulus_id,
-        study_version=item.study.version,
+        classes_sha256=item.study.classes_sha256,
+        mode=item.study.mode,
+        edition=item.study.edition,
+        instructions_sha256=item.study.edition.sha256,
         time_taken=timezone.now() - lease.served,
     )

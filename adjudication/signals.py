@@ -1,5 +1,9 @@
+"""Each is sent inside the transaction that makes the change, so a receiver's changes are kept or dropped with it."""
+
 from django.dispatch import Signal
 
-# Arguments: study, key. Sent inside the transaction that stores the resolution, so a receiver's changes
-# and the answer that caused them are kept or dropped together.
-item_resolved = Signal()
+# Arguments: study, keys. These items have been settled, settled anew or reopened.
+items_resolved = Signal()
+
+# Arguments: study, event.
+study_changed = Signal()

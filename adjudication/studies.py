@@ -1,7 +1,7 @@
 """What the rest of the product may ask of a study."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from django.contrib.auth.models import User
@@ -10,7 +10,8 @@ from django.db.models import Count, Q, QuerySet
 
 from adjudication import leases, staffing, stimuli
 from adjudication.choices import Choice, from_columns
-from adjudication.models import Enrolment, Item, Judgment, Medium, Resolution, Study, Unblinding
+from adjudication.design import Design, Mode
+from adjudication.models import Enrolment, Item, Judgment, Medium, Purpose, Resolution, Study, Unblinding
 
 DEFAULT_INSTRUCTIONS = {
     Medium.IMAGE: (
@@ -28,6 +29,14 @@ KEYS_IN_A_QUERY = 900  # SQLite limits the number of parameters
 
 
 @dataclass(frozen=True)
+class Example:
+    stimulus: np.ndarray | str
+    source: str
+    answer: int
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class StudyProgress:
     items: int
     settled: int
@@ -38,50 +47,88 @@ class StudyProgress:
     starved: int  # unsettled items that the enrolled readers cannot complete
 
 
+@transaction.atomic
 def create_study(
-    classes: Sequence[str], reads: int = 2, instructions: str | None = None, medium: Medium = Medium.IMAGE
+    classes: Sequence[str],
+    design: Design = Design(),
+    *,
+    medium: Medium = Medium.IMAGE,
+    instructions: str = "",
+    expertise: str = "",
+    examples: Sequence[Example] = (),
 ) -> Study:
-    """With reads=2, each item gets two reads and a third on disagreement. With reads=1, one settles it."""
-    if reads not in (1, 2):
-        raise ValueError(f"A study takes 1 or 2 first reads for each item, not {reads}.")
     if len(classes) < 2:
         raise ValueError("A study needs at least two classes to choose between.")
-    told = DEFAULT_INSTRUCTIONS[medium] if instructions is None else instructions
-    return Study.objects.create(classes=list(classes), reads=reads, instructions=told, medium=medium)
+    study = Study.objects.create(classes=list(classes), medium=medium, **asdict(design))
+    study.editions.create(
+        number=1,
+        instructions=instructions or DEFAULT_INSTRUCTIONS[medium],
+        expertise=expertise,
+        examples=[
+            {
+                "stimulus": stimuli.store(example.stimulus, medium).pk,
+                "source": example.source,
+                "answer": example.answer,
+                "note": example.note,
+            }
+            for example in examples
+        ],
+    )
+    return study
 
 
 @transaction.atomic
 def add_item(
-    study: Study, *, key: str, source: str, stimulus: np.ndarray | str, artifact_sha256: str
+    study: Study,
+    *,
+    key: str,
+    source: str,
+    stimulus: np.ndarray | str,
+    artifact_sha256: str,
+    original: np.ndarray | str | None = None,
+    purpose: Purpose = Purpose.QUESTION,
+    expected: int | None = None,
 ) -> Item:
     """Offer a text, or uint8 pixels [C, H, W]. A key that the study already has returns its item unchanged.
 
-    Items that share a source are read in the order added, each after the one before is settled.
+    Paired mode needs the `original`. Questions that share a source are read in the order added, each after the
+    one before is settled.
     """
+    paired = study.mode == Mode.PAIRED
+    if paired and original is None:
+        raise ValueError("A paired study shows each item beside its original.")
     fields = {
         "source": source,
         "artifact_sha256": artifact_sha256,
+        "purpose": purpose,
+        "expected": expected,
         "seats": study.reads,
         "stimulus": lambda: stimuli.store(stimulus, study.medium),
+        "reference": lambda: (
+            stimuli.store(original, study.medium) if paired and original is not None else None
+        ),
     }
     item, _ = study.items.get_or_create(key=key, defaults=fields)
     return item
 
 
-def enrol(study: Study, user: User) -> None:
-    Enrolment.objects.get_or_create(study=study, reader=user)
+@transaction.atomic
+def enrol(study: Study, user: User, *, adjudicator: bool = False) -> Enrolment:
+    state = {"active": True, "adjudicator": adjudicator}
+    numbered = state | {"number": study.enrolments.count() + 1}
+    return study.enrolments.update_or_create(reader=user, defaults=state, create_defaults=numbered)[0]
 
 
 @transaction.atomic
 def withdraw(study: Study, user: User) -> None:
     """End the user's access and free the seats they were holding. Their judgments still count."""
     leases.lock_reader(user)
-    study.enrolments.filter(reader=user).delete()
+    study.enrolments.filter(reader=user).update(active=False)
     leases.release_seats(study, user)
 
 
 def studies_of(user: User) -> QuerySet[Study]:
-    return Study.objects.filter(enrolments__reader=user).order_by("-pk")
+    return Study.objects.filter(enrolments__reader=user, enrolments__active=True).order_by("-pk")
 
 
 def record_unblinding(user: User, sources: Iterable[str]) -> None:
@@ -119,7 +166,7 @@ def progress(study: Study) -> StudyProgress:
     return StudyProgress(
         items=study.items.count(),
         settled=study.items.filter(settled=True).count(),
-        enrolled=study.enrolments.count(),
+        enrolled=study.enrolments.filter(active=True).count(),
         starved=staffing.count_starved(study),
         **reading,
     )

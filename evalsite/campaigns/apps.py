@@ -6,9 +6,9 @@ class CampaignsConfig(AppConfig):
 
     def ready(self) -> None:
         # These modules import models, which exist only now.
-        from adjudication.signals import item_resolved
+        from adjudication.signals import items_resolved
         from evalsite.accounts.signals import invitation_accepted
         from evalsite.campaigns import judging, members
 
-        item_resolved.connect(judging.apply_resolution)
+        items_resolved.connect(judging.apply_resolution)
         invitation_accepted.connect(members.grant_invited_role)

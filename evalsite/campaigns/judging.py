@@ -23,13 +23,13 @@ def offer_witnesses(campaign: Campaign, dossiers: list[Dossier]) -> None:
             items.offer_candidate(campaign, candidate, dossier.case.source)
 
 
-def apply_resolution(study: Study, key: str, **_: Any) -> None:
+def apply_resolution(study: Study, keys: list[str], **_: Any) -> None:
     """Runs inside the transaction that settles an item."""
     campaign_id = Campaign.objects.filter(study=study).values_list("pk", flat=True).first()
     if campaign_id is None:
         return
     campaign = Campaign.lock(campaign_id)
-    witness = Candidate.objects.select_related("case").get(pk=key, case__campaign=campaign)
+    witness = Candidate.objects.select_related("case").get(pk=keys[0], case__campaign=campaign)
     offer_witnesses(campaign, case_states.refresh(campaign, [witness.case]))
     case = witness.case
     log.append(campaign.pk, "verdict", case=case.index, artifact=witness.artifact_id, state=case.state)

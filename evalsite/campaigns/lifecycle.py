@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from adjudication import studies
+from adjudication.design import Design
 from evalsite.audit import log
 from evalsite.campaigns import access, case_states, drafts, held_out
 from evalsite.campaigns.diagnosing import queueing
@@ -169,7 +170,7 @@ def _freeze(campaign: Campaign, plan: drafts.Plan) -> None:
     campaign.status, campaign.launched = Status.RUNNING, timezone.now()
     if _has_readers(campaign, plan):
         campaign.study = studies.create_study(
-            campaign.class_names, plan.protocol.validity.reads, medium=campaign.medium
+            campaign.class_names, Design(reads=plan.protocol.validity.reads), medium=campaign.medium
         )
         for membership in campaign.memberships.filter(role=Role.READER).select_related("user"):
             studies.enrol(campaign.study, membership.user)

@@ -16,6 +16,11 @@ class Oracle(StrEnum):
     HUMAN = "human"
 
 
+class Example(Record):
+    case: int = Field(ge=0, title="Index in the data", description="It may not be one of the held-out cases.")
+    note: str = Field("", title="Note")
+
+
 class ValiditySpec(Record):
     oracle: Oracle | None = Field(
         None,
@@ -28,8 +33,53 @@ class ValiditySpec(Record):
     proxy: AnyProxy | None = Field(
         None, title="Proxy", description="Orders the saved failures for readers. It gives no verdict."
     )
-    reads: Literal[1, 2] = Field(
-        2, title="Reads for each item", description="With two, a third reader settles a disagreement."
+    mode: Literal["blind", "paired"] = Field(
+        "blind",
+        title="What readers see",
+        description="Blind shows a changed input alone. Paired shows it beside its original, and needs fewer people.",
+    )
+    instructions: str = Field(
+        "", title="Instructions", description="What readers are told. By default, a short neutral text."
+    )
+    examples: list[Example] = Field(
+        [], title="Examples", description="Shown with the instructions, each with its label."
+    )
+    expertise: str = Field(
+        "", title="Required expertise", description="Each reader must confirm it before they start."
+    )
+    reads: int = Field(2, ge=1, le=5, title="Readers for each item")
+    disagreement: Literal["third_read", "majority", "unanimity"] = Field(
+        "third_read",
+        title="When they disagree",
+        description="What this leaves unsettled goes to an adjudicator, and is uncertain until then.",
+    )
+    unusable: Literal["invalid", "uncertain"] = Field(
+        "invalid",
+        title="What “unusable” means",
+        description="Whether a failure that readers find too damaged is dismissed, or stays contested.",
+    )
+    controls: float = Field(
+        0.1,
+        ge=0,
+        le=0.5,
+        title="Share of controls",
+        description="Untouched examples and changes that did not fail, mixed in unannounced.",
+    )
+    training: int = Field(
+        0,
+        ge=0,
+        le=100,
+        title="Training items",
+        description="Each reader starts with these, and gets feedback.",
+    )
+    qualification: float = Field(
+        0.8, ge=0, le=1, title="Pass mark", description="The share of the training items to get right."
+    )
+    judged_cases: int | None = Field(
+        None,
+        ge=1,
+        title="Contested cases to judge",
+        description="By default all. With a number, the seed draws that many once the searches have ended.",
     )
     sampled_cases: int = Field(
         30,

@@ -100,6 +100,7 @@ class Campaign(models.Model):
 class Role(models.TextChoices):
     EVALUATOR = "evaluator"
     READER = "reader"
+    ADJUDICATOR = "adjudicator"
     AUDITOR = "auditor"
 
 

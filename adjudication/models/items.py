@@ -1,5 +1,3 @@
-import hashlib
-import json
 import secrets
 
 from django.conf import settings
@@ -7,51 +5,12 @@ from django.db import models
 from django.db.models import Q
 
 from adjudication.append_only import AppendOnly
-from adjudication.choices import Choice, from_columns
-
-MAX_SEATS = 3
-
-
-def random_token() -> str:
-    return secrets.token_urlsafe(16)
+from adjudication.design import MAX_SEATS
+from adjudication.models.study import Study, random_token
 
 
 def random_position() -> int:
     return secrets.randbits(62)
-
-
-def neutral_title() -> str:
-    """A name that says nothing of the campaign. With no vowels it cannot spell a word."""
-    return "Study " + "".join(secrets.choice("BCDFGHJKMNPQRSTVWXZ23456789") for _ in range(4))
-
-
-class Medium(models.TextChoices):
-    IMAGE = "image"
-    TEXT = "text"
-
-
-class Study(models.Model):
-    token = models.CharField(max_length=32, unique=True, default=random_token)
-    title = models.CharField(max_length=32, default=neutral_title)
-    medium = models.CharField(max_length=10, choices=Medium, default=Medium.IMAGE)
-    classes = models.JSONField()
-    instructions = models.TextField()
-    reads = models.PositiveSmallIntegerField(help_text="First reads for each item.")
-    created = models.DateTimeField(auto_now_add=True)
-
-    @property
-    def version(self) -> str:
-        """The SHA-256 of what readers are asked: the class list, in order, and the instructions."""
-        return hashlib.sha256(json.dumps([self.classes, self.instructions]).encode()).hexdigest()
-
-
-class Enrolment(models.Model):
-    study = models.ForeignKey(Study, models.CASCADE, related_name="enrolments")
-    reader = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="enrolments")
-    created = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "reader"], name="enrolled_once")]
 
 
 class Stimulus(AppendOnly):
@@ -61,15 +20,30 @@ class Stimulus(AppendOnly):
     content = models.BinaryField()
 
 
+class Purpose(models.TextChoices):
+    QUESTION = "question"  # has seats, and is settled
+    CONTROL = "control"  # any reader may get it once, and cannot tell it from a question
+    TRAINING = "training"  # every reader gets it first, with feedback
+
+
 class Item(models.Model):
     study = models.ForeignKey(Study, models.PROTECT, related_name="items")
     key = models.CharField(max_length=200, help_text="The caller's name for the item; never shown.")
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.QUESTION)
+    expected = models.PositiveIntegerField(
+        null=True,
+        help_text="The known class. A question has none, and nor has a control that is only a decoy.",
+    )
     source = models.CharField(max_length=128, help_text="The content hash of the original example.")
     artifact_sha256 = models.CharField(max_length=64)
     stimulus = models.ForeignKey(Stimulus, models.PROTECT, related_name="+")
+    reference = models.ForeignKey(
+        Stimulus, models.PROTECT, null=True, related_name="+", help_text="The original, in paired mode."
+    )
     position = models.BigIntegerField(default=random_position)
-    seats = models.PositiveSmallIntegerField(help_text="Reads wanted so far; a disagreement adds one.")
+    seats = models.PositiveSmallIntegerField(help_text="Reads wanted so far; a disagreement may add one.")
     settled = models.BooleanField(default=False, help_text="Has a resolution; kept here to be indexed.")
+    disputed = models.BooleanField(default=False, help_text="Waits for an adjudicator; likewise.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_item_for_each_key")]
@@ -89,6 +63,8 @@ class Lease(models.Model):
     repeat = models.BooleanField(default=False, help_text="The reader had seen another item of the source.")
     seat = models.PositiveSmallIntegerField(null=True, help_text="Empty once the seat has been given up.")
     answered = models.BooleanField(default=False)
+    skipped = models.BooleanField(default=False)
+    comment = models.TextField(blank=True, help_text="Given with a skip.")
     served = models.DateTimeField()
     expires = models.DateTimeField()
 
@@ -116,36 +92,3 @@ class Unblinding(AppendOnly):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["user", "source"], name="unblinded_once")]
-
-
-class Answered(AppendOnly):
-    answer = models.PositiveIntegerField(null=True, help_text="A class index, if one was chosen.")
-    unusable = models.BooleanField(default=False)
-
-    class Meta:
-        abstract = True
-
-    @property
-    def choice(self) -> Choice:
-        return from_columns(self.answer, self.unusable)
-
-
-class Judgment(Answered):
-    item = models.ForeignKey(Item, models.PROTECT, related_name="judgments")
-    reader = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="judgments")
-    blind = models.BooleanField()
-    artifact_sha256 = models.CharField(max_length=64)
-    stimulus_sha256 = models.CharField(max_length=64)
-    study_version = models.CharField(max_length=64)
-    time_taken = models.DurationField()
-    created = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["item", "reader"], name="one_judgment_by_each_reader")]
-
-
-class Resolution(Answered):
-    """How an item was settled. The latest one counts."""
-
-    item = models.ForeignKey(Item, models.PROTECT, related_name="resolutions")
-    created = models.DateTimeField(auto_now_add=True)

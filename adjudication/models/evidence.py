@@ -1,0 +1,58 @@
+from django.conf import settings
+from django.db import models
+
+from adjudication.append_only import AppendOnly
+from adjudication.choices import Choice, from_columns
+from adjudication.models.items import Item
+from adjudication.models.study import Edition
+
+
+class Answered(AppendOnly):
+    answer = models.PositiveIntegerField(null=True, help_text="A class index, if one was chosen.")
+    unusable = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def choice(self) -> Choice:
+        return from_columns(self.answer, self.unusable)
+
+
+class Round(models.TextChoices):
+    FIRST = "first"
+    EXTRA = "extra"  # asked for because others disagreed, so it is left out of agreement
+    ADJUDICATOR = "adjudicator"  # their own answer, before they saw the votes; it is not a vote
+
+
+class Judgment(Answered):
+    item = models.ForeignKey(Item, models.PROTECT, related_name="judgments")
+    reader = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="judgments")
+    round = models.CharField(max_length=12, choices=Round, default=Round.FIRST)
+    comment = models.TextField(blank=True)
+    blind = models.BooleanField(help_text="They had seen neither the answers nor another item of the source.")
+    elsewhere = models.BooleanField(default=False, help_text="Collected in another tool, and imported.")
+    artifact_sha256 = models.CharField(max_length=64)
+    stimulus_sha256 = models.CharField(max_length=64)
+    reference_sha256 = models.CharField(max_length=64, blank=True)
+    classes_sha256 = models.CharField(max_length=64)
+    mode = models.CharField(max_length=10)
+    edition = models.ForeignKey(Edition, models.PROTECT, related_name="+", help_text="The one that they saw.")
+    instructions_sha256 = models.CharField(max_length=64)
+    time_taken = models.DurationField(null=True)
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "reader"], name="one_judgment_by_each_reader")]
+
+
+class Resolution(Answered):
+    """How an item was settled. The latest one counts."""
+
+    item = models.ForeignKey(Item, models.PROTECT, related_name="resolutions")
+    basis = models.CharField(max_length=12, help_text="A `settling.Basis`.")
+    by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", help_text="The adjudicator."
+    )
+    reason = models.TextField(blank=True)
+    created = models.DateTimeField(auto_now_add=True)

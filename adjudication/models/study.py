@@ -1,0 +1,119 @@
+import hashlib
+import json
+import secrets
+
+from django.conf import settings
+from django.db import models
+
+from adjudication.append_only import AppendOnly
+from adjudication.design import Design, Mode, Rule
+
+
+def random_token() -> str:
+    return secrets.token_urlsafe(16)
+
+
+def neutral_title() -> str:
+    """A name that says nothing of the campaign. With no vowels it cannot spell a word."""
+    return "Study " + "".join(secrets.choice("BCDFGHJKMNPQRSTVWXZ23456789") for _ in range(4))
+
+
+def json_hash(document: object) -> str:
+    return hashlib.sha256(json.dumps(document, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+class Medium(models.TextChoices):
+    IMAGE = "image"
+    TEXT = "text"
+
+
+class Study(models.Model):
+    """Its classes and design never change. Its instructions change only by a new edition."""
+
+    token = models.CharField(max_length=32, unique=True, default=random_token)
+    title = models.CharField(max_length=32, default=neutral_title)
+    medium = models.CharField(max_length=10, choices=Medium, default=Medium.IMAGE)
+    classes = models.JSONField()
+    mode = models.CharField(max_length=10)
+    reads = models.PositiveSmallIntegerField()
+    rule = models.CharField(max_length=20)
+    controls = models.FloatField()
+    qualification = models.FloatField()
+    locked = models.BooleanField(default=False)
+    created = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def design(self) -> Design:
+        return Design(Mode(self.mode), self.reads, Rule(self.rule), self.controls, self.qualification)
+
+    @property
+    def classes_sha256(self) -> str:
+        return json_hash(self.classes)
+
+    @property
+    def edition(self) -> "Edition":
+        """The instructions in force."""
+        return self.editions.latest("number")
+
+
+class Edition(AppendOnly):
+    """One version of what readers are told."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="editions")
+    number = models.PositiveIntegerField()
+    instructions = models.TextField()
+    expertise = models.TextField(blank=True, help_text="What a reader must confirm that they have.")
+    examples = models.JSONField(
+        default=list, help_text="Each has `stimulus` (a hash), `source`, `answer` (a class index) and `note`."
+    )
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="editions_in_order")]
+
+    @property
+    def sha256(self) -> str:
+        return json_hash([self.instructions, self.expertise, self.examples])
+
+
+class Enrolment(models.Model):
+    """It outlasts a withdrawal, so that a reader keeps their pseudonym."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="enrolments")
+    reader = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="enrolments")
+    number = models.PositiveIntegerField()
+    active = models.BooleanField(default=True)
+    adjudicator = models.BooleanField(default=False, help_text="Gets the disputed items, and no others.")
+    briefed = models.PositiveIntegerField(
+        default=0, help_text="The last edition that they confirmed, with its expertise; 0 for none."
+    )
+    qualified = models.BooleanField(null=True, help_text="Empty until they have finished the training.")
+    excluded = models.BooleanField(default=False, help_text="Their judgments are kept, and do not count.")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "reader"], name="enrolled_once"),
+            models.UniqueConstraint(fields=["study", "number"], name="pseudonyms_differ"),
+        ]
+
+    @property
+    def pseudonym(self) -> str:
+        return f"R{self.number}"
+
+
+class Event(AppendOnly):
+    """Something that was done to a study, such as an exclusion, a new edition or the lock."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="events")
+    kind = models.CharField(max_length=40)
+    by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    reason = models.TextField(blank=True)
+    facts = models.JSONField(help_text="With no floats. Readers appear under their pseudonyms.")
+    amendment = models.BooleanField(help_text="The study had been locked before.")
+    created = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["pk"]
