@@ -1,7 +1,14 @@
 from evalsite.campaigns.developing import urls as developing
 from evalsite.campaigns.diagnosing import urls as diagnosing
 from evalsite.campaigns.setup import urls as setup
+from evalsite.campaigns.studying import urls as studying
 from evalsite.campaigns.views import urls as views
 
 app_name = "campaigns"
-urlpatterns = [*setup.urlpatterns, *views.urlpatterns, *developing.urlpatterns, *diagnosing.urlpatterns]
+urlpatterns = [
+    *setup.urlpatterns,
+    *views.urlpatterns,
+    *developing.urlpatterns,
+    *diagnosing.urlpatterns,
+    *studying.urlpatterns,
+]

@@ -3,9 +3,10 @@ from typing import Any
 from django import template
 
 from evalsite.campaigns import charts, texts, wording
-from evalsite.campaigns.models import Attempt
+from evalsite.campaigns.models import Attempt, Campaign
 from evalsite.campaigns.results import Results
 from solver.states import MEANINGS, State
+from solver.threats.ball import Ball
 
 register = template.Library()
 register.filter("excerpt", texts.excerpt_of)
@@ -24,6 +25,12 @@ register.filter(wording.time_taken)
 @register.filter
 def meaning(state: str) -> str:
     return MEANINGS[State(state)]
+
+
+@register.filter
+def has_diagnostics(campaign: Campaign) -> bool:
+    """Diagnostics examine gradient attacks, which only pixel threats have."""
+    return isinstance(campaign.protocol.threat, Ball)
 
 
 @register.filter

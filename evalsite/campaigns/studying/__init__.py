@@ -1,0 +1,1 @@
+"""A campaign's study: running it, and what it found."""
