@@ -15,6 +15,34 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Edition",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("instructions", models.TextField()),
+                (
+                    "expertise",
+                    models.TextField(blank=True, help_text="What a reader must confirm that they have."),
+                ),
+                (
+                    "examples",
+                    models.JSONField(
+                        default=list,
+                        help_text="Each has `stimulus` (a hash), `source`, `answer` (a class index) and `note`.",
+                    ),
+                ),
+                ("created", models.DateTimeField(auto_now_add=True)),
+            ],
+            options={
+                "ordering": ["number"],
+            },
+        ),
+        migrations.CreateModel(
             name="Item",
             fields=[
                 (
@@ -69,6 +97,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Panel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "secret",
+                    models.CharField(
+                        default=adjudication.models.study.random_token, max_length=32, unique=True
+                    ),
+                ),
+                ("completion_code", models.CharField(max_length=64)),
+                ("fallback_code", models.CharField(blank=True, max_length=64)),
+                ("prolific", models.BooleanField(default=True)),
+                ("most_participants", models.PositiveIntegerField(blank=True, null=True)),
+                ("most_items", models.PositiveIntegerField(blank=True, null=True)),
+                ("closed", models.BooleanField(default=False, help_text="Nobody new may enter.")),
+            ],
+        ),
+        migrations.CreateModel(
             name="Stimulus",
             fields=[
                 ("sha256", models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -111,7 +162,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Outsider",
+            name="Enrolment",
             fields=[
                 (
                     "id",
@@ -119,19 +170,99 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("origin", models.CharField(help_text="`panel` or `elsewhere`.", max_length=20)),
+                ("number", models.PositiveIntegerField()),
+                ("active", models.BooleanField(default=True)),
                 (
-                    "name",
-                    models.CharField(
-                        help_text="A participant id, or a rater's name in another tool.", max_length=200
+                    "adjudicator",
+                    models.BooleanField(default=False, help_text="Gets the disputed items, and no others."),
+                ),
+                (
+                    "briefed",
+                    models.PositiveIntegerField(
+                        default=0,
+                        help_text="The last edition that they confirmed, with its expertise; 0 for none.",
                     ),
                 ),
                 (
-                    "user",
+                    "qualified",
+                    models.BooleanField(help_text="Empty until they have finished the training.", null=True),
+                ),
+                (
+                    "excluded",
+                    models.BooleanField(
+                        default=False, help_text="Their judgments are kept, and do not count."
+                    ),
+                ),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "reader",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="enrolments",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="enrolments",
+                        to="adjudication.study",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Participant",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "panel_study",
+                    models.CharField(blank=True, help_text="The panel's STUDY_ID.", max_length=64),
+                ),
+                (
+                    "panel_session",
+                    models.CharField(blank=True, help_text="The panel's SESSION_ID.", max_length=64),
+                ),
+                (
+                    "ending",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("completed", "Completed"),
+                            ("failed training", "Failed Training"),
+                            ("nothing read", "Nothing Read"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "code",
+                    models.CharField(blank=True, help_text="The one that they were shown.", max_length=64),
+                ),
+                ("ended", models.DateTimeField(null=True)),
+                (
+                    "enrolment",
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="outsider",
-                        to=settings.AUTH_USER_MODEL,
+                        related_name="participant",
+                        to="adjudication.enrolment",
+                    ),
+                ),
+                (
+                    "panel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="participants",
+                        to="adjudication.panel",
                     ),
                 ),
             ],
@@ -195,11 +326,82 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="panel",
+            name="study",
+            field=models.OneToOneField(
+                on_delete=django.db.models.deletion.PROTECT, related_name="panel", to="adjudication.study"
+            ),
+        ),
+        migrations.AddField(
             model_name="item",
             name="study",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.PROTECT, related_name="items", to="adjudication.study"
             ),
+        ),
+        migrations.CreateModel(
+            name="Import",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("file_name", models.CharField(max_length=200)),
+                ("sha256", models.CharField(max_length=64)),
+                (
+                    "human",
+                    models.BooleanField(
+                        help_text="As declared. Labels from a script or a model make no judgments."
+                    ),
+                ),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="imports",
+                        to="adjudication.study",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Export",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "edition",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="adjudication.edition",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="exports",
+                        to="adjudication.study",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+            },
         ),
         migrations.CreateModel(
             name="Event",
@@ -240,8 +442,15 @@ class Migration(migrations.Migration):
                 "ordering": ["pk"],
             },
         ),
+        migrations.AddField(
+            model_name="edition",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="editions", to="adjudication.study"
+            ),
+        ),
         migrations.CreateModel(
-            name="Enrolment",
+            name="Task",
             fields=[
                 (
                     "id",
@@ -249,53 +458,28 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("number", models.PositiveIntegerField()),
-                ("active", models.BooleanField(default=True)),
+                ("token", models.CharField(max_length=32, unique=True)),
                 (
-                    "adjudicator",
-                    models.BooleanField(default=False, help_text="Gets the disputed items, and no others."),
-                ),
-                (
-                    "briefed",
-                    models.PositiveIntegerField(
-                        default=0,
-                        help_text="The last edition that they confirmed, with its expertise; 0 for none.",
-                    ),
-                ),
-                (
-                    "qualified",
-                    models.BooleanField(help_text="Empty until they have finished the training.", null=True),
-                ),
-                (
-                    "excluded",
-                    models.BooleanField(
-                        default=False, help_text="Their judgments are kept, and do not count."
-                    ),
-                ),
-                ("created", models.DateTimeField(auto_now_add=True)),
-                (
-                    "reader",
+                    "export",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="enrolments",
-                        to=settings.AUTH_USER_MODEL,
+                        related_name="tasks",
+                        to="adjudication.export",
                     ),
                 ),
                 (
-                    "study",
+                    "item",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="enrolments",
-                        to="adjudication.study",
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="adjudication.item"
                     ),
                 ),
             ],
             options={
-                "ordering": ["number"],
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name="Edition",
+            name="ImportedRow",
             fields=[
                 (
                     "id",
@@ -303,31 +487,38 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("number", models.PositiveIntegerField()),
-                ("instructions", models.TextField()),
                 (
-                    "expertise",
-                    models.TextField(blank=True, help_text="What a reader must confirm that they have."),
+                    "answer",
+                    models.PositiveIntegerField(help_text="A class index, if one was chosen.", null=True),
                 ),
+                ("unusable", models.BooleanField(default=False)),
+                ("place", models.CharField(help_text="Where it is in the file.", max_length=60)),
+                ("rater", models.CharField(max_length=200)),
                 (
-                    "examples",
-                    models.JSONField(
-                        default=list,
-                        help_text="Each has `stimulus` (a hash), `source`, `answer` (a class index) and `note`.",
+                    "mark",
+                    models.CharField(
+                        blank=True, help_text="The other tool's name for the annotation.", max_length=100
                     ),
                 ),
-                ("created", models.DateTimeField(auto_now_add=True)),
+                ("fate", models.CharField(help_text="An `outside.fates.Fate`.", max_length=20)),
+                ("saw_sibling", models.BooleanField(default=False)),
                 (
-                    "study",
+                    "batch",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="editions",
-                        to="adjudication.study",
+                        related_name="rows",
+                        to="adjudication.import",
+                    ),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="adjudication.task"
                     ),
                 ),
             ],
             options={
-                "ordering": ["number"],
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
@@ -498,6 +689,40 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="Outsider",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "origin",
+                    models.CharField(choices=[("panel", "Panel"), ("elsewhere", "Elsewhere")], max_length=20),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="A participant id, or a rater's name in another tool.", max_length=200
+                    ),
+                ),
+                (
+                    "user",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="outsider",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("origin", "name"), name="one_account_for_each_name")
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="item",
             index=models.Index(
@@ -511,6 +736,18 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="item",
             constraint=models.UniqueConstraint(fields=("study", "key"), name="one_item_for_each_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="import",
+            constraint=models.UniqueConstraint(fields=("study", "number"), name="imports_in_order"),
+        ),
+        migrations.AddConstraint(
+            model_name="import",
+            constraint=models.UniqueConstraint(fields=("study", "sha256"), name="a_file_is_imported_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="export",
+            constraint=models.UniqueConstraint(fields=("study", "number"), name="exports_in_order"),
         ),
         migrations.AddConstraint(
             model_name="enrolment",
