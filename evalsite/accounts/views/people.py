@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from evalsite.accounts import invitations
+from evalsite.accounts import invitations, team
 from evalsite.accounts.forms import InviteForm
 from evalsite.accounts.models import Invitation
 
@@ -47,7 +47,7 @@ def _people_page(request: HttpRequest, form: InviteForm, link: str = "") -> Http
         "form": form,
         "link": link,
         "lifetime": invitations.LIFETIME,
-        "people": User.objects.filter(is_active=True).order_by(Lower("username")),
+        "people": team.members().order_by(Lower("username")),
         "invitations": invitations.open_invitations().select_related("invited_by").order_by("-pk"),
     }
     return render(request, "accounts/people.html", context)

@@ -4,6 +4,7 @@ from django import forms
 from django.contrib.auth.models import User
 from django.http import QueryDict
 
+from evalsite.accounts import team
 from evalsite.campaigns import gallery, wording
 from evalsite.campaigns.models import Campaign, Role
 from solver.protocol import LONGEST_TIME_LIMIT
@@ -39,7 +40,7 @@ class MemberForm(forms.Form):
     role = forms.TypedChoiceField(choices=Role.choices, coerce=Role, initial=Role.READER)
 
     def clean_username(self) -> User:
-        name, active = self.cleaned_data["username"], User.objects.filter(is_active=True)
+        name, active = self.cleaned_data["username"], team.members()
         user = active.filter(username=name).first() or active.filter(username__iexact=name).first()
         if user is None:
             raise forms.ValidationError(

@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError
 
+from evalsite.accounts import team
 from evalsite.accounts.sign_in_links import first_administrator, sign_in_path
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -37,7 +38,7 @@ def _checked_base(url: str) -> str:
 
 
 def _active_user(username: str) -> User:
-    user = User.objects.filter(username=username, is_active=True).first()
+    user = team.members().filter(username=username).first()
     if user is None:
         advice = "Check the name on the People page, or leave it out to sign in as the first administrator."
         raise CommandError(f"There is no active account named {username!r}. {advice}", returncode=2)
