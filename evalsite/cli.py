@@ -29,6 +29,7 @@ COMMANDS = {
     "worker": Command("Run workers only."),
     "run": Command("Run a campaign file and write its bundle. Run again, it resumes."),
     "vnnlib": Command("Decide a VNN-LIB specification for an ONNX model.", needs_site=False),
+    "agreement": Command("Measure agreement in a table of items, raters and labels.", needs_site=False),
 }
 
 
@@ -71,5 +72,5 @@ def _run(name: str, arguments: list[str]) -> int:
 def _overview() -> str:
     summaries = {name: command.summary for name, command in COMMANDS.items()}
     summaries |= {"signin": "Print a one-time sign-in link.", "help": "List Django's own commands."}
-    lines = [f"  {name:<10}{summary}" for name, summary in summaries.items()]
+    lines = [f"  {name:<11}{summary}" for name, summary in summaries.items()]
     return "\n".join(["usage: counterproof COMMAND [--help]", "", *lines])
