@@ -102,6 +102,8 @@ class Candidate:
     """Whether it was stored for failing. Rates over such candidates say nothing of the rest."""
     inclusion: float | None = None
     """If it is in the random sample of its case's feasible candidates, its chance of being there."""
+    fails_as_shown: bool | None = None
+    """For a float32 witness that people may judge, whether the 8-bit picture that they get fails too."""
     cost: Cost = Cost()
 
     @property

@@ -38,13 +38,6 @@ class Validity(StrEnum):
     UNJUDGED = "unjudged"
 
 
-def validity_from(answer: int | None, label: int) -> Validity:
-    """What the readers' settled answer means. None stands for "cannot tell" or for no majority."""
-    if answer is None:
-        return Validity.UNCERTAIN
-    return Validity.VALID if answer == label else Validity.INVALID
-
-
 @dataclass(frozen=True)
 class Tally:
     """A case's evidence, reduced to what its state depends on."""

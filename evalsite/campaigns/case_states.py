@@ -31,6 +31,8 @@ CHANGING_FIELDS = [
     "solver_attested",
     "awaits",
     "outcome",
+    "read_as",
+    "readers_label",
 ]
 
 
@@ -65,7 +67,7 @@ def _note_chosen(cases: list[Case]) -> None:
 
 
 def _derive(dossier: Dossier, amended: bool) -> None:
-    case, state = dossier.case, derive_state(dossier.tally)
+    case, state = dossier.case, dossier.state
     proofs = dossier.ending_in(Outcome.PROVED)
     standing = dossier.judged(Validity.VALID) or dossier.judged(Validity.UNCERTAIN, Validity.UNJUDGED)
     case.state = state.value
@@ -86,6 +88,8 @@ def _note_validity(campaign: Campaign, dossier: Dossier) -> None:
     case.failing_unjudged = len(dossier.judged(Validity.UNJUDGED)) + unread
     case.awaits = reading_order.awaited(campaign, dossier)
     case.outcome = str(verdicts.original_outcome(case) or "")
+    case.read_as = verdicts.read_as(dossier.original, case.label)
+    case.readers_label = dossier.original.label if dossier.original else None
 
 
 def _basis(dossier: Dossier, state: State) -> str:

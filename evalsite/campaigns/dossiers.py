@@ -1,15 +1,18 @@
 """All the evidence about a case, with each stored candidate's verdict."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from adjudication.choices import Choice
 from evalsite.campaigns import verdicts
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, JobKind
-from evalsite.campaigns.verdicts import Rated
+from evalsite.campaigns.verdicts import Rated, Testimony
 from solver.evidence import IMPORTED, Outcome
 from solver.questions import Objective
-from solver.states import Tally, Validity
+from solver.states import State, Tally, Validity, derive_state
+from solver.validity.reading import Reading
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,22 @@ class Dossier:
     """In the order stored."""
     regenerations: frozenset[int]
     """The campaign's amendments that only stored more of what the frozen search had counted."""
+    testimony: Testimony
+
+    @property
+    def state(self) -> State:
+        return derive_state(self.tally)
+
+    @property
+    def original(self) -> Reading | None:
+        """What readers made of the untouched original. None until they have settled it."""
+        return verdicts.reading_of_original(self.case, self.testimony)
+
+    def under(self, resolutions: Mapping[str, Choice]) -> "Dossier":
+        """As it would be if readers had settled these items, by key, and no others. It makes no query."""
+        testimony = replace(self.testimony, resolutions=resolutions)
+        stored = [verdicts.rate(rated.candidate, testimony) for rated in self.stored]
+        return replace(self, stored=stored, testimony=testimony)
 
     @cached_property
     def witnesses(self) -> list[Rated]:
@@ -81,16 +100,16 @@ def gather(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
     attempts = defaultdict(list)
     for attempt in Attempt.objects.filter(case__in=cases):
         attempts[attempt.case_id].append(attempt)
-    stored = _stored(campaign, cases)
-    amendments = campaign.amendments.filter(jobs__kind=JobKind.REGENERATE)
-    regenerations = frozenset(amendments.values_list("pk", flat=True).distinct())
-    return [Dossier(case, attempts[case.pk], stored[case.pk], regenerations) for case in cases]
-
-
-def _stored(campaign: Campaign, cases: list[Case]) -> dict[int, list[Rated]]:
-    by_id, stored = {case.pk: case for case in cases}, defaultdict(list)
     candidates = list(Candidate.objects.filter(case__in=cases))
     testimony = verdicts.testimony_on(campaign, cases, candidates)
+    stored = _stored(cases, candidates, testimony)
+    amendments = campaign.amendments.filter(jobs__kind=JobKind.REGENERATE)
+    regenerations = frozenset(amendments.values_list("pk", flat=True).distinct())
+    return [Dossier(case, attempts[case.pk], stored[case.pk], regenerations, testimony) for case in cases]
+
+
+def _stored(cases: list[Case], candidates: list[Candidate], testimony: Testimony) -> dict[int, list[Rated]]:
+    by_id, stored = {case.pk: case for case in cases}, defaultdict(list)
     for candidate in candidates:
         candidate.case = by_id[candidate.case_id]
         stored[candidate.case_id].append(verdicts.rate(candidate, testimony))

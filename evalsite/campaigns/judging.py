@@ -1,4 +1,4 @@
-"""The bridge to the blinded study: which witnesses readers get, and what their answers change."""
+"""The bridge to the blinded study: what readers get, and what their answers change."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,29 +10,35 @@ from adjudication import studies
 from adjudication.models import Study
 from evalsite.audit import log
 from evalsite.campaigns import case_states, items, reading_order
+from evalsite.campaigns.batching import batched
 from evalsite.campaigns.dossiers import Dossier
-from evalsite.campaigns.models import Campaign, Candidate, Case
+from evalsite.campaigns.models import Campaign, Case
+from evalsite.campaigns.studying import logbook
 
 
-def offer_witnesses(campaign: Campaign, dossiers: list[Dossier]) -> None:
-    """Send readers the next item of each case that has one."""
+def offer_next(campaign: Campaign, dossiers: list[Dossier]) -> None:
+    """Send readers the next item of each case that has one, unless they still have its last."""
     if campaign.study is None:
         return
-    for dossier in dossiers:
-        if candidate := reading_order.next_for_readers(campaign, dossier):
-            items.offer_candidate(campaign, candidate, dossier.case.source)
+    due = [(each, shown) for each in dossiers if (shown := reading_order.next_for_readers(campaign, each))]
+    unsettled = _unsettled(campaign.study, [key for dossier, _ in due for key in items.of_case(dossier)])
+    for dossier, shown in due:
+        if not unsettled.isdisjoint(items.of_case(dossier)):
+            continue
+        if isinstance(shown, Case):
+            items.offer_original(campaign, shown)
+        else:
+            items.offer_candidate(campaign, shown)
 
 
-def apply_resolution(study: Study, keys: list[str], **_: Any) -> None:
-    """Runs inside the transaction that settles an item."""
-    campaign_id = Campaign.objects.filter(study=study).values_list("pk", flat=True).first()
-    if campaign_id is None:
+def apply_resolutions(study: Study, keys: list[str], **_: Any) -> None:
+    """Runs inside the transaction that settles or reopens the items."""
+    if (campaign := Campaign.lock_of_study(study)) is None:
         return
-    campaign = Campaign.lock(campaign_id)
-    witness = Candidate.objects.select_related("case").get(pk=keys[0], case__campaign=campaign)
-    offer_witnesses(campaign, case_states.refresh(campaign, [witness.case]))
-    case = witness.case
-    log.append(campaign.pk, "verdict", case=case.index, artifact=witness.artifact_id, state=case.state)
+    for batch in batched(items.cases_behind(keys)):
+        dossiers = case_states.refresh(campaign, _own_cases(campaign, batch))
+        offer_next(campaign, dossiers)
+        logbook.log_verdicts(campaign, dossiers, set(keys))
 
 
 def note_unblinding(campaign: Campaign, user: User, cases: Iterable[Case]) -> None:
@@ -41,3 +47,16 @@ def note_unblinding(campaign: Campaign, user: User, cases: Iterable[Case]) -> No
     if campaign.study_id and not campaign.log.filter(event="unblind", actor=user.username).exists():
         with transaction.atomic():
             log.append(Campaign.lock(campaign.pk).pk, "unblind", user)
+
+
+def _own_cases(campaign: Campaign, ids: Iterable[int]) -> list[Case]:
+    """Filtered here, because SQLite would answer a filter on the campaign by scanning all of its cases."""
+    return [case for case in Case.objects.filter(pk__in=ids) if case.campaign_id == campaign.pk]
+
+
+def _unsettled(study: Study, keys: list[str]) -> set[str]:
+    found: set[str] = set()
+    for batch in batched(keys):
+        offered = study.items.filter(key__in=batch).values_list("key", "settled")
+        found.update(key for key, settled in offered if not settled)
+    return found

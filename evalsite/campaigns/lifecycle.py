@@ -7,12 +7,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from adjudication import studies
-from adjudication.design import Design
 from evalsite.audit import log
 from evalsite.campaigns import access, case_states, drafts, held_out
 from evalsite.campaigns.diagnosing import queueing
-from evalsite.campaigns.models import Campaign, Case, Job, JobStatus, Role, Status, System, ThreatSpec
+from evalsite.campaigns.models import Campaign, Case, Job, JobStatus, Status, System, ThreatSpec
+from evalsite.campaigns.studying import frames, opening
+from evalsite.campaigns.studying.spares import Spares
 from evalsite.campaigns.work import chunks
 from evalsite.celery import wake_workers
 from solver.errors import InputError
@@ -27,6 +27,7 @@ def launch(draft: Campaign, by: User | None) -> Campaign:
     plan = drafts.plan(draft)
     split = held_out.split_of(draft, plan.protocol.data, plan.dataset)
     cases = _case_rows(draft, plan, split)
+    materials = study_materials(draft, plan, split)
     observed = _pass_preflight(plan) if draft.is_draft else []
     with transaction.atomic():
         campaign = Campaign.lock(draft.pk)
@@ -35,7 +36,7 @@ def launch(draft: Campaign, by: User | None) -> Campaign:
         if drafts.protocol_of(campaign) != plan.protocol:
             raise InputError("Someone changed the draft just now. Review it again.")
         campaign.preflight = [observation.model_dump() for observation in observed]
-        _freeze(campaign, plan)
+        _freeze(campaign, plan, materials)
         Case.objects.bulk_create(cases, batch_size=2000)
         chunks.queue_screening(campaign, plan.indexes, plan.dataset.shape)
         Job.objects.bulk_create(queueing.jobs_for(campaign, plan.protocol.search))
@@ -43,6 +44,14 @@ def launch(draft: Campaign, by: User | None) -> Campaign:
         _log_freeze(campaign, len(cases), by)
         transaction.on_commit(wake_workers, robust=True)
     return campaign
+
+
+def study_materials(draft: Campaign, plan: drafts.Plan, split: held_out.Split) -> opening.Materials | None:
+    """None if nobody will read. Raises InputError if the examples or the training cannot be had."""
+    if not _has_readers(draft, plan):
+        return None
+    classes = plan.evaluation.referee.system.model.class_count
+    return opening.materials_from(Spares(plan.protocol, plan.dataset, classes, set(split.held_out.values())))
 
 
 def lock_for_trial(draft_id: int) -> Campaign:
@@ -113,6 +122,8 @@ def _move(campaign: Campaign, starts: list[Status], end: Status, event: str, by:
     campaign.ended = timezone.now() if end in (Status.CANCELLED, Status.FINISHED) else None
     campaign.save(update_fields=["status", "ended"])
     log.append(campaign.pk, event, by)
+    if campaign.ended:
+        frames.freeze_if_due(campaign)
     return True
 
 
@@ -156,7 +167,7 @@ def _log_freeze(campaign: Campaign, cases: int, by: User | None) -> None:
         log.append(parent.pk, "trial", by, trial=campaign.pk, title=campaign.name, **hashes)
 
 
-def _freeze(campaign: Campaign, plan: drafts.Plan) -> None:
+def _freeze(campaign: Campaign, plan: drafts.Plan, materials: opening.Materials | None) -> None:
     assert campaign.model_file, "the plan opened it"
     document = plan.protocol.document()
     around = {key: value for key, value in document["system"].items() if key not in ("model", "model_sha256")}
@@ -168,10 +179,7 @@ def _freeze(campaign: Campaign, plan: drafts.Plan) -> None:
     campaign.particulars_json = plan.evaluation.particulars.model_dump_json()
     campaign.notices, campaign.provable = plan.evaluation.notices, plan.evaluation.can_prove
     campaign.status, campaign.launched = Status.RUNNING, timezone.now()
-    if _has_readers(campaign, plan):
-        campaign.study = studies.create_study(
-            campaign.class_names, Design(reads=plan.protocol.validity.reads), medium=campaign.medium
-        )
-        for membership in campaign.memberships.filter(role=Role.READER).select_related("user"):
-            studies.enrol(campaign.study, membership.user)
+    if materials:
+        campaign.notices = [*campaign.notices, *materials.notices]
+        opening.open_study(campaign, materials)
     campaign.save()

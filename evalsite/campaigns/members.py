@@ -10,33 +10,43 @@ from evalsite.accounts import invitations
 from evalsite.accounts.models import Invitation
 from evalsite.audit import log
 from evalsite.campaigns.models import Campaign, InvitedRole, Role
+from solver.errors import InputError
+
+JUDGING = {Role.READER: "a reader", Role.ADJUDICATOR: "an adjudicator"}
 
 
 class LastEvaluator(Exception):
     """Taking this role away would leave nobody to run the campaign."""
 
 
+class ClashingRoles(InputError):
+    """An adjudicator settles what readers could not, so nobody is both in one study."""
+
+
 @transaction.atomic
 def grant(campaign: Campaign, user: User, role: Role, by: User | None) -> None:
+    """Raises ClashingRoles if a reader would become an adjudicator, or the reverse."""
     campaign = Campaign.lock(campaign.pk)
+    if role in JUDGING:
+        _require_one_part(campaign, user, role)
     _, created = campaign.memberships.get_or_create(user=user, role=role)
+    if role in JUDGING and campaign.study:
+        studies.enrol(campaign.study, user, adjudicator=role is Role.ADJUDICATOR)
     if created:
-        log.append(campaign.pk, "grant", by, user=user.username, role=role.value)
-    if role is Role.READER and campaign.study:
-        studies.enrol(campaign.study, user)
+        _log(campaign, "grant", user, role, by)
 
 
 @transaction.atomic
 def revoke(campaign: Campaign, user: User, role: Role, by: User | None) -> None:
     # An answer takes its reader's lock and then the campaign's, so this takes them in the same order.
-    if role is Role.READER and campaign.study:
+    if role in JUDGING and campaign.study and campaign.memberships.filter(user=user, role=role).exists():
         studies.withdraw(campaign.study, user)
     campaign = Campaign.lock(campaign.pk)
     removed, _ = campaign.memberships.filter(user=user, role=role).delete()
     if removed and role is Role.EVALUATOR and not campaign.memberships.filter(role=role).exists():
         raise LastEvaluator
     if removed:
-        log.append(campaign.pk, "revoke", by, user=user.username, role=role.value)
+        _log(campaign, "revoke", user, role, by)
 
 
 @transaction.atomic
@@ -50,3 +60,26 @@ def invite(campaign: Campaign, role: Role, by: User, note: str = "") -> str:
 def grant_invited_role(invitation: Invitation, user: User, **_: Any) -> None:
     for invited in InvitedRole.objects.filter(invitation=invitation).select_related("campaign"):
         grant(invited.campaign, user, Role(invited.role), None)
+
+
+def _require_one_part(campaign: Campaign, user: User, role: Role) -> None:
+    """Someone who was withdrawn may change parts only if they were never shown an item."""
+    (other,) = set(JUDGING) - {role}
+    clash = campaign.memberships.filter(user=user, role=other).exists()
+    if study := campaign.study:
+        earlier = study.enrolments.filter(reader=user, adjudicator=other is Role.ADJUDICATOR).first()
+        clash |= earlier is not None and (earlier.active or user.leases.filter(item__study=study).exists())
+    if clash:
+        raise ClashingRoles(
+            f"{user.username} is or was {JUDGING[other]} in this study, and cannot also be {JUDGING[role]}. "
+            "Choose someone else."
+        )
+
+
+def _log(campaign: Campaign, event: str, user: User, role: Role, by: User | None) -> None:
+    """The log goes into the bundle, so it never names a reader. Before launch they have no pseudonym either."""
+    if role not in JUDGING:
+        log.append(campaign.pk, event, by, user=user.username, role=role.value)
+        return
+    enrolment = campaign.study.enrolments.filter(reader=user).first() if campaign.study else None
+    log.append(campaign.pk, event, by, reader=enrolment.pseudonym if enrolment else None, role=role.value)

@@ -1,39 +1,59 @@
-"""Which of a case's candidates readers should get next."""
+"""Which of a case's candidates, or its original, readers should get next."""
 
 from evalsite.campaigns.dossiers import Dossier
-from evalsite.campaigns.models import Awaits, Campaign, Candidate
+from evalsite.campaigns.models import Awaits, Campaign, Candidate, Case
 from evalsite.campaigns.verdicts import Rated, Source
-from solver.states import State, Validity, derive_state
+from solver.states import State, Validity
 from solver.statistics import funnel
 
 
-def next_for_readers(campaign: Campaign, dossier: Dossier) -> Candidate | None:
-    """A witness; or, once the case can need no more of those read, its member of the random sample.
+def next_for_readers(campaign: Campaign, dossier: Dossier) -> Candidate | Case | None:
+    """A witness, and then the original, for which the case stands. Then any more witnesses; the sample last.
 
-    Every further item of a case needs people who have seen none of the earlier ones, so the sample comes last.
+    Every further item of a case needs people who have seen none of the earlier ones, so what can move its state
+    comes first.
     """
-    if not dossier.case.finished or dossier.case.awaits == Awaits.REGENERATION:
+    case = dossier.case
+    if not case.finished or _precedes_draw(campaign, case):
         return None
-    if dossier.case.awaits == Awaits.READERS:
+    if case.awaits == Awaits.READERS:
         return next_witness(dossier)
+    if dossier.original is None and any(rated.source is Source.READERS for rated in dossier.stored):
+        return case
+    if case.awaits == Awaits.REGENERATION:
+        return None
     drawn = drawn_for_rates(campaign, dossier)
-    return drawn.candidate if drawn and drawn.source is Source.NOBODY else None
+    if drawn and drawn.source is Source.NOBODY:
+        return drawn.candidate
+    return case if case.sampled and dossier.original is None else None
 
 
 def awaited(campaign: Campaign, dossier: Dossier) -> Awaits:
-    if campaign.study_id is None or derive_state(dossier.tally) is not State.CONTESTED:
+    if campaign.study_id is None or dossier.state is not State.CONTESTED:
         return Awaits.NOTHING
+    if _precedes_draw(campaign, dossier.case):
+        return Awaits.DRAW
+    if dossier.case.drawn is False:
+        return Awaits.UNDRAWN
+    if any(rated.held for rated in dossier.witnesses):
+        return Awaits.MISREAD if dossier.original else Awaits.ORIGINAL
     if dossier.judged(Validity.UNJUDGED):
         return Awaits.READERS if next_witness(dossier) else Awaits.NOTHING
     return Awaits.REGENERATION if dossier.tally.unsaved else Awaits.NOTHING
 
 
 def next_witness(dossier: Dossier) -> Candidate | None:
-    """The unjudged one that the proxy likes best, or else the mildest. None once readers could not tell."""
-    unjudged = dossier.judged(Validity.UNJUDGED)
-    if not unjudged or _is_stalled(dossier):
-        return None
-    return max(unjudged, key=lambda witness: (witness.proxy is not None, witness.proxy or 0))
+    """None once readers could not tell."""
+    return None if _is_stalled(dossier) else next(iter(queue_of(dossier)), None)
+
+
+def queue_of(dossier: Dossier) -> list[Candidate]:
+    """The unjudged witnesses: in the order that a frame froze, then the proxy's favourites, then the mildest."""
+    frozen = {pk: place for place, pk in enumerate(dossier.case.queue)}
+    return sorted(
+        dossier.judged(Validity.UNJUDGED),
+        key=lambda each: (frozen.get(each.pk, len(frozen)), each.proxy is None, -(each.proxy or 0)),
+    )
 
 
 def drawn_for_rates(campaign: Campaign, dossier: Dossier) -> Rated | None:
@@ -49,6 +69,10 @@ def overall_inclusion(campaign: Campaign, dossier: Dossier, drawn: Candidate) ->
     assert drawn.inclusion, "it is in the random stratum"
     of_case = min(1, campaign.protocol.validity.sampled_cases / campaign.particulars.cases)
     return of_case * drawn.inclusion / len(_random_stratum(dossier))
+
+
+def _precedes_draw(campaign: Campaign, case: Case) -> bool:
+    return campaign.protocol.validity.judged_cases is not None and case.drawn is None
 
 
 def _random_stratum(dossier: Dossier) -> list[Rated]:

@@ -1,15 +1,17 @@
 """Each stored candidate's verdict, and whose word it is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 from adjudication import studies
 from adjudication.choices import UNUSABLE, Choice, from_columns
-from evalsite.campaigns.models import Campaign, Candidate, Case, ImportedLabel
+from evalsite.campaigns.models import Campaign, Candidate, Case, ImportedLabel, ReadAs
 from solver.evidence import Verdict
 from solver.outcomes import Answer, InputOutcome, outcome_of
-from solver.states import Validity, validity_from
+from solver.states import Validity
+from solver.validity.reading import Reading, verdict_from
 from solver.validity.spec import Oracle
 
 
@@ -28,6 +30,8 @@ class Rated:
     candidate: Candidate
     verdict: Verdict
     source: Source
+    held: bool = False
+    """Uncertain only because its original has not been read correctly."""
 
     @property
     def validity(self) -> Validity:
@@ -48,17 +52,19 @@ class Testimony:
     """All that has been said of some candidates, beyond what their own rows hold."""
 
     oracle: Oracle
-    resolutions: dict[str, Choice]
-    """By item key."""
+    unusable: Literal["invalid", "uncertain"]
+    resolutions: Mapping[str, Choice]
+    """By item key, of candidates and originals. An unsettled item has none."""
     labels: dict[tuple[int, str], Choice]
     """By case and artifact."""
 
 
 def testimony_on(campaign: Campaign, cases: list[Case], candidates: list[Candidate]) -> Testimony:
-    keys = [candidate.item_key for candidate in candidates]
+    keys = [candidate.item_key for candidate in candidates] + [case.item_key for case in cases]
     labels = ImportedLabel.objects.filter(case__in=cases) if candidates else []
     return Testimony(
         campaign.protocol.oracle,
+        campaign.protocol.validity.unusable,
         studies.resolutions(campaign.study, keys) if campaign.study else {},
         {(label.case_id, label.artifact_id): from_columns(label.answer, label.unusable) for label in labels},
     )
@@ -66,11 +72,16 @@ def testimony_on(campaign: Campaign, cases: list[Case], candidates: list[Candida
 
 def rate(candidate: Candidate, testimony: Testimony) -> Rated:
     """The one function that gives a candidate its verdict. Nothing is assumed of one outside the threat."""
-    label = candidate.case.label
+    case, original = candidate.case, reading_of_original(candidate.case, testimony)
     if candidate.item_key in testimony.resolutions:
-        return Rated(candidate, _read_as(testimony.resolutions[candidate.item_key], label), Source.READERS)
+        return _read(
+            candidate, testimony.resolutions[candidate.item_key], original, Source.READERS, testimony
+        )
     if (key := (candidate.case_id, candidate.artifact_id)) in testimony.labels:
-        return Rated(candidate, _read_as(testimony.labels[key], label), Source.ELSEWHERE)
+        # These were settled under another protocol, and rest on the data's label unless readers here dispute it.
+        return _read(
+            candidate, testimony.labels[key], original or Reading(case.label), Source.ELSEWHERE, testimony
+        )
     if candidate.verdict:
         return Rated(candidate, _rules_word(candidate.verdict), Source.RULE)
     if testimony.oracle is Oracle.ASSUMED and candidate.feasible:
@@ -86,10 +97,30 @@ def original_outcome(case: Case) -> InputOutcome | None:
     return outcome_of(verdict, Answer(case.prediction, case.is_rejected, case.clean_fails), case.label)
 
 
-def _read_as(answer: Choice, label: int) -> Verdict:
-    if answer is UNUSABLE:
-        return Verdict(Validity.INVALID)
-    return Verdict(validity_from(answer, label), None if answer == label else answer)
+def reading_of_original(case: Case, testimony: Testimony) -> Reading | None:
+    """None until its readers have settled it."""
+    return _reading(testimony.resolutions[case.item_key]) if case.item_key in testimony.resolutions else None
+
+
+def read_as(reading: Reading | None, label: int) -> ReadAs:
+    if reading is None:
+        return ReadAs.UNREAD
+    if reading.label is None:
+        return ReadAs.UNUSABLE if reading.unusable else ReadAs.UNCERTAIN
+    return ReadAs.LABEL if reading.label == label else ReadAs.OTHER
+
+
+def _read(
+    candidate: Candidate, choice: Choice, original: Reading | None, source: Source, testimony: Testimony
+) -> Rated:
+    reading, label = _reading(choice), candidate.case.label
+    verdict = verdict_from(reading, original, label, testimony.unusable)
+    held = verdict != verdict_from(reading, Reading(label), label, testimony.unusable)
+    return Rated(candidate, verdict, source, held)
+
+
+def _reading(choice: Choice) -> Reading:
+    return Reading(choice if isinstance(choice, int) else None, choice is UNUSABLE)
 
 
 def _rules_word(stored: dict[str, Any]) -> Verdict:

@@ -1,6 +1,6 @@
 import pytest
 
-from solver.states import State, Tally, Validity, derive_state, validity_from
+from solver.states import State, Tally, derive_state
 from solver.statistics.accuracy import robust_accuracy
 
 
@@ -24,14 +24,6 @@ from solver.statistics.accuracy import robust_accuracy
 )
 def test_the_first_state_that_applies_wins(evidence, state):
     assert derive_state(evidence) == state
-
-
-def test_class_zero_is_an_answer_and_cannot_tell_is_not():
-    assert [validity_from(answer, 0) for answer in (0, 1, None)] == [
-        Validity.VALID,
-        Validity.INVALID,
-        Validity.UNCERTAIN,
-    ]
 
 
 def test_only_proofs_raise_the_floor_and_only_witnesses_lower_the_ceiling():

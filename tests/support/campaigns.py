@@ -11,9 +11,9 @@ import io
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from adjudication import answers, leases
 from evalsite.campaigns import drafts, library, lifecycle
 from evalsite.campaigns.work import identity, runner
+from tests.support import readers
 
 SIDE, MIDDLE = 9, 4
 ACROSS, DOWN, BLANK = 0, 1, 2
@@ -95,13 +95,15 @@ def linf_campaign(by, **options):
     return finish(launch(by, **options))
 
 
-def rotation_campaign(by, reads=2, **options):
+def rotation_campaign(by, reads=2, validity=(), **options):
     """A finished campaign whose cases are in ROTATION_STATES, with nothing judged yet."""
-    validity = {"reads": reads, "sampled_cases": 0}
+    validity = {"reads": reads, "sampled_cases": 0, "controls": 0, **dict(validity)}
     return finish(launch(by, ROTATION_THREAT, ROTATION_CASES, validity=validity, **options))
 
 
 def judge_all(campaign, reader, answer):
-    """An enrolled reader gives this answer, a class index or None, to every item that they are offered."""
-    while lease := leases.next_lease(campaign.study, reader):
-        answers.record_answer(lease, answer)
+    """An enrolled reader gives this answer, a class index or None, to every candidate that they are offered.
+
+    They read originals correctly.
+    """
+    readers.read_all(campaign, [reader], readers.script(candidates=answer))

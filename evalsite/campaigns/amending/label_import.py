@@ -6,6 +6,7 @@ from collections import Counter
 from django.db.models import Exists, OuterRef
 
 from evalsite.campaigns import case_states, judging
+from evalsite.campaigns.batching import batched
 from evalsite.campaigns.models import Amendment, Assessment, Campaign, ImportedLabel
 from evalsite.campaigns.verdicts import Source
 from evalsite.campaigns.wording import counted
@@ -14,7 +15,6 @@ from solver.candidates.labels import Label, label_of
 from solver.errors import InputError
 from solver.outcomes import InputOutcome
 
-CASES_AT_ONCE = 500
 CHANGED = (InputOutcome.CHANGED_FOLLOWED, InputOutcome.CHANGED_NOT_FOLLOWED, InputOutcome.CHANGED_REJECTED)
 
 Labels = dict[tuple[int, str], Label]
@@ -62,11 +62,8 @@ def store(campaign: Campaign, amendment: Amendment, labels: Labels) -> None:
         ImportedLabel(case=by_index[index], artifact_id=artifact, amendment=amendment, **vars(label))
         for (index, artifact), label in labels.items()
     )
-    touched = list(by_index.values())
-    for start in range(0, len(touched), CASES_AT_ONCE):
-        judging.offer_witnesses(
-            campaign, case_states.refresh(campaign, touched[start : start + CASES_AT_ONCE])
-        )
+    for batch in batched(by_index.values()):
+        judging.offer_next(campaign, case_states.refresh(campaign, batch))
 
 
 def outcome_of(amendment: Amendment) -> str:

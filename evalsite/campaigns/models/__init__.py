@@ -2,7 +2,8 @@ from evalsite.campaigns.models.amendment import Amendment
 from evalsite.campaigns.models.attachment import Attachment
 from evalsite.campaigns.models.campaign import Campaign, InvitedRole, Membership, Role, Status
 from evalsite.campaigns.models.diagnosis import Diagnosis
-from evalsite.campaigns.models.evidence import Attempt, Awaits, Candidate, Case
+from evalsite.campaigns.models.evidence import Attempt, Awaits, Candidate, Case, ReadAs
+from evalsite.campaigns.models.frame import Frame
 from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
 from evalsite.campaigns.models.uses import Use, UsedExample
@@ -20,6 +21,7 @@ __all__ = [
     "CaseFunnel",
     "DataFile",
     "Diagnosis",
+    "Frame",
     "ImportedLabel",
     "InvitedRole",
     "Job",
@@ -27,6 +29,7 @@ __all__ = [
     "JobStatus",
     "Membership",
     "ModelFile",
+    "ReadAs",
     "Role",
     "Status",
     "System",

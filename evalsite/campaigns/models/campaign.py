@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from adjudication.models import Medium
+from adjudication.models import Medium, Study
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
 from solver.evaluation.particulars import Particulars
 from solver.protocol import Protocol, parse_protocol
@@ -95,6 +95,13 @@ class Campaign(models.Model):
     def lock(cls, campaign_id: int) -> Self:
         """Every transaction that changes a campaign or its evidence takes this lock first."""
         return cls.objects.select_for_update(no_key=True).get(pk=campaign_id)
+
+    @classmethod
+    def lock_of_study(cls, study: Study) -> Self | None:
+        campaign = cls.objects.select_for_update(no_key=True).filter(study=study).first()
+        if campaign:
+            campaign.study = study
+        return campaign
 
 
 class Role(models.TextChoices):

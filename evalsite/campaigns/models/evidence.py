@@ -10,14 +10,30 @@ from solver.states import State
 
 
 class Awaits(models.TextChoices):
-    """What would move a contested case."""
+    """What would move a contested case, or why nothing will."""
 
     NOTHING = "nothing"
-    READERS = "readers"
+    READERS = "readers"  # of a witness
+    ORIGINAL = "original"  # its readers, who decide whether a witness is dismissed
+    MISREAD = "misread"  # the original was, so its witness cannot be dismissed
     REGENERATION = "regeneration"
+    DRAW = "draw"  # of the cases to judge, which follows the machines' work
+    UNDRAWN = "undrawn"
+
+
+class ReadAs(models.TextChoices):
+    """What readers made of an untouched original."""
+
+    UNREAD = ""
+    LABEL = "label"
+    OTHER = "other"
+    UNUSABLE = "unusable"
+    UNCERTAIN = "uncertain"
 
 
 class Case(models.Model):
+    KEY_PREFIX = "original-"
+
     campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="cases")
     index = models.PositiveIntegerField(help_text="The example's position in the data, from 0.")
     label = models.IntegerField()
@@ -25,7 +41,13 @@ class Case(models.Model):
         max_length=64, db_index=True, help_text="The content hash of the untouched original."
     )
     sampled = models.BooleanField(
-        default=False, help_text="Drawn at launch: readers get one of its random candidates."
+        default=False, help_text="Drawn at launch: readers get its original and a random candidate."
+    )
+    drawn = models.BooleanField(
+        null=True, help_text="From the campaign's frame. Empty if there is none, or none yet."
+    )
+    queue = models.JSONField(
+        default=list, help_text="If drawn, its witnesses' ids in the frozen reading order."
     )
 
     # The clean run: written once, by the case's first job.
@@ -62,6 +84,8 @@ class Case(models.Model):
     outcome = models.CharField(
         max_length=30, blank=True, help_text="The original's, scored as a candidate is."
     )
+    read_as = models.CharField(max_length=10, choices=ReadAs, blank=True)
+    readers_label = models.IntegerField(null=True, help_text="The class that readers gave the original.")
 
     class Meta:
         ordering = ["index"]
@@ -71,6 +95,11 @@ class Case(models.Model):
     @property
     def is_rejected(self) -> bool:
         return self.clean_outcome == CleanOutcome.REJECTED
+
+    @property
+    def item_key(self) -> str:
+        """Its original's name in the campaign's study."""
+        return f"{self.KEY_PREFIX}{self.pk}"
 
 
 class Attempt(AppendOnly):
@@ -121,6 +150,10 @@ class Candidate(AppendOnly):
     checks = models.JSONField(help_text="The referee's checks, each with a `name` and whether it `passed`.")
     feasible = models.BooleanField()
     failing = models.BooleanField()
+    fails_as_shown = models.BooleanField(
+        null=True,
+        help_text="A float32 witness for readers: whether the 8-bit picture that they get fails too.",
+    )
     distance = models.FloatField(null=True)
     margin = models.FloatField(null=True)
     prediction = models.IntegerField(null=True)

@@ -86,7 +86,7 @@ def _store(campaign: Campaign, job: Job, results: list[Findings], hashes: dict[b
         for findings in results
         if findings.unsettled
     )
-    judging.offer_witnesses(campaign, case_states.refresh(campaign, list(cases.values())))
+    judging.offer_next(campaign, case_states.refresh(campaign, list(cases.values())))
     log.append(campaign.pk, "results", states={str(index): case.state for index, case in cases.items()})
     lifecycle.finish_if_done(campaign)
 

@@ -1,0 +1,2 @@
+def add_from_cases(campaign: object) -> None:
+    pass
