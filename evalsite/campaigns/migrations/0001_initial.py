@@ -35,6 +35,13 @@ class Migration(migrations.Migration):
                 ),
                 ("feasible", models.BooleanField()),
                 ("failing", models.BooleanField()),
+                (
+                    "fails_as_shown",
+                    models.BooleanField(
+                        help_text="A float32 witness for readers: whether the 8-bit picture that they get fails too.",
+                        null=True,
+                    ),
+                ),
                 ("distance", models.FloatField(null=True)),
                 ("margin", models.FloatField(null=True)),
                 ("prediction", models.IntegerField(null=True)),
@@ -122,7 +129,20 @@ class Migration(migrations.Migration):
                 (
                     "sampled",
                     models.BooleanField(
-                        default=False, help_text="Drawn at launch: readers get one of its random candidates."
+                        default=False,
+                        help_text="Drawn at launch: readers get its original and a random candidate.",
+                    ),
+                ),
+                (
+                    "drawn",
+                    models.BooleanField(
+                        help_text="From the campaign's frame. Empty if there is none, or none yet.", null=True
+                    ),
+                ),
+                (
+                    "queue",
+                    models.JSONField(
+                        default=list, help_text="If drawn, its witnesses' ids in the frozen reading order."
                     ),
                 ),
                 ("clean_outcome", models.CharField(blank=True, max_length=20)),
@@ -159,7 +179,11 @@ class Migration(migrations.Migration):
                         choices=[
                             ("nothing", "Nothing"),
                             ("readers", "Readers"),
+                            ("original", "Original"),
+                            ("misread", "Misread"),
                             ("regeneration", "Regeneration"),
+                            ("draw", "Draw"),
+                            ("undrawn", "Undrawn"),
                         ],
                         default="nothing",
                         max_length=20,
@@ -170,6 +194,24 @@ class Migration(migrations.Migration):
                     models.CharField(
                         blank=True, help_text="The original's, scored as a candidate is.", max_length=30
                     ),
+                ),
+                (
+                    "read_as",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("", "Unread"),
+                            ("label", "Label"),
+                            ("other", "Other"),
+                            ("unusable", "Unusable"),
+                            ("uncertain", "Uncertain"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "readers_label",
+                    models.IntegerField(help_text="The class that readers gave the original.", null=True),
                 ),
             ],
             options={
@@ -509,6 +551,55 @@ class Migration(migrations.Migration):
                 related_name="campaigns",
                 to="campaigns.datafile",
             ),
+        ),
+        migrations.CreateModel(
+            name="Frame",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("cases", models.PositiveIntegerField(help_text="N: all of the campaign's.")),
+                (
+                    "standing",
+                    models.PositiveIntegerField(help_text="C: right when clean, and not already broken."),
+                ),
+                (
+                    "unscored",
+                    models.PositiveIntegerField(
+                        help_text="With no clean run, and so not among the standing."
+                    ),
+                ),
+                (
+                    "contested",
+                    models.PositiveIntegerField(help_text="M: those of the standing that were contested."),
+                ),
+                (
+                    "drawn",
+                    models.PositiveIntegerField(help_text="m: those of the contested that readers get."),
+                ),
+                (
+                    "document_json",
+                    models.TextField(
+                        help_text="The format, the seed, the cases by index, and each drawn one's artifacts in reading order."
+                    ),
+                ),
+                ("sha256", models.CharField(max_length=64)),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "campaign",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="frame",
+                        to="campaigns.campaign",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="ImportedLabel",
