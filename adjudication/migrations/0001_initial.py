@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.db.models.expressions
 from django.conf import settings
 from django.db import migrations, models
 
@@ -120,6 +121,12 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Seat",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Stimulus",
             fields=[
                 ("sha256", models.CharField(max_length=64, primary_key=True, serialize=False)),
@@ -187,6 +194,14 @@ class Migration(migrations.Migration):
                     "qualified",
                     models.BooleanField(help_text="Empty until they have finished the training.", null=True),
                 ),
+                ("attempt", models.PositiveSmallIntegerField(default=1, help_text="At the training.")),
+                (
+                    "answered",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Training aside; kept here to save a count."
+                    ),
+                ),
+                ("asked", models.DateTimeField(help_text="When they last asked for an item.", null=True)),
                 (
                     "excluded",
                     models.BooleanField(
@@ -559,16 +574,27 @@ class Migration(migrations.Migration):
                 (
                     "round",
                     models.CharField(
-                        choices=[("first", "First"), ("extra", "Extra"), ("adjudicator", "Adjudicator")],
+                        choices=[
+                            ("first", "First"),
+                            ("extra", "Extra"),
+                            ("adjudicator", "Adjudicator"),
+                            ("surplus", "Surplus"),
+                        ],
                         default="first",
                         max_length=12,
+                    ),
+                ),
+                (
+                    "attempt",
+                    models.PositiveSmallIntegerField(
+                        default=1, help_text="Above 1 only in repeated training."
                     ),
                 ),
                 ("comment", models.TextField(blank=True)),
                 (
                     "blind",
                     models.BooleanField(
-                        help_text="They had seen neither the answers nor another item of the source."
+                        help_text="They had not seen the answers nor, in blind mode, another item of the source."
                     ),
                 ),
                 (
@@ -611,81 +637,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(fields=("item", "reader"), name="one_judgment_by_each_reader")
-                ],
-            },
-        ),
-        migrations.CreateModel(
-            name="Lease",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "token",
-                    models.CharField(
-                        default=adjudication.models.study.random_token, max_length=32, unique=True
-                    ),
-                ),
-                (
-                    "source",
-                    models.CharField(
-                        help_text="The item's source, copied for the constraint.", max_length=128
-                    ),
-                ),
-                (
-                    "repeat",
-                    models.BooleanField(
-                        default=False, help_text="The reader had seen another item of the source."
-                    ),
-                ),
-                (
-                    "seat",
-                    models.PositiveSmallIntegerField(
-                        help_text="Empty once the seat has been given up.", null=True
-                    ),
-                ),
-                ("answered", models.BooleanField(default=False)),
-                ("skipped", models.BooleanField(default=False)),
-                ("comment", models.TextField(blank=True, help_text="Given with a skip.")),
-                ("served", models.DateTimeField()),
-                ("expires", models.DateTimeField()),
-                (
-                    "item",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="leases",
-                        to="adjudication.item",
-                    ),
-                ),
-                (
-                    "reader",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="leases",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [
-                    models.Index(fields=["source", "reader"], name="leases_of_a_source"),
-                    models.Index(
-                        condition=models.Q(("answered", False)), fields=["reader"], name="unanswered_leases"
-                    ),
-                ],
-                "constraints": [
-                    models.UniqueConstraint(fields=("item", "seat"), name="one_reader_in_each_seat"),
-                    models.CheckConstraint(condition=models.Q(("seat__lt", 6)), name="seats_are_limited"),
-                    models.UniqueConstraint(fields=("item", "reader"), name="one_seat_for_each_reader"),
                     models.UniqueConstraint(
-                        condition=models.Q(("repeat", False)),
-                        fields=("reader", "source"),
-                        name="one_item_of_each_source",
-                    ),
+                        fields=("item", "reader", "attempt"), name="one_judgment_by_each_reader"
+                    )
                 ],
             },
         ),
@@ -723,15 +677,136 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="Lease",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "token",
+                    models.CharField(
+                        default=adjudication.models.study.random_token, max_length=32, unique=True
+                    ),
+                ),
+                (
+                    "source",
+                    models.CharField(
+                        help_text="The item's source, copied for the constraint.", max_length=128
+                    ),
+                ),
+                (
+                    "repeat",
+                    models.BooleanField(
+                        default=False, help_text="The reader had seen another item of the source."
+                    ),
+                ),
+                (
+                    "attempt",
+                    models.PositiveSmallIntegerField(
+                        default=1, help_text="Above 1 only in repeated training."
+                    ),
+                ),
+                ("adjudicating", models.BooleanField(default=False)),
+                ("answered", models.BooleanField(default=False)),
+                ("skipped", models.BooleanField(default=False)),
+                ("comment", models.TextField(blank=True, help_text="Given with a skip.")),
+                ("served", models.DateTimeField()),
+                ("expires", models.DateTimeField()),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="leases",
+                        to="adjudication.item",
+                    ),
+                ),
+                (
+                    "reader",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="leases",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "seat",
+                    models.OneToOneField(
+                        help_text="Only for a vote, given or awaited.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="adjudication.seat",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["source", "reader"], name="leases_of_a_source"),
+                    models.Index(
+                        condition=models.Q(("answered", False), ("skipped", False)),
+                        fields=["reader"],
+                        name="open_leases",
+                    ),
+                    models.Index(
+                        condition=models.Q(("adjudicating", True)),
+                        fields=["reader"],
+                        name="adjudicators_leases",
+                    ),
+                ],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            (
+                                "seat__gte",
+                                django.db.models.expressions.CombinedExpression(
+                                    models.F("item"), "*", models.Value(6)
+                                ),
+                            ),
+                            (
+                                "seat__lt",
+                                django.db.models.expressions.CombinedExpression(
+                                    django.db.models.expressions.CombinedExpression(
+                                        models.F("item"), "+", models.Value(1)
+                                    ),
+                                    "*",
+                                    models.Value(6),
+                                ),
+                            ),
+                        ),
+                        name="a_seat_of_its_own_item",
+                    ),
+                    models.UniqueConstraint(
+                        fields=("item", "reader", "attempt"), name="one_lease_for_each_reader"
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("repeat", False)),
+                        fields=("reader", "source"),
+                        name="one_item_of_each_source",
+                    ),
+                ],
+            },
+        ),
         migrations.AddIndex(
             model_name="item",
             index=models.Index(
-                condition=models.Q(("settled", False)), fields=["study", "position"], name="unsettled_items"
+                condition=models.Q(("settled", False)),
+                fields=["study", "purpose", "position"],
+                name="unsettled_items",
             ),
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(fields=["study", "source"], name="items_of_a_source"),
+            index=models.Index(
+                condition=models.Q(("disputed", True)), fields=["study", "position"], name="disputed_items"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(fields=["study", "source", "purpose"], name="items_of_a_source"),
         ),
         migrations.AddConstraint(
             model_name="item",
