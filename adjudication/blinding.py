@@ -1,31 +1,81 @@
 """What each reader has seen, and what that leaves them able to read."""
 
-from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, QuerySet
+from collections.abc import Iterable
 
-from adjudication.models import Item, Lease, Study, Unblinding
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from adjudication.design import Mode
+from adjudication.models import Enrolment, Item, Lease, Purpose, Study, Unblinding
+
+DONE = Q(answered=True) | Q(skipped=True)
+
+
+def team(study: Study, *, adjudicators: bool = False) -> QuerySet[Enrolment]:
+    """Those who may vote, now or after their training; or else those who may adjudicate."""
+    able = study.enrolments.filter(active=True, excluded=False, adjudicator=adjudicators)
+    return able.exclude(qualified=False)
 
 
 def allows_repeats(study: Study) -> bool:
-    """Whether a source may be shown twice: only to a lone reader, whose study could not end otherwise."""
-    return study.reads == 1 and study.enrolments.count() == 1
+    """Whether a source may be shown twice: in paired mode, or to a lone reader, whose study could not end otherwise."""
+    return study.mode == Mode.PAIRED or (study.reads == 1 and team(study).count() == 1)
+
+
+def open_questions(study: Study) -> QuerySet[Item]:
+    return study.items.filter(purpose=Purpose.QUESTION, settled=False)
 
 
 def unanswered_items(study: Study, reader: User) -> QuerySet[Item]:
-    answered = Lease.objects.filter(item=OuterRef("pk"), reader=reader, answered=True)
-    return study.items.filter(~Exists(answered), settled=False)
+    """Open questions that the reader has neither answered nor skipped."""
+    return open_questions(study).filter(~Exists(leases_on_item(reader).filter(DONE)))
 
 
 def unspoiled_items(study: Study, reader: User) -> QuerySet[Item]:
-    """Unanswered items of which the reader has seen no sibling, in this study or any other."""
-    siblings = Lease.objects.filter(reader=reader, source=OuterRef("source")).exclude(item=OuterRef("pk"))
-    return unanswered_items(study, reader).filter(~Exists(siblings))
+    """Unanswered questions of which the reader has seen no sibling, in this study or any other."""
+    return unanswered_items(study, reader).filter(~Exists(leases_on_siblings(reader)))
+
+
+def leases_on_item(reader: User) -> QuerySet[Lease]:
+    """A subquery for a query on items, as are the next three."""
+    return Lease.objects.filter(reader=reader, item=OuterRef("pk"))
+
+
+def leases_on_source(reader: User) -> QuerySet[Lease]:
+    return Lease.objects.filter(reader=reader, source=OuterRef("source"))
+
+
+def leases_on_siblings(reader: User) -> QuerySet[Lease]:
+    return leases_on_source(reader).exclude(item=OuterRef("pk"))
+
+
+def unblindings(reader: User) -> QuerySet[Unblinding]:
+    return Unblinding.objects.filter(user=reader, source=OuterRef("source"))
+
+
+def could_read_blind(study: Study, *, adjudicators: bool = False) -> QuerySet[Enrolment]:
+    """A subquery for a query on items: those of the team who could still give it a blind answer."""
+    reader, item, source = OuterRef("reader"), OuterRef(OuterRef("pk")), OuterRef(OuterRef("source"))
+    barring = Q(item=item) & DONE
+    if study.mode == Mode.BLIND:
+        barring |= ~Q(item=item)
+    return team(study, adjudicators=adjudicators).filter(
+        ~Exists(Lease.objects.filter(barring, reader=reader, source=source)),
+        ~Exists(Unblinding.objects.filter(user=reader, source=source)),
+    )
 
 
 def has_seen_sibling(reader: User, item: Item) -> bool:
     return Lease.objects.filter(reader=reader, source=item.source).exclude(item=item).exists()
 
 
-def is_blind(reader: User, item: Item) -> bool:
-    unblinded = Unblinding.objects.filter(user=reader, source=item.source).exists()
-    return not unblinded and not has_seen_sibling(reader, item)
+def is_blind(study: Study, reader: User, item: Item) -> bool:
+    """A paired study shows the original anyway, so there only the answers count."""
+    if Unblinding.objects.filter(user=reader, source=item.source).exists():
+        return False
+    return study.mode == Mode.PAIRED or not has_seen_sibling(reader, item)
+
+
+def unblind(user: User, sources: Iterable[str]) -> None:
+    rows = [Unblinding(user=user, source=source) for source in sorted(set(sources))]
+    Unblinding.objects.bulk_create(rows, ignore_conflicts=True)

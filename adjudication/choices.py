@@ -1,5 +1,6 @@
 """What a reader may answer."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Final, TypedDict
 
@@ -26,3 +27,9 @@ def to_columns(choice: Choice) -> Columns:
 
 def from_columns(answer: int | None, unusable: bool) -> Choice:
     return UNUSABLE if unusable else answer
+
+
+def check_choice(choice: Choice, classes: Sequence[str]) -> None:
+    is_class = type(choice) is int and 0 <= choice < len(classes)
+    if not (is_class or choice is None or choice is UNUSABLE):
+        raise ValueError(f"There is no class {choice!r} in this study.")

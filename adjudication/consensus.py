@@ -1,19 +1,66 @@
-"""Applying the study's rule to an item's judgments."""
+"""Applying the study's rule to an item's votes. Callers hold the study's lock."""
 
-from adjudication import settling
+from collections.abc import Sequence
+
+from django.contrib.auth.models import User
+
+from adjudication import seats, settling
 from adjudication.choices import to_columns
-from adjudication.models import Item
+from adjudication.models import VOTES, Item, Judgment, Resolution, Study
+from adjudication.settling import Basis, Settlement
 from adjudication.signals import items_resolved
 
 
-def review(item: Item) -> None:
-    """Settle the item or open another seat, if its reads call for that. The caller holds its lock."""
-    design = item.study.design
-    answers = [judgment.choice for judgment in item.judgments.order_by("pk")]
-    item.seats = settling.seats_wanted(answers, design.reads, design.rule)
-    if settlement := settling.settle(answers, design.reads, design.rule):
-        item.resolutions.create(**to_columns(settlement.choice), basis=settlement.basis)
-        item.settled, item.disputed = True, settlement.basis is settling.Basis.DISPUTED
-    item.save(update_fields=["seats", "settled", "disputed"])
+def votes_on(study: Study, item: Item) -> list[Judgment]:
+    """Oldest first, and without excluded readers'."""
+    excluded = study.enrolments.filter(excluded=True).values("reader")
+    return list(item.judgments.filter(round__in=VOTES).exclude(reader__in=excluded).order_by("pk"))
+
+
+def deciding(study: Study, votes: Sequence[Judgment]) -> Sequence[Judgment]:
+    """Those that the rule looks at. There are others only after a reader has been reinstated."""
+    return votes[: _seats_wanted(study, votes)]
+
+
+def review(study: Study, item: Item, votes: Sequence[Judgment]) -> None:
+    """After a vote: settle the item or open another seat, if its votes call for that."""
+    if (wanted := _seats_wanted(study, votes)) > item.seats:
+        item.seats = wanted
+        item.save(update_fields=["seats"])
+        seats.provide([item])
+    elif settlement := _settle(study, votes):
+        record(item, settlement)
+        announce(study, [item.key])
+
+
+def review_anew(study: Study, item: Item) -> bool:
+    """After a change in whose votes count. True if the item has been settled, settled anew or reopened."""
+    votes = votes_on(study, item)
+    item.seats = _seats_wanted(study, votes)
+    item.save(update_fields=["seats"])
+    seats.rearrange(item, [vote.reader_id for vote in votes])
+    settlement = _settle(study, votes) or (Settlement(None, Basis.REOPENED) if item.settled else None)
     if settlement:
-        items_resolved.send(sender=Item, study=item.study, keys=[item.key])
+        record(item, settlement)
+    return settlement is not None
+
+
+def record(item: Item, settlement: Settlement, by: User | None = None, reason: str = "") -> Resolution:
+    item.settled, item.disputed = settlement.basis is not Basis.REOPENED, settlement.basis is Basis.DISPUTED
+    item.save(update_fields=["settled", "disputed"])
+    return item.resolutions.create(
+        **to_columns(settlement.choice), basis=settlement.basis, by=by, reason=reason
+    )
+
+
+def announce(study: Study, keys: list[str]) -> None:
+    if keys:
+        items_resolved.send(sender=Item, study=study, keys=keys)
+
+
+def _seats_wanted(study: Study, votes: Sequence[Judgment]) -> int:
+    return settling.seats_wanted([vote.choice for vote in votes], study.reads, study.design.rule)
+
+
+def _settle(study: Study, votes: Sequence[Judgment]) -> Settlement | None:
+    return settling.settle([vote.choice for vote in votes], study.reads, study.design.rule)

@@ -36,3 +36,12 @@ class Design:
     def __post_init__(self) -> None:
         if not 1 <= self.reads <= MOST_READS:
             raise ValueError(f"A study takes 1 to {MOST_READS} first reads for each item, not {self.reads}.")
+        if not 0 <= self.controls < 1:
+            raise ValueError(f"A study's share of controls is at least 0 and below 1, not {self.controls}.")
+        if not 0 <= self.qualification <= 1:
+            raise ValueError(f"A study's pass mark lies from 0 to 1, not {self.qualification}.")
+
+    @property
+    def most_reads(self) -> int:
+        """For one item. After an odd number of reads with no majority, one more cannot make one."""
+        return self.reads + (self.rule is Rule.THIRD_READ and self.reads % 2 == 0)

@@ -1,106 +1,163 @@
-"""Who reads what. Seats are handed out on demand and lapse, so an absent reader holds nobody up.
+"""Who reads what. Seats are handed out on demand and lapse, so an absent reader holds nobody up."""
 
-Every writer locks the reader's row and then one item's, in that order. SQLite has no row locks, but there
-a transaction excludes all other writers. The constraints on Lease hold in either case.
-"""
-
-from collections.abc import Iterator
-from datetime import datetime, timedelta
+from collections.abc import Collection
+from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, Subquery
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from adjudication import blinding
-from adjudication.models import Item, Lease, Study, random_position
+from adjudication import blinding, drawing, locks, seats, training
+from adjudication.design import Mode
+from adjudication.models import Enrolment, Item, Lease, Purpose, Study
 
 LIFETIME = timedelta(minutes=5)
+PREFETCH_LIFETIME = timedelta(minutes=1)
+"""For an item that is not on screen yet. The page renews it when it next asks."""
+MOST_OPEN = 3
+"""One on screen, one fetched ahead, and one whose answer may still be undone."""
+MOST_LEFT_FOR_OTHERS = 10
 
 
-def next_lease(study: Study, reader: User) -> Lease | None:
-    """A seat on the item that the reader should see now, or None if there is none for them.
+def next_lease(study: Study, reader: User, holding: Collection[str] = ()) -> Lease | None:
+    """The item that the reader should get after those whose tokens they hold, or None if there is none.
 
-    Asking again before answering gives the same item, so reloading cannot be used to browse or to skip.
+    Open leases come back first, in the order served, so reloading cannot be used to browse or to skip.
     """
-    while True:
+    enrolment = enrolment_of(study, reader)
+    return serve(enrolment, holding) if enrolment else None
+
+
+def enrolment_of(study: Study, reader: User) -> Enrolment | None:
+    if enrolment := study.enrolments.filter(reader=reader).first():
+        enrolment.reader = reader
+    return enrolment
+
+
+def may_read(enrolment: Enrolment) -> bool:
+    return enrolment.active and not enrolment.excluded and enrolment.qualified is not False
+
+
+def serve(enrolment: Enrolment, holding: Collection[str]) -> Lease | None:
+    """The search runs outside the lock. If another reader fills its item meanwhile, the next one passes it by."""
+    while may_read(enrolment) and not enrolment.study.locked:
+        in_training = training.is_due(enrolment)
+        item = _draw(enrolment, holding, in_training)
         with transaction.atomic():
-            lock_reader(reader)
-            item = _choose_item(study, reader)
+            if not _admit(enrolment):
+                return None
+            begun = _begun(enrolment, in_training)
+            held = _renew([lease for lease in begun if lease.token in holding])
+            if held >= (1 if in_training or enrolment.adjudicator else MOST_OPEN):
+                return None
+            lifetime = PREFETCH_LIFETIME if held else LIFETIME
+            if lease := _resume(enrolment, begun, holding, lifetime):
+                return lease
             if item is None:
                 return None
-            # Another reader can fill the item between the search and the lock; the next search passes it by.
-            if lease := _lease(lock_item(item.pk), reader):
+            if lease := _begin(enrolment, item, lifetime):
                 return lease
+    return None
 
 
-def lock_reader(reader: User) -> None:
-    User.objects.select_for_update(no_key=True).only("pk").get(pk=reader.pk)
+@transaction.atomic
+def release(study: Study, reader: User) -> None:
+    """Free the reader's seats now, as when their page closes. Their items come back if there is still room."""
+    locks.lock_study(study)
+    seats.release(study, reader)
 
 
-def lock_item(item_id: int) -> Item:
-    return Item.objects.select_for_update(no_key=True).get(pk=item_id)
+def open_leases(enrolment: Enrolment) -> QuerySet[Lease]:
+    leases = Lease.objects.filter(reader=enrolment.reader, answered=False, skipped=False)
+    return leases.filter(item__study=enrolment.study)
 
 
-def claim_seat(item: Item, reader: User) -> int | None:
-    """The reader's own seat, or else a vacant or lapsed one, or None. The caller holds the item's lock."""
-    if item.settled:
+def _draw(enrolment: Enrolment, holding: Collection[str], in_training: bool) -> Item | None:
+    if enrolment.adjudicator:
+        return drawing.draw_dispute(enrolment)
+    if in_training:
+        return drawing.draw_training(enrolment)
+    is_prefetch = bool(holding) and open_leases(enrolment).filter(token__in=holding).exists()
+    return drawing.draw_item(enrolment, leaving=_colleagues_present(enrolment) if is_prefetch else 0)
+
+
+def _colleagues_present(enrolment: Enrolment) -> int:
+    """Nobody fetches ahead what a colleague could be reading now."""
+    present = blinding.team(enrolment.study).filter(asked__gt=timezone.now() - PREFETCH_LIFETIME)
+    return min(present.exclude(pk=enrolment.pk).count(), MOST_LEFT_FOR_OTHERS)
+
+
+def _admit(enrolment: Enrolment) -> bool:
+    """Take the locks, and see that the reader's standing is still what the search went by."""
+    locks.lock_study(enrolment.study)
+    locks.lock_reader(enrolment.reader)
+    standing = ["active", "excluded", "qualified", "adjudicator", "attempt"]
+    row = Enrolment.objects.filter(pk=enrolment.pk, **{name: getattr(enrolment, name) for name in standing})
+    if not row.update(asked=timezone.now()):
+        enrolment.refresh_from_db(fields=standing)
+        return False
+    return not enrolment.study.locked
+
+
+def _begun(enrolment: Enrolment, in_training: bool) -> list[Lease]:
+    """Open leases that are still worth an answer."""
+    leases = open_leases(enrolment).select_related("item").order_by("pk")
+    if enrolment.adjudicator:
+        return list(leases.filter(adjudicating=True, item__disputed=True))
+    return [
+        lease
+        for lease in leases
+        if not lease.item.settled and (lease.item.purpose == Purpose.TRAINING) == in_training
+    ]
+
+
+def _renew(held: list[Lease]) -> int:
+    Lease.objects.filter(pk__in=[lease.pk for lease in held]).update(expires=timezone.now() + LIFETIME)
+    return len(held)
+
+
+def _resume(
+    enrolment: Enrolment, begun: list[Lease], holding: Collection[str], lifetime: timedelta
+) -> Lease | None:
+    has_most = sum(lease.seat_id is not None for lease in begun) >= MOST_OPEN
+    for lease in begun:
+        passed_over = lease.token in holding or (has_most and lease.seat_id is None and lease.item.seats)
+        if not passed_over and _hold(enrolment, lease, lifetime):
+            return lease
+    return None
+
+
+def _begin(enrolment: Enrolment, item: Item, lifetime: timedelta) -> Lease | None:
+    """None if the item has ceased to be free for this reader since the search."""
+    item.refresh_from_db(fields=["seats", "settled", "disputed"])
+    is_training = item.purpose == Purpose.TRAINING
+    attempt = enrolment.attempt if is_training else 1
+    seen = list(Lease.objects.filter(reader=enrolment.reader, source=item.source))
+    if own := next((lease for lease in seen if (lease.item_id, lease.attempt) == (item.pk, attempt)), None):
+        lease = own
+    elif seen and not is_training and not _may_repeat(enrolment, item):
         return None
-    seated = item.leases.filter(seat__isnull=False)
-    if own := seated.filter(reader=reader).first():
-        return own.seat
-    seated.exclude(_holding(timezone.now())).update(seat=None)
-    taken = set(seated.values_list("seat", flat=True))
-    return next((seat for seat in range(item.seats) if seat not in taken), None)
+    else:
+        lease = Lease(source=item.source, attempt=attempt, repeat=bool(seen), served=timezone.now())
+    lease.item, lease.reader = item, enrolment.reader
+    return lease if not (lease.answered or lease.skipped) and _hold(enrolment, lease, lifetime) else None
 
 
-def release_seats(study: Study, reader: User) -> None:
-    Lease.objects.filter(item__study=study, reader=reader, answered=False).update(seat=None)
+def _may_repeat(enrolment: Enrolment, item: Item) -> bool:
+    is_vote = item.purpose == Purpose.QUESTION and not enrolment.adjudicator
+    return blinding.allows_repeats(enrolment.study) if is_vote else enrolment.study.mode == Mode.PAIRED
 
 
-def _holding(now: datetime) -> Q:
-    return Q(seat__isnull=False) & (Q(answered=True) | Q(expires__gt=now))
-
-
-def _lease(item: Item, reader: User) -> Lease | None:
-    seat = claim_seat(item, reader)
-    if seat is None:
-        return None
-    now = timezone.now()
-    hold = {"seat": seat, "served": now, "expires": now + LIFETIME}
-    sighting = {"source": item.source, "repeat": blinding.has_seen_sibling(reader, item)}
-    lease, _ = item.leases.update_or_create(reader=reader, defaults=hold, create_defaults=hold | sighting)
-    return lease
-
-
-def _choose_item(study: Study, reader: User) -> Item | None:
-    draws = (_draw(_with_room(pool, reader)) for pool in _pools(study, reader))
-    return next(filter(None, draws), None)
-
-
-def _pools(study: Study, reader: User) -> Iterator[QuerySet[Item]]:
-    """The items that the reader may be served, in order of preference."""
-    begun = Lease.objects.filter(reader=reader, answered=False, item__study=study)
-    if begun_ids := list(begun.values_list("item", flat=True)):
-        yield Item.objects.filter(pk__in=begun_ids, settled=False)
-    yield _first_of_each_source(blinding.unspoiled_items(study, reader))
-    if blinding.allows_repeats(study):
-        yield _first_of_each_source(blinding.unanswered_items(study, reader))
-
-
-def _first_of_each_source(items: QuerySet[Item]) -> QuerySet[Item]:
-    """Siblings are read one after another. Side by side they could split a small team and both stall."""
-    siblings = Item.objects.filter(study=OuterRef("study"), source=OuterRef("source"))
-    return items.filter(~Exists(siblings.filter(settled=False, pk__lt=OuterRef("pk"))))
-
-
-def _with_room(items: QuerySet[Item], reader: User) -> QuerySet[Item]:
-    others = Lease.objects.filter(_holding(timezone.now()), item=OuterRef("pk")).exclude(reader=reader)
-    return items.filter(seats__gt=Subquery(others.values(count=Func(F("pk"), function="COUNT"))))
-
-
-def _draw(items: QuerySet[Item]) -> Item | None:
-    """The first item after a fresh secret position: an order of each reader's own, with no sort."""
-    start = random_position()
-    ring = items.order_by("position")
-    return ring.filter(position__gte=start).first() or ring.filter(position__lt=start).first()
+def _hold(enrolment: Enrolment, lease: Lease, lifetime: timedelta) -> bool:
+    """Save the lease with a new term, if the item has room for it."""
+    if enrolment.adjudicator:
+        others = lease.item.leases.filter(adjudicating=True, expires__gt=timezone.now())
+        has_room = lease.item.disputed and not others.exclude(reader=enrolment.reader).exists()
+    else:
+        lease.seat_id = seats.claim(lease.item, enrolment.reader)
+        has_room = lease.seat_id is not None or lease.item.purpose != Purpose.QUESTION
+    if has_room:
+        lease.adjudicating, lease.expires = enrolment.adjudicator, timezone.now() + lifetime
+        lease.save()
+    return has_room

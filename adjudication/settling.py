@@ -27,9 +27,12 @@ class Settlement:
 
 
 def seats_wanted(answers: Sequence[Choice], reads: int, rule: Rule) -> int:
-    """How many reads an item needs in all, given those that count so far, oldest first."""
-    split = len(answers) >= reads and 2 * _leader(answers[:reads])[1] <= reads
-    return reads + (rule is Rule.THIRD_READ and split)
+    """How many reads an item needs in all, given those that count so far, oldest first.
+
+    One more is asked for only where it could make a majority.
+    """
+    one_short = len(answers) >= reads and 2 * _leader(answers[:reads])[1] == reads
+    return reads + (rule is Rule.THIRD_READ and one_short)
 
 
 def settle(answers: Sequence[Choice], reads: int, rule: Rule) -> Settlement | None:

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
-from adjudication import leases, staffing, stimuli
-from adjudication.choices import Choice, from_columns
+from adjudication import blinding, locks, seats, staffing, stimuli
+from adjudication.choices import Choice, check_choice, from_columns
 from adjudication.design import Design, Mode
-from adjudication.models import Enrolment, Item, Judgment, Medium, Purpose, Resolution, Study, Unblinding
+from adjudication.models import VOTES, Enrolment, Item, Judgment, Medium, Purpose, Resolution, Study
+from adjudication.settling import Basis
 
 DEFAULT_INSTRUCTIONS = {
     Medium.IMAGE: (
@@ -38,13 +40,19 @@ class Example:
 
 @dataclass(frozen=True)
 class StudyProgress:
+    """Of the questions alone, and of the votes that count."""
+
     items: int
     settled: int
     judgments: int
-    enrolled: int
-    readers: int  # people who have answered, whether still enrolled or not
+    enrolled: int  # people who may vote
+    readers: int  # people who have voted, whether still enrolled or not
     unblinded_readers: int  # those of them with a judgment that was not blind
     starved: int  # unsettled items that the enrolled readers cannot complete
+    disputed: int = 0  # settled items that wait for an adjudicator
+    adjudicators: int = 0
+    excluded: int = 0
+    locked: bool = False
 
 
 @transaction.atomic
@@ -64,17 +72,24 @@ def create_study(
         number=1,
         instructions=instructions or DEFAULT_INSTRUCTIONS[medium],
         expertise=expertise,
-        examples=[
-            {
-                "stimulus": stimuli.store(example.stimulus, medium).pk,
-                "source": example.source,
-                "answer": example.answer,
-                "note": example.note,
-            }
-            for example in examples
-        ],
+        examples=store_examples(study, examples),
     )
     return study
+
+
+def store_examples(study: Study, examples: Sequence[Example]) -> list[dict[str, object]]:
+    """In the form that an edition keeps them."""
+    for example in examples:
+        check_choice(example.answer, study.classes)
+    return [
+        {
+            "stimulus": stimuli.store(example.stimulus, study.medium).pk,
+            "source": example.source,
+            "answer": example.answer,
+            "note": example.note,
+        }
+        for example in examples
+    ]
 
 
 @transaction.atomic
@@ -91,29 +106,44 @@ def add_item(
 ) -> Item:
     """Offer a text, or uint8 pixels [C, H, W]. A key that the study already has returns its item unchanged.
 
-    Paired mode needs the `original`. Questions that share a source are read in the order added, each after the
-    one before is settled.
+    Paired mode needs the `original`. In blind mode, questions that share a source are read in the order added,
+    each after the one before is settled. A locked study keeps the item, and serves it only if it is unlocked.
+    This takes no lock, so a worker never waits for a reader.
     """
     paired = study.mode == Mode.PAIRED
     if paired and original is None:
         raise ValueError("A paired study shows each item beside its original.")
+    _check_expected(study, purpose, expected)
     fields = {
         "source": source,
         "artifact_sha256": artifact_sha256,
         "purpose": purpose,
         "expected": expected,
-        "seats": study.reads,
+        "seats": study.reads if purpose == Purpose.QUESTION else 0,
         "stimulus": lambda: stimuli.store(stimulus, study.medium),
         "reference": lambda: (
             stimuli.store(original, study.medium) if paired and original is not None else None
         ),
     }
-    item, _ = study.items.get_or_create(key=key, defaults=fields)
+    item, created = study.items.get_or_create(key=key, defaults=fields)
+    if created:
+        seats.provide([item])
     return item
+
+
+def _check_expected(study: Study, purpose: Purpose, expected: int | None) -> None:
+    check_choice(expected, study.classes)
+    if purpose == Purpose.QUESTION and expected is not None:
+        raise ValueError("A question has no expected answer.")
+    if purpose == Purpose.TRAINING and expected is None:
+        raise ValueError("A training item needs its expected answer.")
 
 
 @transaction.atomic
 def enrol(study: Study, user: User, *, adjudicator: bool = False) -> Enrolment:
+    locks.lock_for_change(study)
+    if adjudicator:
+        seats.release(study, user)
     state = {"active": True, "adjudicator": adjudicator}
     numbered = state | {"number": study.enrolments.count() + 1}
     return study.enrolments.update_or_create(reader=user, defaults=state, create_defaults=numbered)[0]
@@ -122,9 +152,9 @@ def enrol(study: Study, user: User, *, adjudicator: bool = False) -> Enrolment:
 @transaction.atomic
 def withdraw(study: Study, user: User) -> None:
     """End the user's access and free the seats they were holding. Their judgments still count."""
-    leases.lock_reader(user)
+    locks.lock_for_change(study)
     study.enrolments.filter(reader=user).update(active=False)
-    leases.release_seats(study, user)
+    seats.release(study, user)
 
 
 def studies_of(user: User) -> QuerySet[Study]:
@@ -133,22 +163,24 @@ def studies_of(user: User) -> QuerySet[Study]:
 
 def record_unblinding(user: User, sources: Iterable[str]) -> None:
     """Note that the user has seen the answers for these sources: their later reads of them are not blind."""
-    rows = [Unblinding(user=user, source=source) for source in sorted(set(sources))]
-    Unblinding.objects.bulk_create(rows, ignore_conflicts=True)
+    blinding.unblind(user, sources)
 
 
 def resolutions(study: Study, keys: Iterable[str]) -> dict[str, Choice]:
-    """Each settled item's class, or UNUSABLE, or None if uncertain. Unsettled items are left out."""
+    """Each settled item's class, or UNUSABLE, or None if uncertain. Open and reopened items are left out."""
     latest: dict[str, Choice] = {}
     for batch in _batches(keys):
         rows = Resolution.objects.filter(item__study=study, item__key__in=batch)
-        for key, answer, unusable in rows.order_by("pk").values_list("item__key", "answer", "unusable"):
+        columns = rows.order_by("pk").values_list("item__key", "answer", "unusable", "basis")
+        for key, answer, unusable, basis in columns:
             latest[key] = from_columns(answer, unusable)
+            if basis == Basis.REOPENED:
+                del latest[key]
     return latest
 
 
 def judgments(study: Study, keys: Iterable[str]) -> dict[str, list[Judgment]]:
-    """Each key's judgments, oldest first; an empty list if it has none."""
+    """Each key's judgments, votes or not, oldest first; an empty list if it has none."""
     found: dict[str, list[Judgment]] = {key: [] for key in keys}
     for batch in _batches(found):
         rows = Judgment.objects.filter(item__study=study, item__key__in=batch)
@@ -158,17 +190,30 @@ def judgments(study: Study, keys: Iterable[str]) -> dict[str, list[Judgment]]:
 
 
 def progress(study: Study) -> StudyProgress:
-    reading = Judgment.objects.filter(item__study=study).aggregate(
+    questions = study.items.filter(purpose=Purpose.QUESTION).aggregate(
+        items=Count("pk"),
+        done=Count("pk", filter=Q(settled=True)),
+        waiting=Count("pk", filter=Q(disputed=True)),
+    )
+    return StudyProgress(
+        items=questions["items"],
+        settled=questions["done"],
+        disputed=questions["waiting"],
+        enrolled=blinding.team(study).count(),
+        adjudicators=blinding.team(study, adjudicators=True).count(),
+        excluded=study.enrolments.filter(excluded=True).count(),
+        starved=staffing.count_starved(study),
+        locked=study.locked,
+        **_count_votes(study),
+    )
+
+
+def _count_votes(study: Study) -> dict[str, Any]:
+    votes = Judgment.objects.filter(item__study=study, item__purpose=Purpose.QUESTION, round__in=VOTES)
+    return votes.exclude(reader__in=study.enrolments.filter(excluded=True).values("reader")).aggregate(
         judgments=Count("pk"),
         readers=Count("reader", distinct=True),
         unblinded_readers=Count("reader", distinct=True, filter=Q(blind=False)),
-    )
-    return StudyProgress(
-        items=study.items.count(),
-        settled=study.items.filter(settled=True).count(),
-        enrolled=study.enrolments.filter(active=True).count(),
-        starved=staffing.count_starved(study),
-        **reading,
     )
 
 

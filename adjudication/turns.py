@@ -1,18 +1,30 @@
 """What a reader is told next: an item, or why there is none."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
 from django.contrib.auth.models import User
+from django.db.models import Exists
 
-from adjudication import blinding, leases
-from adjudication.models import Judgment, Lease, Study
+from adjudication import adjudicating, blinding, drawing, leases, training
+from adjudication.design import Mode
+from adjudication.models import Enrolment, Lease, Purpose, Study
+from adjudication.signals import items_expected
+from adjudication.training import Progress
 
 
 class Status(StrEnum):
     READING = "reading"
-    EMPTY = "empty"  # the study has no items yet
-    WAITING = "waiting"  # other readers hold the rest, and some may yet come to this one
+    TRAINING = "training"
+    REVIEWING = "reviewing"  # an adjudicator has answered, and may now see the votes and resolve
+    HOLDING = "holding"  # nothing more until the page sends what it holds
+    BRIEFING = "briefing"  # they must first confirm the current edition and its expertise
+    NOT_QUALIFIED = "not_qualified"
+    EXCLUDED = "excluded"  # or withdrawn; the reader is not told which, or why
+    LOCKED = "locked"
+    EMPTY = "empty"  # the study has no questions yet
+    WAITING = "waiting"  # an extra read, a lapsed seat or a further item may yet come to this reader
     SPOILED = "spoiled"  # the rest come from sources that this reader has seen
     FINISHED = "finished"
 
@@ -22,17 +34,68 @@ class Turn:
     status: Status
     lease: Lease | None
     answered: int  # only the reader's own count: totals would show how often others disagree
+    training: Progress | None = None
 
 
-def next_turn(study: Study, reader: User) -> Turn:
-    lease = leases.next_lease(study, reader)
-    answered = Judgment.objects.filter(item__study=study, reader=reader).count()
-    return Turn(Status.READING if lease else _why_idle(study, reader), lease, answered)
+def next_turn(study: Study, reader: User, holding: Collection[str] = ()) -> Turn:
+    """`holding` has the tokens of the leases that the page already has."""
+    enrolment = leases.enrolment_of(study, reader)
+    if enrolment is None:
+        return Turn(Status.EXCLUDED, None, 0)
+    if study.locked:
+        study.refresh_from_db(fields=["locked"])
+    if barred := _bar(enrolment) or _briefing(enrolment):
+        return Turn(barred, None, enrolment.answered)
+    if enrolment.adjudicator and (lease := adjudicating.under_review(enrolment)):
+        return Turn(Status.REVIEWING, lease, enrolment.answered)
+    return _serve(enrolment, holding)
 
 
-def _why_idle(study: Study, reader: User) -> Status:
-    if blinding.unspoiled_items(study, reader).exists():
+def _serve(enrolment: Enrolment, holding: Collection[str]) -> Turn:
+    lease = leases.serve(enrolment, holding)
+    if lease is None:
+        return Turn(_bar(enrolment) or _why_idle(enrolment, holding), None, enrolment.answered)
+    if lease.item.purpose == Purpose.TRAINING:
+        return Turn(Status.TRAINING, lease, enrolment.answered, training.progress(enrolment))
+    return Turn(Status.READING, lease, enrolment.answered)
+
+
+def _bar(enrolment: Enrolment) -> Status | None:
+    if enrolment.study.locked:
+        return Status.LOCKED
+    if enrolment.excluded or not enrolment.active:
+        return Status.EXCLUDED
+    return Status.NOT_QUALIFIED if enrolment.qualified is False else None
+
+
+def _briefing(enrolment: Enrolment) -> Status | None:
+    unconfirmed = enrolment.study.editions.filter(number__gt=enrolment.briefed)
+    return Status.BRIEFING if unconfirmed.exists() else None
+
+
+def _why_idle(enrolment: Enrolment, holding: Collection[str]) -> Status:
+    study = enrolment.study
+    if leases.open_leases(enrolment).filter(token__in=holding).exists():
+        return Status.HOLDING
+    if not study.items.filter(purpose=Purpose.QUESTION).exists():
+        return Status.EMPTY
+    if _may_get_more(enrolment) or any(said for _, said in items_expected.send(sender=Study, study=study)):
         return Status.WAITING
-    if blinding.unanswered_items(study, reader).exists():
-        return Status.SPOILED
-    return Status.FINISHED if study.items.exists() else Status.EMPTY
+    return Status.SPOILED if _has_unread(enrolment) else Status.FINISHED
+
+
+def _may_get_more(enrolment: Enrolment) -> bool:
+    """Settling an item may bring another of its source, which only a paired study can give to the same reader."""
+    study = enrolment.study
+    if enrolment.adjudicator and drawing.disputes(enrolment).exists():
+        return True
+    if study.mode == Mode.PAIRED:
+        return blinding.open_questions(study).exists()
+    return blinding.unspoiled_items(study, enrolment.reader).exists()
+
+
+def _has_unread(enrolment: Enrolment) -> bool:
+    study, reader = enrolment.study, enrolment.reader
+    if enrolment.adjudicator:
+        return study.items.filter(~Exists(blinding.leases_on_item(reader)), disputed=True).exists()
+    return blinding.unanswered_items(study, reader).exists()

@@ -1,9 +1,10 @@
-from adjudication.models.evidence import Judgment, Resolution, Round
-from adjudication.models.items import Item, Lease, Purpose, Stimulus, Unblinding, random_position
+from adjudication.models.evidence import VOTES, Judgment, Resolution, Round
+from adjudication.models.items import Item, Lease, Purpose, Seat, Stimulus, Unblinding, random_position
 from adjudication.models.outside import Outsider
 from adjudication.models.study import Edition, Enrolment, Event, Medium, Study
 
 __all__ = [
+    "VOTES",
     "Edition",
     "Enrolment",
     "Event",
@@ -15,6 +16,7 @@ __all__ = [
     "Purpose",
     "Resolution",
     "Round",
+    "Seat",
     "Stimulus",
     "Study",
     "Unblinding",

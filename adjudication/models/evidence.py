@@ -23,14 +23,21 @@ class Round(models.TextChoices):
     FIRST = "first"
     EXTRA = "extra"  # asked for because others disagreed, so it is left out of agreement
     ADJUDICATOR = "adjudicator"  # their own answer, before they saw the votes; it is not a vote
+    SURPLUS = "surplus"  # came when the item had no seat for it; it is kept, and is not a vote
+
+
+VOTES = (Round.FIRST, Round.EXTRA)
 
 
 class Judgment(Answered):
     item = models.ForeignKey(Item, models.PROTECT, related_name="judgments")
     reader = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="judgments")
     round = models.CharField(max_length=12, choices=Round, default=Round.FIRST)
+    attempt = models.PositiveSmallIntegerField(default=1, help_text="Above 1 only in repeated training.")
     comment = models.TextField(blank=True)
-    blind = models.BooleanField(help_text="They had seen neither the answers nor another item of the source.")
+    blind = models.BooleanField(
+        help_text="They had not seen the answers nor, in blind mode, another item of the source."
+    )
     elsewhere = models.BooleanField(default=False, help_text="Collected in another tool, and imported.")
     artifact_sha256 = models.CharField(max_length=64)
     stimulus_sha256 = models.CharField(max_length=64)
@@ -43,7 +50,9 @@ class Judgment(Answered):
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["item", "reader"], name="one_judgment_by_each_reader")]
+        constraints = [
+            models.UniqueConstraint(fields=["item", "reader", "attempt"], name="one_judgment_by_each_reader")
+        ]
 
 
 class Resolution(Answered):

@@ -2,7 +2,7 @@ import secrets
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 
 from adjudication.append_only import AppendOnly
 from adjudication.design import MAX_SEATS
@@ -48,20 +48,36 @@ class Item(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_item_for_each_key")]
         indexes = [
-            models.Index(fields=["study", "position"], condition=Q(settled=False), name="unsettled_items"),
-            models.Index(fields=["study", "source"], name="items_of_a_source"),
+            models.Index(
+                fields=["study", "purpose", "position"], condition=Q(settled=False), name="unsettled_items"
+            ),
+            models.Index(fields=["study", "position"], condition=Q(disputed=True), name="disputed_items"),
+            models.Index(fields=["study", "source", "purpose"], name="items_of_a_source"),
         ]
 
 
+class Seat(models.Model):
+    """Room for one vote. A question has a row for each read that it wants, and a row has at most one holder.
+
+    Its key is the item's times MAX_SEATS, plus its number, so that a check on one lease can tie the two together.
+    """
+
+    id = models.BigIntegerField(primary_key=True)
+
+
 class Lease(models.Model):
-    """A reader's hold on one seat of an item. It is kept after it lapses, as the record of what they saw."""
+    """An item in a reader's hands. It is kept after it lapses, as the record of what they saw."""
 
     token = models.CharField(max_length=32, unique=True, default=random_token)
     item = models.ForeignKey(Item, models.PROTECT, related_name="leases")
     reader = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="leases")
     source = models.CharField(max_length=128, help_text="The item's source, copied for the constraint.")
     repeat = models.BooleanField(default=False, help_text="The reader had seen another item of the source.")
-    seat = models.PositiveSmallIntegerField(null=True, help_text="Empty once the seat has been given up.")
+    seat = models.OneToOneField(
+        Seat, models.PROTECT, null=True, related_name="+", help_text="Only for a vote, given or awaited."
+    )
+    attempt = models.PositiveSmallIntegerField(default=1, help_text="Above 1 only in repeated training.")
+    adjudicating = models.BooleanField(default=False)
     answered = models.BooleanField(default=False)
     skipped = models.BooleanField(default=False)
     comment = models.TextField(blank=True, help_text="Given with a skip.")
@@ -70,16 +86,19 @@ class Lease(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["item", "seat"], name="one_reader_in_each_seat"),
-            models.CheckConstraint(condition=Q(seat__lt=MAX_SEATS), name="seats_are_limited"),
-            models.UniqueConstraint(fields=["item", "reader"], name="one_seat_for_each_reader"),
+            models.CheckConstraint(
+                condition=Q(seat__gte=F("item") * MAX_SEATS, seat__lt=(F("item") + 1) * MAX_SEATS),
+                name="a_seat_of_its_own_item",
+            ),
+            models.UniqueConstraint(fields=["item", "reader", "attempt"], name="one_lease_for_each_reader"),
             models.UniqueConstraint(
                 fields=["reader", "source"], condition=Q(repeat=False), name="one_item_of_each_source"
             ),
         ]
         indexes = [
             models.Index(fields=["source", "reader"], name="leases_of_a_source"),
-            models.Index(fields=["reader"], condition=Q(answered=False), name="unanswered_leases"),
+            models.Index(fields=["reader"], condition=Q(answered=False, skipped=False), name="open_leases"),
+            models.Index(fields=["reader"], condition=Q(adjudicating=True), name="adjudicators_leases"),
         ]
 
 

@@ -89,6 +89,9 @@ class Enrolment(models.Model):
         default=0, help_text="The last edition that they confirmed, with its expertise; 0 for none."
     )
     qualified = models.BooleanField(null=True, help_text="Empty until they have finished the training.")
+    attempt = models.PositiveSmallIntegerField(default=1, help_text="At the training.")
+    answered = models.PositiveIntegerField(default=0, help_text="Training aside; kept here to save a count.")
+    asked = models.DateTimeField(null=True, help_text="When they last asked for an item.")
     excluded = models.BooleanField(default=False, help_text="Their judgments are kept, and do not count.")
     created = models.DateTimeField(auto_now_add=True)
 

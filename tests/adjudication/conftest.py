@@ -1,12 +1,18 @@
 import pytest
 
-from adjudication.signals import item_resolved
+from adjudication import signals
 
 
 @pytest.fixture(autouse=True)
 def no_other_receivers(monkeypatch):
     """These studies belong to no campaign."""
-    monkeypatch.setattr(item_resolved, "receivers", [])
+    for signal in [
+        signals.items_resolved,
+        signals.study_changed,
+        signals.study_locking,
+        signals.items_expected,
+    ]:
+        monkeypatch.setattr(signal, "receivers", [])
 
 
 @pytest.fixture
