@@ -201,6 +201,12 @@ class Migration(migrations.Migration):
                         default=0, help_text="Training aside; kept here to save a count."
                     ),
                 ),
+                (
+                    "quota",
+                    models.PositiveIntegerField(
+                        help_text="The most that they may answer, training aside.", null=True
+                    ),
+                ),
                 ("asked", models.DateTimeField(help_text="When they last asked for an item.", null=True)),
                 (
                     "excluded",
@@ -370,6 +376,12 @@ class Migration(migrations.Migration):
                     "human",
                     models.BooleanField(
                         help_text="As declared. Labels from a script or a model make no judgments."
+                    ),
+                ),
+                (
+                    "blank",
+                    models.PositiveIntegerField(
+                        default=0, help_text="A table's rows with no label; they are not kept."
                     ),
                 ),
                 ("created", models.DateTimeField(auto_now_add=True)),
