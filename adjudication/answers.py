@@ -77,7 +77,13 @@ def skip(lease: Lease, comment: str = "") -> bool:
 
 @transaction.atomic
 def record_elsewhere(
-    item: Item, reader: User, choice: Choice, *, comment: str = "", seconds: float | None = None
+    item: Item,
+    reader: User,
+    choice: Choice,
+    *,
+    comment: str = "",
+    edition: int | None = None,
+    seconds: float | None = None,
 ) -> Judgment:
     """Store a read from another tool, which is not known to be blind. A repeat returns the first judgment.
 
@@ -91,7 +97,7 @@ def record_elsewhere(
     if study.locked:
         raise ValueError("The study is locked. Unlock it before adding judgments.")
     time_taken = None if seconds is None else _duration(seconds, LONGEST_READ)
-    answer = _Answer(choice, clean_remark(comment), study.edition, time_taken, elsewhere=True)
+    answer = _Answer(choice, clean_remark(comment), _edition(study, edition), time_taken, elsewhere=True)
     enrolment = leases.enrolment_of(study, reader) or _enrol_without_access(study, reader)
     may_vote = not enrolment.excluded and enrolment.qualified is not False
     return _store(enrolment, _lease_elsewhere(item, reader), answer, may_vote=may_vote)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from adjudication import seats
 from adjudication.design import Mode
 from adjudication.models import Enrolment, Item, Lease, Purpose, Study, Unblinding
 
@@ -14,7 +15,7 @@ DONE = Q(answered=True) | Q(skipped=True)
 def team(study: Study, *, adjudicators: bool = False) -> QuerySet[Enrolment]:
     """Those who may vote, now or after their training; or else those who may adjudicate."""
     able = study.enrolments.filter(active=True, excluded=False, adjudicator=adjudicators)
-    return able.exclude(qualified=False)
+    return able.exclude(qualified=False).filter(Q(quota=None) | Q(quota__gt=F("answered")))
 
 
 def allows_repeats(study: Study) -> bool:
@@ -54,9 +55,9 @@ def unblindings(reader: User) -> QuerySet[Unblinding]:
 
 
 def could_read_blind(study: Study, *, adjudicators: bool = False) -> QuerySet[Enrolment]:
-    """A subquery for a query on items: those of the team who could still give it a blind answer."""
+    """A subquery for a query on items: those of the team who could yet take it up, and be blind."""
     reader, item, source = OuterRef("reader"), OuterRef(OuterRef("pk")), OuterRef(OuterRef("source"))
-    barring = Q(item=item) & DONE
+    barring = Q(item=item) & (DONE | seats.held())
     if study.mode == Mode.BLIND:
         barring |= ~Q(item=item)
     return team(study, adjudicators=adjudicators).filter(

@@ -81,11 +81,9 @@ def _first_of_each_source(items: QuerySet[Item]) -> QuerySet[Item]:
 
 def _with_room(items: QuerySet[Item], enrolment: Enrolment) -> QuerySet[Item]:
     """Someone who has seen the answers gets only a seat that the blind readers are too few to fill."""
-    leases = Lease.objects.filter(item=OuterRef("pk"))
-    voted = _count(leases.filter(answered=True, seat__isnull=False))
-    needed = Q(seats__gt=voted + _count(blinding.could_read_blind(enrolment.study)))
-    blind = ~Exists(blinding.unblindings(enrolment.reader))
-    return items.filter(blind | needed, seats__gt=_count(leases.filter(seats.held())))
+    taken = _count(Lease.objects.filter(seats.held(), item=OuterRef("pk")))
+    needed = Q(seats__gt=taken + _count(blinding.could_read_blind(enrolment.study)))
+    return items.filter(~Exists(blinding.unblindings(enrolment.reader)) | needed, seats__gt=taken)
 
 
 def _count(rows: QuerySet[Any]) -> Subquery:

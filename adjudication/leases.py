@@ -46,10 +46,10 @@ def serve(enrolment: Enrolment, holding: Collection[str]) -> Lease | None:
         item = _draw(enrolment, holding, in_training)
         with transaction.atomic():
             if not _admit(enrolment):
-                return None
+                continue
             begun = _begun(enrolment, in_training)
             held = _renew([lease for lease in begun if lease.token in holding])
-            if held >= (1 if in_training or enrolment.adjudicator else MOST_OPEN):
+            if not _may_hold(enrolment, held + 1, in_training):
                 return None
             lifetime = PREFETCH_LIFETIME if held else LIFETIME
             if lease := _resume(enrolment, begun, holding, lifetime):
@@ -59,6 +59,23 @@ def serve(enrolment: Enrolment, holding: Collection[str]) -> Lease | None:
             if lease := _begin(enrolment, item, lifetime):
                 return lease
     return None
+
+
+def could_serve(enrolment: Enrolment) -> bool:
+    """Whether asking would give an item now. It takes no lease."""
+    if enrolment.study.locked or not may_read(enrolment):
+        return False
+    in_training = training.is_due(enrolment)
+    if not _may_hold(enrolment, 1, in_training):
+        return False
+    has_begun = any(_has_room(lease) for lease in _begun(enrolment, in_training))
+    return has_begun or _draw(enrolment, (), in_training) is not None
+
+
+def _has_room(lease: Lease) -> bool:
+    if lease.adjudicating or lease.item.purpose != Purpose.QUESTION:
+        return True
+    return lease.item.leases.filter(seats.held()).exclude(pk=lease.pk).count() < lease.item.seats
 
 
 @transaction.atomic
@@ -92,12 +109,19 @@ def _admit(enrolment: Enrolment) -> bool:
     """Take the locks, and see that the reader's standing is still what the search went by."""
     locks.lock_study(enrolment.study)
     locks.lock_reader(enrolment.reader)
-    standing = ["active", "excluded", "qualified", "adjudicator", "attempt"]
+    standing = ["active", "excluded", "qualified", "adjudicator", "attempt", "answered"]
     row = Enrolment.objects.filter(pk=enrolment.pk, **{name: getattr(enrolment, name) for name in standing})
     if not row.update(asked=timezone.now()):
         enrolment.refresh_from_db(fields=standing)
         return False
     return not enrolment.study.locked
+
+
+def _may_hold(enrolment: Enrolment, count: int, in_training: bool) -> bool:
+    """Feedback or the votes come between one such item and the next, so none is fetched ahead."""
+    if in_training or enrolment.adjudicator:
+        return count == 1
+    return count <= MOST_OPEN and enrolment.has_quota_for(count)
 
 
 def _begun(enrolment: Enrolment, in_training: bool) -> list[Lease]:

@@ -51,6 +51,16 @@ def next_turn(study: Study, reader: User, holding: Collection[str] = ()) -> Turn
     return _serve(enrolment, holding)
 
 
+def has_work(study: Study, reader: User) -> bool:
+    """Whether the reader or adjudicator would get an item now, once briefed. It takes no lease."""
+    enrolment = leases.enrolment_of(study, reader)
+    if enrolment is None or _bar(enrolment):
+        return False
+    return bool(enrolment.adjudicator and adjudicating.under_review(enrolment)) or leases.could_serve(
+        enrolment
+    )
+
+
 def _serve(enrolment: Enrolment, holding: Collection[str]) -> Turn:
     lease = leases.serve(enrolment, holding)
     if lease is None:
@@ -77,6 +87,8 @@ def _why_idle(enrolment: Enrolment, holding: Collection[str]) -> Status:
     study = enrolment.study
     if leases.open_leases(enrolment).filter(token__in=holding).exists():
         return Status.HOLDING
+    if not enrolment.has_quota_for(1):
+        return Status.FINISHED
     if not study.items.filter(purpose=Purpose.QUESTION).exists():
         return Status.EMPTY
     if _may_get_more(enrolment) or any(said for _, said in items_expected.send(sender=Study, study=study)):

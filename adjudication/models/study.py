@@ -91,6 +91,7 @@ class Enrolment(models.Model):
     qualified = models.BooleanField(null=True, help_text="Empty until they have finished the training.")
     attempt = models.PositiveSmallIntegerField(default=1, help_text="At the training.")
     answered = models.PositiveIntegerField(default=0, help_text="Training aside; kept here to save a count.")
+    quota = models.PositiveIntegerField(null=True, help_text="The most that they may answer, training aside.")
     asked = models.DateTimeField(null=True, help_text="When they last asked for an item.")
     excluded = models.BooleanField(default=False, help_text="Their judgments are kept, and do not count.")
     created = models.DateTimeField(auto_now_add=True)
@@ -101,6 +102,9 @@ class Enrolment(models.Model):
             models.UniqueConstraint(fields=["study", "reader"], name="enrolled_once"),
             models.UniqueConstraint(fields=["study", "number"], name="pseudonyms_differ"),
         ]
+
+    def has_quota_for(self, more: int) -> bool:
+        return self.quota is None or self.answered + more <= self.quota
 
     @property
     def pseudonym(self) -> str:
