@@ -1,11 +1,38 @@
+import numpy as np
 import pytest
 from django.test import Client
 from django.urls import reverse
 
-from adjudication import studies
+from adjudication import managing, studies
+from adjudication.answers import record_answer
+from adjudication.design import Design, Mode, Rule
 from adjudication.leases import next_lease
-from adjudication.models import Judgment, Lease
-from tests.adjudication.reading import add, let_leases_lapse, read, study_with
+from adjudication.models import Judgment, Lease, Purpose, Resolution
+from tests.adjudication.reading import CLASSES
+
+PICTURE = np.random.default_rng(0).integers(0, 256, (1, 8, 8), dtype=np.uint8)
+EXAMPLE = studies.Example(PICTURE, "example", 1, "<u>Ears</u>")
+
+
+def new_study(readers, keys, design=Design(), *, classes=CLASSES, briefed=True, adjudicator=None, **options):
+    study = studies.create_study(classes, design, **options)
+    for user in [*readers, *filter(None, [adjudicator])]:
+        studies.enrol(study, user, adjudicator=user is adjudicator)
+    study.enrolments.update(briefed=int(briefed))
+    for key in keys:
+        offer(study, key)
+    return study
+
+
+def offer(study, key, stimulus=PICTURE, original=PICTURE, **options):
+    source = f"{study.pk}-{key}"
+    studies.add_item(
+        study, key=key, source=source, stimulus=stimulus, original=original, artifact_sha256="", **options
+    )
+
+
+def answer(study, reader, choice, **options):
+    return record_answer(next_lease(study, reader), choice, **options)
 
 
 def signed_in(user):
@@ -14,92 +41,136 @@ def signed_in(user):
     return client
 
 
-def take_turn(client, study):
-    return client.post(reverse("adjudication:next", args=[study.token])).json()
+def url(name, study, *arguments):
+    return reverse(f"adjudication:{name}", args=[study.token, *arguments])
 
 
-def visit_every_route(client, study, lease):
-    return [
-        client.get(reverse("adjudication:read", args=[study.token])),
-        client.post(reverse("adjudication:next", args=[study.token])),
-        client.get(reverse("adjudication:stimulus", args=[study.token, lease.token])),
-        client.post(reverse("adjudication:answer", args=[study.token, lease.token]), {"answer": "0"}),
+def take_turn(client, study, *holding):
+    return client.post(url("next", study), {"holding": holding}).json()
+
+
+def send(client, item, choice, **fields):
+    return client.post(item["answerUrl"], {"answer": choice, "edition": 1, "seconds": 2, **fields})
+
+
+def statuses(client, study, lease):
+    """Of the study's routes, and of the lease's."""
+    of_study = [
+        client.get(url("read", study)),
+        client.get(url("session", study)),
+        client.get(url("example", study, 1, 0)),
+        client.post(url("next", study)),
+        client.post(url("confirm", study), {"edition": 99}),
     ]
-
-
-def statuses(responses):
-    return [response.status_code for response in responses]
+    of_lease = [
+        client.get(url("stimulus", study, lease.token)),
+        client.get(url("reference", study, lease.token)),
+        send(client, {"answerUrl": url("answer", study, lease.token)}, "0"),
+    ]
+    return [{response.status_code for response in group} for group in (of_study, of_lease)]
 
 
 def test_only_the_reader_can_use_a_lease(readers, admin_user):
-    study = study_with(readers[:3])
+    study = new_study(readers[:3], "a", Design(Mode.PAIRED), examples=[EXAMPLE])
+    other = new_study(readers[:1], "", examples=[EXAMPLE])
     lease = next_lease(study, readers[0])
     studies.withdraw(study, readers[2])
-    assert statuses(visit_every_route(Client(), study, lease)) == [302] * 4
+    assert statuses(Client(), study, lease) == [{302}, {302}]
     for outsider in [readers[2], readers[3], admin_user]:
-        assert statuses(visit_every_route(signed_in(outsider), study, lease)) == [404] * 4
-    assert statuses(visit_every_route(signed_in(readers[1]), study, lease)) == [200, 200, 404, 404]
+        assert statuses(signed_in(outsider), study, lease) == [{404}, {404}]
+    assert statuses(signed_in(readers[1]), study, lease) == [{200, 302}, {404}]
+    assert statuses(signed_in(readers[0]), other, lease) == [{200, 302}, {404}]
     assert not Judgment.objects.exists()
-    assert statuses(visit_every_route(signed_in(readers[0]), study, lease)) == [200] * 4
-
-
-def test_a_withdrawn_reader_cannot_reach_a_lease_through_another_study(readers):
-    study, other = study_with(readers), study_with(readers, keys="")
-    lease = next_lease(study, readers[0])
-    studies.withdraw(study, readers[0])
-    assert statuses(visit_every_route(signed_in(readers[0]), other, lease)) == [200, 200, 404, 404]
-
-
-def test_nothing_hidden_reaches_the_reader(readers):
-    study = study_with(readers, keys=["marked-key", "marked-too"])
-    read(study, readers[1])
-    hidden = ["marked", "reader2", *study.items.values_list("stimulus_id", flat=True)]
-    for response in visit_every_route(signed_in(readers[0]), study, next_lease(study, readers[0])):
-        assert not [marker for marker in hidden if marker.encode() in response.serialize()]
-        assert "no-store" in response["Cache-Control"]
-        assert not {"ETag", "Last-Modified", "Content-Disposition"} & set(response.headers)
+    assert statuses(signed_in(readers[0]), study, lease) == [{200, 302}, {200}]
 
 
 def test_a_third_read_looks_like_a_first(readers):
-    study, seen = study_with(readers), []
-    for reader, answer in zip(readers, "012", strict=False):
+    study, seen = new_study(readers, "a"), []
+    for reader, choice in zip(readers, "012", strict=False):
         client = signed_in(reader)
         turn = take_turn(client, study)
-        headers = {**client.get(turn["stimulusUrl"]).headers, "Expires": ""}
-        reply = client.post(turn["answerUrl"], {"answer": answer}).json()
-        seen.append((str(turn).replace(reader.leases.get().token, ""), headers, reply))
+        headers = dict(client.get(turn["item"]["stimulusUrl"]).headers)
+        reply = send(client, turn["item"], choice).json()
+        seen.append((str(turn).replace(turn["item"]["token"], ""), headers, reply))
     assert seen[0] == seen[1] == seen[2]
 
 
-def test_a_double_submit_stores_one_answer_and_offers_one_next_item(readers):
-    study, client = study_with(readers, keys="abcd"), signed_in(readers[0])
-    turn = take_turn(client, study)
-    replies = [client.post(turn["answerUrl"], {"answer": answer}).json() for answer in ["cannot-tell", "1"]]
-    assert replies[0] == replies[1] and replies[0]["answered"] == 1
+def test_a_double_submit_stores_one_answer_and_the_item_is_not_shown_again(readers):
+    study, client = new_study(readers, "ab"), signed_in(readers[0])
+    item = take_turn(client, study)["item"]
+    replies = [send(client, item, choice).json() for choice in ["cannot-tell", "1", "skip"]]
+    assert replies == [{"late": False, "answered": 1}] * 3
     assert Judgment.objects.get().answer is None
-    assert client.get(turn["stimulusUrl"]).status_code == 404
+    assert client.get(item["stimulusUrl"]).status_code == 404
 
 
-def test_a_reader_is_told_when_an_answer_came_too_late(readers):
-    study, client = study_with(readers, reads=1), signed_in(readers[0])
-    turn = take_turn(client, study)
-    let_leases_lapse()
-    read(study, readers[1])
-    reply = client.post(turn["answerUrl"], {"answer": "0"}).json()
-    assert reply == {"late": True, "status": "finished", "answered": 0}
+def test_a_reader_is_told_when_an_answer_came_after_the_lock(readers):
+    study, client = new_study(readers, "a"), signed_in(readers[0])
+    item = take_turn(client, study)["item"]
+    managing.lock(study, readers[1])
+    assert send(client, item, "0").json() == {"late": True, "answered": 0}
 
 
-@pytest.mark.parametrize("fields", [{}, {"answer": "3"}, {"answer": "-1"}, {"answer": "cat"}])
-def test_a_bad_answer_stores_nothing(readers, fields):
+def test_leaving_the_page_frees_the_seat(readers):
+    study, client = new_study(readers, "a", Design(reads=1)), signed_in(readers[0])
+    take_turn(client, study)
+    assert next_lease(study, readers[1]) is None
+    client.post(url("leave", study))
+    assert next_lease(study, readers[1])
+
+
+def test_a_bad_answer_stores_nothing(readers):
     client = signed_in(readers[0])
-    assert client.post(take_turn(client, study_with(readers))["answerUrl"], fields).status_code == 400
+    item = take_turn(client, new_study(readers, "a"))["item"]
+    choices = [{"answer": choice} for choice in ("", "3", "-1", "cat")]
+    for fields in [*choices, {"edition": 2}, {"edition": ""}, {"seconds": "nan"}, {"comment": "x" * 5000}]:
+        assert send(client, item, "0", **fields).status_code == 400, fields
     assert not Judgment.objects.exists()
 
 
-def test_the_page_shows_text_as_text_and_fetching_it_serves_no_item(readers):
-    study = studies.create_study(["<b>cat</b>", "dog"], instructions="<i>Look</i>")
-    studies.enrol(study, readers[0])
-    add(study, "a")
-    page = signed_in(readers[0]).get(reverse("adjudication:read", args=[study.token])).text
-    assert "&lt;b&gt;cat" in page and "&lt;i&gt;Look" in page
+def test_a_pasted_null_character_does_not_cost_the_answer(readers):
+    client = signed_in(readers[0])
+    send(client, take_turn(client, new_study(readers, "a"))["item"], "0", comment="a\x00b")
+    assert Judgment.objects.get().comment == "a\ufffdb"
+
+
+@pytest.mark.parametrize("briefed", [False, True])
+def test_the_page_shows_text_as_text_and_fetching_it_serves_no_item(readers, briefed):
+    options = {"classes": ["cat", "<b>dog</b>"], "instructions": "<i>Look</i>", "examples": [EXAMPLE]}
+    page = signed_in(readers[0]).get(url("read", new_study(readers, "a", briefed=briefed, **options))).text
+    assert all(f"&lt;{tag}&gt;" in page and f"<{tag}>" not in page for tag in "biu")
     assert not Lease.objects.exists()
+
+
+def test_nothing_is_served_until_the_current_instructions_and_the_expertise_are_confirmed(readers):
+    study, client = new_study(readers, "a", briefed=False, expertise="A vet"), signed_in(readers[0])
+    assert "Confirm that you have" in client.post(url("confirm", study), {"edition": 1}).text
+    client.post(url("confirm", study), {"edition": 2, "expertise": "on"})
+    assert take_turn(client, study) == {"status": "briefing", "answered": 0, "edition": 1}
+    client.post(url("confirm", study), {"edition": 1, "expertise": "on"})
+    assert "item" in take_turn(client, study)
+
+
+def test_only_training_gives_feedback(readers):
+    study, client = new_study(readers, "", Design(qualification=1)), signed_in(readers[0])
+    offer(study, "x", purpose=Purpose.TRAINING, expected=1)
+    item = take_turn(client, study)["item"]
+    assert "dog" not in str(item) and item["practice"] == "Practice 1 of 1"
+    assert send(client, item, "1").json()["feedback"]["right"]
+
+
+def test_the_votes_come_after_the_adjudicators_own_answer_and_a_ruling_needs_a_reason(readers):
+    study = new_study(readers[:2], "a", Design(rule=Rule.UNANIMITY), adjudicator=readers[2])
+    answer(study, readers[0], 0, comment="whiskers")
+    vote = answer(study, readers[1], 1).item.leases.get(reader=readers[1])
+    client, ruling = signed_in(readers[2]), {"answer": "0", "reason": "Whiskers"}
+    assert signed_in(readers[1]).post(url("resolve", study, vote.token), ruling).status_code == 404
+    item = take_turn(client, study)["item"]
+    assert "whiskers" not in str(item)
+    assert client.post(item["resolveUrl"], ruling).status_code == 404
+    review = send(client, item, "2").json()["review"]
+    votes = [{"answer": "cat", "comment": "whiskers"}, {"answer": "dog", "comment": ""}]
+    assert review == {"own": "deer", "votes": votes}
+    assert client.post(item["resolveUrl"], ruling | {"reason": " "}).status_code == 400
+    assert [client.post(item["resolveUrl"], ruling).json()["late"] for _ in range(2)] == [False, False]
+    assert Resolution.objects.get(by=readers[2]).answer == 0

@@ -1,111 +1,204 @@
-// The reader's page. Answers are taken only while data-state is "reading".
+// The order of events on the reader's page. A card is an item that has been fetched and decoded.
 
-import { attachFilter } from "./filter.js";
-import { pause, post } from "./server.js";
-import { showImage, showText } from "./stimulus.js";
+import { attachControls, focusQuestion, openComment, resetControls } from "./controls.js";
+import * as display from "./display.js";
+import { Outbox } from "./outbox.js";
+import { post, postOnce } from "./server.js";
+import * as stimulus from "./stimulus.js";
 
 // Nobody reads a new item this fast, so a press within this time was meant for the one before.
-const SETTLE_MS = 300;
+const SETTLE_MS = 250;
+const UNDO_MS = 4000;
 const POLL_MS = 3000;
 
 const page = document.getElementById("reader");
-const buttons = [...page.querySelectorAll("button[value]")];
-const filterBox = document.getElementById("filter");
-const classButtons = [...document.getElementById("classes").children];
-const showStimulus = page.dataset.medium === "text" ? showText : showImage;
-const resetFilter = filterBox && attachFilter(filterBox, classButtons, document.getElementById("matches"), choose);
-const unsavedKey = `unsaved:${location.pathname}`;
-let answerUrl = null;
+const edition = Number(page.dataset.edition);
+const reason = document.getElementById("reason");
+const outbox = new Outbox({ onReply, onFailure: failure("unsaved"), onRelease: () => display.offerUndo(null) });
 
-function setState(state) {
-  page.dataset.state = state;
-  // Unlike `disabled`, this leaves the keyboard's focus where it is.
-  for (const button of buttons) button.setAttribute("aria-disabled", state !== "reading");
+let ready = [];
+let shown = null;
+let undoable = null;
+let asking = false;
+let settling = null;
+let presented = 0;
+
+function failure(problem) {
+  return ({ signedOut }) => {
+    // That an answer is not saved matters more than that the next item has not come.
+    const unsaved = !page.querySelector("[data-problem=unsaved]").hidden;
+    display.showOnly("problem", signedOut ? "signed-out" : unsaved ? "unsaved" : problem);
+  };
 }
 
-function showOnly(kind, name) {
-  for (const element of page.querySelectorAll(`[data-${kind}]`)) element.hidden = element.dataset[kind] !== name;
+function clearProblem(name) {
+  page.querySelector(`[data-problem=${name}]`).hidden = true;
 }
 
-function reportFailure(problem) {
-  return ({ signedOut }) => showOnly("problem", signedOut ? "signed-out" : problem);
+function onReply(reply) {
+  display.showOnly("problem", reply === null ? "refused" : reply.late ? "late" : null);
+  if (reply) display.showCount(reply.answered);
+  if (display.state() === "saving") ask();
 }
 
-function showCount(answered) {
-  const count = document.getElementById("answered");
-  const text = `${answered.toLocaleString("en")} answered`;
-  if (count.textContent !== text) count.textContent = text;
+// Fetching the next item
+
+async function ask() {
+  if (asking) return;
+  asking = true;
+  // The server limits how many items a page may hold, so those on their way go first.
+  await outbox.emptied();
+  const holding = [...outbox.tokens, ...[shown, ...ready].filter(Boolean).map((card) => card.token)];
+  const turn = await nextTurn(holding);
+  const parts = turn.item && (await stimulus.load(turn.item, failure("offline")));
+  asking = false;
+  ["offline", "signed-out"].forEach(clearProblem);
+  if (parts) ready.push({ ...turn.item, parts, seconds: 0 });
+  if (shown) return;
+  if (ready.length) advance();
+  else if (outbox.tokens.length) display.showPanel("saving");
+  else if (holding.length) ask();
+  else if (turn.item) setTimeout(askWhenVisible, POLL_MS);
+  else rest(turn);
 }
 
-async function showItem(turn) {
-  const reveal = () => showOnly("panel", "reading");
-  if (!(await showStimulus(document.getElementById("stimulus"), turn.stimulusUrl, reveal))) {
-    showOnly("problem", "offline");
-    return setTimeout(askForItem, POLL_MS);
-  }
-  answerUrl = turn.answerUrl;
-  resetFilter?.();
-  await pause(SETTLE_MS);
-  setState("reading");
-}
-
-function showIdle(status) {
-  showOnly("panel", status);
-  setState(status);
-  if (status !== "withdrawn") setTimeout(askWhenVisible, POLL_MS);
-}
-
-function showTurn(turn) {
-  page.querySelector(".chosen")?.classList.remove("chosen");
-  showOnly("problem", turn?.late ? "late" : null);
-  if (!turn) return showIdle("withdrawn");
-  showCount(turn.answered);
-  return turn.status === "reading" ? showItem(turn) : showIdle(turn.status);
-}
-
-async function askForItem() {
-  showTurn(await post(page.dataset.nextUrl, {}, reportFailure("offline")));
+async function nextTurn(holding) {
+  const turn = await post(page.dataset.nextUrl, holding.map((token) => ["holding", token]), failure("offline"));
+  if (!turn) return { status: "excluded" };
+  if (!holding.length) display.showCount(turn.answered);
+  if (turn.edition === edition) return turn;
+  ready = [];
+  return { status: "briefing" };
 }
 
 // A tab that nobody is looking at should not take a seat.
 function askWhenVisible() {
   if (document.hidden) document.addEventListener("visibilitychange", askWhenVisible, { once: true });
-  else askForItem();
+  else ask();
 }
 
-async function save(unsaved) {
-  setState("saving");
-  sessionStorage.setItem(unsavedKey, JSON.stringify(unsaved));
-  const turn = await post(unsaved.url, { answer: unsaved.answer }, reportFailure("unsaved"));
-  sessionStorage.removeItem(unsavedKey);
-  return turn ? showTurn(turn) : askForItem();
+function rest({ status, completion }) {
+  clearTimeout(settling);
+  if (status === "briefing") return location.reload();
+  if (completion) display.showCompletion(completion);
+  display.setState(completion ? "completed" : status);
+  display.showPanel(display.state());
+  if (!completion) setTimeout(askWhenVisible, POLL_MS);
 }
 
-function choose(button) {
-  if (page.dataset.state !== "reading") return;
-  button.classList.add("chosen");
-  save({ url: answerUrl, answer: button.value });
+// Showing it
+
+function advance() {
+  shown = ready.shift() ?? null;
+  if (shown) present(shown);
+  else awaitNext();
+  // What follows a practice item or a dispute depends on how it ends, so neither is looked past.
+  if (!shown || (shown.stage === "reading" && !ready.length)) ask();
 }
 
-function onClick(event) {
-  // A button that kept the focus after a click would look like a suggestion for the next item.
-  if (event.detail > 0) event.currentTarget.blur();
-  if (event.detail <= 1) choose(event.currentTarget);
+// If the next item comes at once, nothing should flash between the two.
+function awaitNext() {
+  display.setState("saving");
+  clearTimeout(settling);
+  settling = setTimeout(() => display.showPanel("saving"), SETTLE_MS);
 }
 
-function onKey(event) {
-  if (event.repeat && event.key === "Enter") event.preventDefault();
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const button = buttons.find((each) => each.getAttribute("aria-keyshortcuts") === event.key.toLowerCase());
-  if (!button) return;
+function present(card) {
+  display.showPanel("task");
+  display.showOnly("stage", card.stage);
+  display.setText("practice", card.practice ?? "");
+  stimulus.show(card.parts);
+  resetControls(card.comment);
+  focusQuestion();
+  card.since = performance.now();
+  const texts = card.parts.map(([, content]) => content).filter((content) => typeof content === "string");
+  display.announce(`Item ${(card.number ??= ++presented)}. ${texts.join(" The original: ")}`);
+  if (card.review) return review(card.review);
+  openAfterSettling("reading");
+}
+
+function openAfterSettling(state) {
+  display.setState("loading");
+  clearTimeout(settling);
+  settling = setTimeout(() => display.setState(state), SETTLE_MS);
+}
+
+// Answering it
+
+function choose(control) {
+  if (display.state() === "resolving") return propose(control);
+  if (display.state() !== "reading") return;
+  control.classList.add("chosen");
+  clearProblem("late");
+  shown.seconds += (performance.now() - shown.since) / 1000;
+  shown.comment = document.getElementById("comment").value;
+  const fields = { answer: control.dataset.answer, comment: shown.comment, edition, seconds: shown.seconds.toFixed(3) };
+  const entry = { token: shown.token, url: shown.answerUrl, fields };
+  if (shown.stage !== "reading") return sendAtOnce(entry);
+  outbox.hold(entry, UNDO_MS);
+  undoable = shown;
+  display.offerUndo(control.dataset.said ?? `You answered “${(control.firstElementChild ?? control).textContent}”.`);
+  advance();
+}
+
+async function sendAtOnce(entry) {
+  display.setState("sending");
+  const reply = await outbox.send(entry);
+  if (reply?.review) return review(reply.review);
+  if (!reply?.feedback) return advance();
+  display.setState("feedback");
+  display.showFeedback(reply.feedback);
+}
+
+function undo() {
+  display.offerUndo(null);
+  if (!outbox.retract()) return;
+  if (shown) ready.unshift(Object.assign(shown, { comment: document.getElementById("comment").value }));
+  ready.unshift(undoable);
+  advance();
+}
+
+// Resolving a dispute
+
+function review(told) {
+  display.showVotes(told);
+  display.showOnly("stage", "resolving");
+  resetControls();
+  reason.form.reset();
+  reason.form.hidden = true;
+  focusQuestion();
+  openAfterSettling("resolving");
+}
+
+function propose(control) {
+  page.querySelector(".chosen")?.classList.remove("chosen");
+  control.classList.add("chosen");
+  shown.proposal = control.dataset.answer;
+  display.setText("resolve", control.dataset.resolves ?? `Resolve as “${(control.firstElementChild ?? control).textContent}”`);
+  reason.form.hidden = false;
+  reason.focus();
+}
+
+function resolve(event) {
   event.preventDefault();
-  choose(button);
+  if (display.state() !== "resolving") return;
+  reason.form.hidden = true;
+  sendAtOnce({ token: shown.token, url: shown.resolveUrl, fields: { answer: shown.proposal, reason: reason.value } });
 }
 
-for (const button of buttons) button.addEventListener("click", onClick);
-document.addEventListener("keydown", onKey);
+attachControls(choose, {
+  undo,
+  comment: openComment,
+  save: () => outbox.release(),
+  continue: () => display.state() === "feedback" && advance(),
+  instructions: () => document.getElementById("instructions").showModal(),
+  "zoom-in": () => stimulus.changeZoom(1),
+  "zoom-out": () => stimulus.changeZoom(-1),
+});
+reason?.form.addEventListener("submit", resolve);
+reason?.addEventListener("keydown", (event) => event.key === "Escape" && focusQuestion());
+// Others need not wait for these seats to lapse. An answer on its way still needs its own.
+addEventListener("pagehide", () => shown && !outbox.tokens.length && postOnce(page.dataset.leaveUrl, {}).catch(() => {}));
 
-setState("loading");
-const leftOver = sessionStorage.getItem(unsavedKey);
-if (leftOver) save(JSON.parse(leftOver));
-else askWhenVisible();
+display.setState("loading");
+outbox.recover().then(askWhenVisible);

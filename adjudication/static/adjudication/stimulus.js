@@ -1,36 +1,76 @@
-// Puts an item on the page. Each function calls `reveal` once it has the item, and resolves to whether it had.
+// Fetches and decodes an item off the page, and puts it on the page without resampling it.
 
-import { pause } from "./server.js";
+import { get } from "./server.js";
 
-// A screen reader announces a change only in a region that was already on the page.
-const ANNOUNCE_MS = 50;
+const MOST_ZOOM = 3;
+const LEAST_ZOOM = -3;
 
-// Decoded off the page and then swapped in, so that nothing flashes between two items.
-export async function showImage(shown, url, reveal) {
-  const image = Object.assign(new Image(), { id: shown.id, className: shown.className, alt: shown.alt, src: url });
-  image.hidden = await image.decode().then(() => false, () => true);
-  shown.replaceWith(image);
-  if (!image.hidden) reveal();
-  return !image.hidden;
-}
+const isText = document.getElementById("reader").dataset.medium === "text";
+const slots = { stimulus: document.getElementById("stimulus"), reference: document.getElementById("reference") };
+let zoom = 0;
 
-export async function showText(shown, url, reveal) {
-  const text = await fetchText(url);
-  if (text === null || !shown.offsetParent) shown.textContent = "";
-  if (text === null) return false;
-  reveal();
-  await pause(ANNOUNCE_MS);
-  shown.textContent = text;
-  // After a long text, the next would otherwise begin above the top of the window.
-  if (shown.getBoundingClientRect().top < 0) shown.parentElement.scrollIntoView();
-  return true;
-}
-
-async function fetchText(url) {
+async function decodeImage(response) {
+  const image = Object.assign(new Image(), { src: URL.createObjectURL(await response.blob()) });
   try {
-    const response = await fetch(url, { redirect: "error", signal: AbortSignal.timeout(20000) });
-    return response.ok ? await response.json() : null;
-  } catch {
-    return null;
+    await image.decode();
+    return image;
+  } finally {
+    URL.revokeObjectURL(image.src);
   }
+}
+
+// Resolves to what `show` takes, or to null if the item is no longer this reader's.
+export async function load(item, onFailure) {
+  const read = isText ? (response) => response.json() : decodeImage;
+  const names = Object.keys(slots).filter((name) => slots[name]);
+  const parts = await Promise.all(names.map((name) => get(item[`${name}Url`], read, onFailure)));
+  return parts.includes(null) ? null : names.map((name, index) => [slots[name], parts[index]]);
+}
+
+export function show(parts) {
+  for (const [slot, content] of parts) {
+    if (!isText) Object.assign(content, { alt: slot.dataset.alt, className: "pixels", draggable: false });
+    slot.replaceChildren(content);
+  }
+  if (!isText) resize();
+  // After a long text, the next would otherwise begin above the top of the window.
+  else if (parts.some(([slot]) => slot.getBoundingClientRect().top < 0)) scrollTo(0, 0);
+}
+
+export function changeZoom(step) {
+  zoom = Math.min(MOST_ZOOM, Math.max(LEAST_ZOOM, zoom + step));
+  resize();
+}
+
+// Screen pixels for each pixel of the image: a whole number, unless the image is too large for its frame.
+function scaleOf(image, frame) {
+  const room = frame.getBoundingClientRect();
+  const fit = devicePixelRatio * Math.min(room.width / image.naturalWidth, room.height / image.naturalHeight);
+  if (fit < 1) return zoom > 0 ? 2 ** (zoom - 1) : fit;
+  return Math.max(1, Math.floor(Math.floor(fit) * 2 ** zoom));
+}
+
+function resize() {
+  for (const frame of Object.values(slots)) {
+    const image = frame?.firstElementChild;
+    if (!image || !frame.offsetParent) continue;
+    const scale = scaleOf(image, frame);
+    image.style.width = `${(image.naturalWidth * scale) / devicePixelRatio}px`;
+    image.style.height = `${(image.naturalHeight * scale) / devicePixelRatio}px`;
+    frame.scrollTo((frame.scrollWidth - frame.clientWidth) / 2, (frame.scrollHeight - frame.clientHeight) / 2);
+    document.getElementById("scale").textContent = scale < 1 ? "Reduced to fit. Zoom in for every pixel." : `${scale}× size`;
+  }
+}
+
+function scrollTogether(leader, follower) {
+  leader.addEventListener("scroll", () => follower.scrollTo(leader.scrollLeft, leader.scrollTop));
+}
+
+if (!isText) {
+  new ResizeObserver(resize).observe(slots.stimulus, { box: "border-box" });
+  addEventListener("resize", resize);
+}
+if (!isText && slots.reference) {
+  scrollTogether(slots.stimulus, slots.reference);
+  scrollTogether(slots.reference, slots.stimulus);
 }
