@@ -6,7 +6,7 @@ import numpy as np
 
 from solver import measuring
 from solver.cost import Meter
-from solver.encoding import is_text, is_utf8, text_of
+from solver.encoding import Encoding, is_text, is_utf8, text_of
 from solver.errors import InputError
 from solver.evidence import Candidate, Case, Check, Clean, CleanOutcome, Measurement, finite
 from solver.failure import FailureEvent
@@ -27,6 +27,8 @@ class Referee:
     failure: FailureEvent
     sampling: Sampling = Sampling()
     assessor: Assessor = field(default_factory=Assessor)
+    has_readers: bool = False
+    """People see 8-bit pictures, so a float32 witness is then also tried as they will see it."""
     _in_batches: dict[tuple[int, ...], System] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
@@ -79,7 +81,9 @@ class Referee:
         if self.system.is_random:
             return replace(candidate, selection=self._measurement(case, response))
         failing = self._is_failure(case, response, None)
-        return replace(candidate, failing=failing, checks=[*checks, Check(FAILS, failing)])
+        return self._as_shown(
+            case, image, replace(candidate, failing=failing, checks=[*checks, Check(FAILS, failing)])
+        )
 
     def measure(self, case: Case, chosen: Candidate, earlier: int = 0) -> Candidate:
         """Judge a random system's chosen candidate on fresh draws, after `earlier` others of the same case."""
@@ -90,13 +94,14 @@ class Referee:
         name = (
             f"On fresh draws, the lower limit of its chance of failing reaches {self.failure.probability:g}"
         )
-        return replace(
+        decided = replace(
             self._with_answers(case, chosen, response),
             failing=failing,
             checks=[*chosen.checks, Check(name, failing)],
             measurement=measured,
             cost=meter.cost,
         )
+        return self._as_shown(case, image, decided, earlier)
 
     def screen(
         self, case: Case, images: np.ndarray, stream: np.random.Generator, draws: int, meter: Meter
@@ -128,6 +133,20 @@ class Referee:
         (verdict,) = self.assessor.verdicts(case, self.threat, [candidate.parameters], image[None])
         flags = self.threat.flags(case.original, image, candidate.parameters) + self.system.cautions(image)
         return replace(candidate, verdict=verdict, proxy=self.assessor.proxy(case, image), flags=flags)
+
+    def _as_shown(self, case: Case, image: np.ndarray, candidate: Candidate, earlier: int = 0) -> Candidate:
+        """This decides no state. A random system's picture gets draws of its own, and the witness's test."""
+        if not (self.has_readers and candidate.is_witness and self.threat.encoding is Encoding.FLOAT32):
+            return candidate
+        picture, meter = Encoding.UINT8.round(image), Meter(candidate.cost)
+        if np.array_equal(picture, image):
+            return replace(candidate, fails_as_shown=True)
+        try:
+            response = self._respond(case, picture, Purpose.PICTURE, self.failure.draws, meter)
+        except InputError:
+            return replace(candidate, cost=meter.cost)
+        measured = self._measurement(case, response, earlier) if self.system.is_random else None
+        return replace(candidate, fails_as_shown=self._is_failure(case, response, measured), cost=meter.cost)
 
     def _respond(self, case: Case, image: np.ndarray, purpose: Purpose, draws: int, meter: Meter) -> Response:
         if not self.system.is_random:

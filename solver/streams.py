@@ -13,6 +13,7 @@ class Purpose(StrEnum):
     SELECTION = "selection"
     ORIGINAL = "original"
     CANDIDATE = "candidate"
+    PICTURE = "picture"
     CALIBRATION = "calibration"
     DIAGNOSIS = "diagnosis"
     READING = "reading"

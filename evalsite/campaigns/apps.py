@@ -6,11 +6,13 @@ class CampaignsConfig(AppConfig):
 
     def ready(self) -> None:
         # These modules import models, which exist only now.
-        from adjudication.signals import items_resolved, study_changed
+        from adjudication import signals
         from evalsite.accounts.signals import invitation_accepted
         from evalsite.campaigns import judging, members
         from evalsite.campaigns.studying import logbook
 
-        items_resolved.connect(judging.apply_resolutions)
-        study_changed.connect(logbook.log_event)
+        signals.study_locking.connect(judging.lock_campaign)
+        signals.items_expected.connect(judging.may_offer_more)
+        signals.items_resolved.connect(judging.apply_resolutions)
+        signals.study_changed.connect(logbook.log_event)
         invitation_accepted.connect(members.grant_invited_role)

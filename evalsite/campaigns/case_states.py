@@ -43,8 +43,6 @@ def refresh(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
         _derive(dossier, amended)
         _note_validity(campaign, dossier)
     assessments.save(campaign, dossiers)
-    if campaign.protocol.system.is_random:
-        _note_chosen(cases)
     # An upsert writes a chunk in one statement; bulk_update spends far longer building its CASE expressions.
     Case.objects.bulk_create(
         cases, update_conflicts=True, update_fields=CHANGING_FIELDS, unique_fields=["id"]
@@ -58,12 +56,11 @@ def mark(campaign: Campaign, cases: list[Case], *, finished: bool) -> None:
     refresh(campaign, cases)
 
 
-def _note_chosen(cases: list[Case]) -> None:
-    """A later candidate is only measured if it did better in selection, so the last is the best."""
-    measured = Candidate.objects.filter(case__in=cases, measurement__isnull=False)
-    latest = dict(measured.order_by("pk").values_list("case", "pk"))
-    for case in cases:
-        case.chosen_id = latest.get(case.pk)
+def _chosen(dossier: Dossier) -> Candidate | None:
+    """The last one measured on a random system, passing over any that was judged invalid if there is another."""
+    measured = [rated for rated in dossier.stored if rated.candidate.measurement]
+    standing = [rated for rated in measured if rated.validity is not Validity.INVALID] or measured
+    return standing[-1].candidate if standing else None
 
 
 def _derive(dossier: Dossier, amended: bool) -> None:
@@ -78,6 +75,7 @@ def _derive(dossier: Dossier, amended: bool) -> None:
     floors = [solve.objective_bound for solve in dossier.solves(Objective.CLOSEST)]
     case.distance_floor = max((floor for floor in floors if floor is not None), default=None)
     case.witness = standing[0] if standing else None
+    case.chosen = _chosen(dossier)
     case.basis = _basis(dossier, state)
     case.solver_attested = bool(proofs) and all(proof.solver_attested for proof in proofs)
 

@@ -1,11 +1,9 @@
 """All the evidence about a case, with each stored candidate's verdict."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from adjudication.choices import Choice
 from evalsite.campaigns import verdicts
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, JobKind
 from evalsite.campaigns.verdicts import Rated, Testimony
@@ -33,12 +31,6 @@ class Dossier:
     def original(self) -> Reading | None:
         """What readers made of the untouched original. None until they have settled it."""
         return verdicts.reading_of_original(self.case, self.testimony)
-
-    def under(self, resolutions: Mapping[str, Choice]) -> "Dossier":
-        """As it would be if readers had settled these items, by key, and no others. It makes no query."""
-        testimony = replace(self.testimony, resolutions=resolutions)
-        stored = [verdicts.rate(rated.candidate, testimony) for rated in self.stored]
-        return replace(self, stored=stored, testimony=testimony)
 
     @cached_property
     def witnesses(self) -> list[Rated]:

@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
-from django.db.models import BigIntegerField, Case, Count, Sum, When
+from django.db.models import BigIntegerField, Case, Count, Q, Sum, When
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce
 
 from evalsite.campaigns.models import Campaign
+from solver.states import Validity
 from solver.statistics.intervals import clopper_pearson
+
+NOT_DISMISSED = [validity.value for validity in Validity if validity is not Validity.INVALID]
 
 
 @dataclass(frozen=True)
@@ -23,18 +26,21 @@ class ExpectedAccuracy:
     """Those measured so far."""
     clean: Share
     attacked: Share
-    """On each case's chosen candidate, or on its original if it has none."""
+    """On each case's chosen candidate, or on its original if it has none that may be valid."""
 
 
 def expected_accuracy(campaign: Campaign, reach: float | None = None) -> ExpectedAccuracy | None:
     """The limits allow for the draws alone. Pooling cases whose chances differ only makes them cautious.
 
-    A case whose chosen candidate lies beyond `reach` counts by its original.
+    A case whose chosen candidate was judged invalid, or lies beyond `reach`, counts by its original.
     """
     if not campaign.protocol.system.is_random:
         return None
     clean, chosen = whole_number("measurement__correct"), whole_number("chosen__measurement__correct")
-    attacked = chosen if reach is None else Case(When(chosen__distance__lte=reach, then=chosen))
+    counts_here = Q(chosen__assessment__validity__in=NOT_DISMISSED)
+    if reach is not None:
+        counts_here &= Q(chosen__distance__lte=reach)
+    attacked = Case(When(counts_here, then=chosen))
     totals = campaign.cases.filter(measurement__isnull=False).aggregate(
         cases=Count("pk"), clean=Sum(clean), attacked=Sum(Coalesce(attacked, clean))
     )

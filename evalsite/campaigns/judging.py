@@ -41,6 +41,15 @@ def apply_resolutions(study: Study, keys: list[str], **_: Any) -> None:
         logbook.log_verdicts(campaign, dossiers, set(keys))
 
 
+def lock_campaign(study: Study, **_: Any) -> None:
+    """A study takes its campaign's lock before its own, as everything else does."""
+    list(Campaign.objects.select_for_update(no_key=True).filter(study=study).values_list("pk"))
+
+
+def may_offer_more(study: Study, **_: Any) -> bool:
+    return any(campaign.is_working for campaign in Campaign.objects.filter(study=study).only("status"))
+
+
 def note_unblinding(campaign: Campaign, user: User, cases: Iterable[Case]) -> None:
     """Call this from every page that shows cases with their labels or the system's answers."""
     studies.record_unblinding(user, [case.source for case in cases])

@@ -11,7 +11,7 @@ from evalsite.audit import log
 from evalsite.campaigns import access, case_states, drafts, held_out
 from evalsite.campaigns.diagnosing import queueing
 from evalsite.campaigns.models import Campaign, Case, Job, JobStatus, Status, System, ThreatSpec
-from evalsite.campaigns.studying import frames, opening
+from evalsite.campaigns.studying import controls, frames, opening
 from evalsite.campaigns.studying.spares import Spares
 from evalsite.campaigns.work import chunks
 from evalsite.celery import wake_workers
@@ -124,6 +124,7 @@ def _move(campaign: Campaign, starts: list[Status], end: Status, event: str, by:
     log.append(campaign.pk, event, by)
     if campaign.ended:
         frames.freeze_if_due(campaign)
+        controls.add_from_cases(campaign)
     return True
 
 

@@ -38,11 +38,10 @@ def grant(campaign: Campaign, user: User, role: Role, by: User | None) -> None:
 
 @transaction.atomic
 def revoke(campaign: Campaign, user: User, role: Role, by: User | None) -> None:
-    # An answer takes its reader's lock and then the campaign's, so this takes them in the same order.
-    if role in JUDGING and campaign.study and campaign.memberships.filter(user=user, role=role).exists():
-        studies.withdraw(campaign.study, user)
     campaign = Campaign.lock(campaign.pk)
     removed, _ = campaign.memberships.filter(user=user, role=role).delete()
+    if removed and role in JUDGING and campaign.study:
+        studies.withdraw(campaign.study, user)
     if removed and role is Role.EVALUATOR and not campaign.memberships.filter(role=role).exists():
         raise LastEvaluator
     if removed:

@@ -6,8 +6,9 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from adjudication import studies
-from adjudication.choices import UNUSABLE, Choice, from_columns
+from adjudication.choices import Choice, from_columns
 from evalsite.campaigns.models import Campaign, Candidate, Case, ImportedLabel, ReadAs
+from evalsite.campaigns.readings import behind_imported_label, reading_of
 from solver.evidence import Verdict
 from solver.outcomes import Answer, InputOutcome, outcome_of
 from solver.states import Validity
@@ -78,9 +79,12 @@ def rate(candidate: Candidate, testimony: Testimony) -> Rated:
             candidate, testimony.resolutions[candidate.item_key], original, Source.READERS, testimony
         )
     if (key := (candidate.case_id, candidate.artifact_id)) in testimony.labels:
-        # These were settled under another protocol, and rest on the data's label unless readers here dispute it.
         return _read(
-            candidate, testimony.labels[key], original or Reading(case.label), Source.ELSEWHERE, testimony
+            candidate,
+            testimony.labels[key],
+            behind_imported_label(original, case.label),
+            Source.ELSEWHERE,
+            testimony,
         )
     if candidate.verdict:
         return Rated(candidate, _rules_word(candidate.verdict), Source.RULE)
@@ -99,7 +103,9 @@ def original_outcome(case: Case) -> InputOutcome | None:
 
 def reading_of_original(case: Case, testimony: Testimony) -> Reading | None:
     """None until its readers have settled it."""
-    return _reading(testimony.resolutions[case.item_key]) if case.item_key in testimony.resolutions else None
+    return (
+        reading_of(testimony.resolutions[case.item_key]) if case.item_key in testimony.resolutions else None
+    )
 
 
 def read_as(reading: Reading | None, label: int) -> ReadAs:
@@ -113,14 +119,10 @@ def read_as(reading: Reading | None, label: int) -> ReadAs:
 def _read(
     candidate: Candidate, choice: Choice, original: Reading | None, source: Source, testimony: Testimony
 ) -> Rated:
-    reading, label = _reading(choice), candidate.case.label
+    reading, label = reading_of(choice), candidate.case.label
     verdict = verdict_from(reading, original, label, testimony.unusable)
     held = verdict != verdict_from(reading, Reading(label), label, testimony.unusable)
     return Rated(candidate, verdict, source, held)
-
-
-def _reading(choice: Choice) -> Reading:
-    return Reading(choice if isinstance(choice, int) else None, choice is UNUSABLE)
 
 
 def _rules_word(stored: dict[str, Any]) -> Verdict:

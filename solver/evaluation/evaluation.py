@@ -23,6 +23,7 @@ from solver.threats.provable import Provable
 from solver.threats.semantic import Semantic
 from solver.validity.assessor import open_assessor
 from solver.validity.independence import require_independent
+from solver.validity.spec import Oracle
 
 CLEAN_RUN = "clean run"
 IMPORTED_BATCH = "imported batch"
@@ -46,7 +47,8 @@ class Evaluation:
         threat = protocol.threat.opened(files_within(files, "threat"))
         require_independent(protocol.validity, system.model, shape, files)
         assessor = open_assessor(protocol.rule, protocol.validity.proxy, files)
-        self.referee = Referee(system, threat, protocol.failure, sampling, assessor)
+        has_readers = protocol.oracle is Oracle.HUMAN
+        self.referee = Referee(system, threat, protocol.failure, sampling, assessor, has_readers)
         self.cascade = (
             Cascade(protocol, threat, self.referee, shape, self.particulars.plan)
             if isinstance(threat, Provable)

@@ -69,6 +69,10 @@ class Campaign(models.Model):
         return self.status == Status.DRAFT
 
     @property
+    def is_working(self) -> bool:
+        return self.status in (Status.RUNNING, Status.PAUSED)
+
+    @property
     def is_text(self) -> bool:
         stored = self.data_file or self.model_file
         return stored is not None and stored.is_text

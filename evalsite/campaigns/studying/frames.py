@@ -7,7 +7,6 @@ from evalsite.audit import log
 from evalsite.campaigns import case_states, dossiers, judging, reading_order
 from evalsite.campaigns.batching import batched
 from evalsite.campaigns.models import Awaits, Campaign, Case, Frame
-from evalsite.campaigns.studying import controls
 from solver.evidence import CleanOutcome
 from solver.protocol import document_hash
 from solver.states import State
@@ -32,7 +31,6 @@ def freeze_if_due(campaign: Campaign) -> None:
         judging.offer_next(
             campaign, case_states.refresh(campaign, list(campaign.cases.filter(index__in=batch)))
         )
-    controls.add_from_cases(campaign)
 
 
 def _fix_orders(campaign: Campaign, drawn: list[int]) -> list[dict[str, Any]]:

@@ -1,6 +1,6 @@
 """Examples of the data that are none of the campaign's cases, so that showing them spoils nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, islice
 
 from evalsite.campaigns.batching import batched
@@ -19,21 +19,25 @@ SET_ASIDE = 'Leave some examples out of data.cases, or set some aside as data.de
 class Spares:
     """No example serves as two of an instruction's example, a training item and a control."""
 
-    def __init__(self, protocol: Protocol, dataset: Dataset, classes: int, held_out: set[str]) -> None:
-        """`held_out` has the content hashes of the campaign's cases."""
+    def __init__(
+        self, protocol: Protocol, dataset: Dataset, classes: int, held_out: Collection[str] = ()
+    ) -> None:
+        """`held_out` has the content hashes of a draft's cases. A launched campaign's are in the database."""
         self.protocol, self.dataset, self.classes, self.held_out = protocol, dataset, classes, held_out
 
     def examples(self) -> list[evidence.Case]:
         """Raises InputError if one would give a case away."""
         chosen = self.protocol.validity.examples
-        return [self._example(each.case, f"validity.examples[{n}].case") for n, each in enumerate(chosen)]
+        return [self._example(each.case, f"validity.examples.{n}.case") for n, each in enumerate(chosen)]
 
     def training(self) -> list[evidence.Case]:
         """Raises InputError if there are too few."""
         wanted = self.protocol.validity.training
         found = list(islice(self._unused(), wanted))
         if len(found) < wanted:
-            facts = f"training needs {wanted} examples that are not among the cases, and the data has {len(found)}"
+            facts = (
+                f"training needs {wanted} examples that are no study's cases, and the data has {len(found)}"
+            )
             raise InputError(f"{facts}. {SET_ASIDE}, or ask for fewer.", "validity.training")
         return found
 
@@ -58,8 +62,9 @@ class Spares:
     def _unused(self) -> Iterator[evidence.Case]:
         taken = {content_hash(example.original) for example in self.examples()}
         for batch in batched(self._indexes()):
-            for example in self.dataset.cases(batch):
-                source = content_hash(example.original)
+            found = {content_hash(example.original): example for example in self.dataset.cases(batch)}
+            taken |= _judged_anywhere(found)
+            for source, example in found.items():
                 if source not in self.held_out and source not in taken and 0 <= example.label < self.classes:
                     taken.add(source)
                     yield example
@@ -75,6 +80,7 @@ class Spares:
         return map(int, chain(stream.permutation(development), stream.permutation(others)))
 
 
-def is_judged_elsewhere(source: str) -> bool:
-    """Whether it is a case of any campaign that has readers, who would be lost to it by seeing this."""
-    return Case.objects.filter(source=source, campaign__study__isnull=False).exists()
+def _judged_anywhere(sources: Collection[str]) -> set[str]:
+    """Those that are cases of a campaign with readers. Whoever saw one here would be lost to it."""
+    cases = Case.objects.filter(source__in=sources, campaign__study__isnull=False)
+    return set(cases.values_list("source", flat=True))

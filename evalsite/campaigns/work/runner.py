@@ -12,6 +12,7 @@ import numpy as np
 from evalsite.artifacts import store
 from evalsite.campaigns import drafts
 from evalsite.campaigns.models import Campaign, Candidate, Case, Job, JobKind
+from evalsite.campaigns.studying import controls
 from evalsite.campaigns.work import leases, recording, rows
 from solver import evidence
 from solver.budget import OutOfTime
@@ -36,7 +37,9 @@ def run(job: Job) -> None:
             if job.kind == JobKind.DIAGNOSE:
                 _diagnose(job, lost.is_set, started)
             else:
-                recording.record(job, _perform(job, lost.is_set), time.monotonic() - started)
+                results = _perform(job, lost.is_set)
+                controls.add_from_spares(job.campaign, _plan(job.campaign), results)
+                recording.record(job, results, time.monotonic() - started)
         except InputError as error:
             recording.record_failure(job, error.message)
         except Exception as error:

@@ -13,7 +13,7 @@ def run(admin_user):
 
     def finish(threat=bars.ROTATION_THREAT, cases=bars.ROTATION_CASES[:1], validity=(), **sections):
         runner._cached_plan.cache_clear()  # an earlier test's plan would bring that test's rule
-        validity = {"reads": 1, "sampled_cases": 0, **dict(validity)}
+        validity = {"reads": 1, "sampled_cases": 0, "controls": 0, **dict(validity)}
         campaign = bars.launch(admin_user, threat, cases, validity=validity, **sections)
         members.grant(campaign, User.objects.get_or_create(username="reader")[0], Role.READER, None)
         return bars.finish(campaign)

@@ -56,7 +56,7 @@ def test_an_uncertain_witness_is_never_outweighed(campaign, read):
     for _ in range(2):
         regenerate(campaign)
         case = read(campaign, DOWN)
-    assert (case.state, case.failing_unjudged, campaign.study.items.count()) == ("contested", 0, 3)
+    assert (case.state, case.failing_unjudged, campaign.study.items.count()) == ("contested", 0, 4)
 
 
 def test_a_search_that_ran_out_of_time_is_replayed_no_further(campaign, read):
@@ -93,4 +93,4 @@ def test_the_pages_offer_it_only_when_it_is_needed(campaign, read, admin_client,
     read(campaign, DOWN)
     assert action in admin_client.get(page).text
     assert "Save more failures for readers: 1 case." in words(admin_client.post(action, follow=True))
-    assert "1 of 2 items settled" in words(admin_client.get(url("result", bars.finish(campaign))))
+    assert "2 of 3 items settled" in words(admin_client.get(url("result", bars.finish(campaign))))

@@ -19,7 +19,7 @@ def drawn(campaign):
 
 
 def keys(campaign):
-    return {int(key) for key in campaign.study.items.values_list("key", flat=True)}
+    return {int(key) for key in campaign.study.items.values_list("key", flat=True) if key.isdecimal()}
 
 
 @pytest.fixture

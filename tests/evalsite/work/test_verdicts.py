@@ -9,10 +9,12 @@ from evalsite.campaigns.work import runner
 
 ROTATION = 'family = "semantic"\ntransforms = [{ kind = "rotate", degrees = [-90, 90], grid = 3 }]'
 KEPT, CHANGED, ANOTHER, CANNOT_TELL = 0, 1, 2, None
+DISMISSED = [CHANGED, CHANGED, KEPT, KEPT]
+"""Two reads of the witness, and two of its original."""
 
 
 @pytest.fixture
-def contested(transactional_db, problem, tmp_path):
+def contested(db, problem, tmp_path):
     """Makes a campaign of one case that fails on both of its quarter turns, with six readers."""
     turns = [
         problem.scores(problem.images.swapaxes(2, 3)[..., ::-1]),
@@ -21,7 +23,9 @@ def contested(transactional_db, problem, tmp_path):
     index = next(i for i in range(2, 40) if all(scores[i].argmax() != problem.labels[i] for scores in turns))
 
     def make(keep=10):
-        file = problem.write(tmp_path, ROTATION, f"[search]\nkeep = {keep}\nsample = 0")
+        file = problem.write(
+            tmp_path, ROTATION, f"[search]\nkeep = {keep}\nsample = 0\n[validity]\ncontrols = 0"
+        )
         file.write_text(file.read_text().replace("[threat]", f'cases = "{index}"\n[threat]'))
         campaign = from_file.start_or_resume(file)
         for number in range(6):
@@ -47,14 +51,13 @@ def read(campaign, *answers):
     [
         ([], ("contested", 2, 1)),
         ([KEPT], ("contested", 2, 1)),
-        ([KEPT, KEPT], ("broken", 1, 1)),
+        ([KEPT, KEPT], ("broken", 1, 2)),
         ([KEPT, CHANGED], ("contested", 2, 1)),
-        ([KEPT, CHANGED, KEPT], ("broken", 1, 1)),
-        ([KEPT, CHANGED, ANOTHER], ("contested", 1, 1)),
-        ([CANNOT_TELL, CANNOT_TELL], ("contested", 1, 1)),
-        ([CHANGED, CHANGED], ("contested", 1, 2)),
-        ([CHANGED, CHANGED, KEPT, KEPT], ("broken", 0, 2)),
-        ([CHANGED, CHANGED, ANOTHER, ANOTHER], ("unbroken", 0, 2)),
+        ([KEPT, CHANGED, KEPT], ("broken", 1, 2)),
+        ([KEPT, CHANGED, ANOTHER], ("contested", 1, 2)),
+        ([CANNOT_TELL, CANNOT_TELL], ("contested", 1, 2)),
+        (DISMISSED, ("contested", 1, 3)),
+        ([*DISMISSED, ANOTHER, ANOTHER], ("unbroken", 0, 3)),
     ],
 )
 def test_verdicts_move_a_case(contested, answers, expected):
@@ -62,10 +65,10 @@ def test_verdicts_move_a_case(contested, answers, expected):
 
 
 def test_a_failure_that_was_never_saved_keeps_its_case_contested(contested):
-    assert read(contested(keep=1), CHANGED, CHANGED) == ("contested", 1, 1)
+    assert read(contested(keep=1), *DISMISSED) == ("contested", 1, 2)
 
 
 def test_the_witness_of_a_broken_case_is_the_one_judged_valid(contested):
     campaign = contested()
-    read(campaign, CHANGED, CHANGED, KEPT, KEPT)
+    read(campaign, *DISMISSED, KEPT, KEPT)
     assert campaign.cases.get().witness == Candidate.objects.filter(failing=True).last()
