@@ -15,7 +15,7 @@ from solver.tables import NoHeader, Row, Table, key_of, read_table, refuse_rows
 HEADINGS = {
     "item": ("item", "task unit subject", "example sample case question image document doc token", "id key"),
     "rater": ("rater", "worker annotator coder reader judge observer labeler labeller", "participant user slot"),
-    "label": ("label", "answer rating judgment judgement annotation response choice", "class category code score value"),
+    "label": ("label", "answer rating judgment judgement annotation response choice", "class category code score"),
     "gold": ("gold goldlabel goldanswer truth groundtruth truelabel",),
     "reading": ("reading", "repeat attempt round"),
 }  # fmt: skip
@@ -25,6 +25,8 @@ NO_NUMBER = frozenset(["na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"
 
 # "1,000" is left as text, since it is a thousand to some and one to others.
 NUMBER = re.compile(r"[-+]?(\d{1,30}(\.\d{0,30}|,(?!\d{3}$)\d{1,30})?|\.\d{1,30})(e[-+]?\d{1,2})?", re.ASCII)
+LOST = re.compile(r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|N/A)|NaN|nan|n/a|N/A|<NA>")
+"""Not a name. Rows that have lost theirs would otherwise pass for reads of one item, or by one rater."""
 WHOLE = re.compile(r"(\d+)[.,]0{1,2}")
 
 
@@ -129,6 +131,9 @@ def _absent(labels: Sequence[str], missing: Iterable[str]) -> set[Decimal | str]
 def _fault(row: Row, columns: Mapping[str, str]) -> str:
     if lacking := [role for role in ("item", "rater") if not row.cells[columns[role]].strip()]:
         return f"has a label but no {lacking[0]}"
+    for role in "item", "rater":
+        if LOST.fullmatch(typed := row.cells[columns[role]].strip()):
+            return f'has "{typed}" in place of its {role}'
     return "" if all(is_utf8(row.cells[key]) for key in columns.values()) else "has a broken character"
 
 
@@ -173,7 +178,11 @@ def _judgment(
 
 
 def _tidy(typed: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(typed.split()))
+    text = " ".join(typed.split())
+    if text.isascii():
+        return text
+    number = unicodedata.normalize("NFKC", text)  # East Asian keyboards type wide digits
+    return number if NUMBER.fullmatch(number) else unicodedata.normalize("NFC", text)
 
 
 def _name(typed: str) -> str:

@@ -10,8 +10,10 @@ from scipy.sparse import csr_array
 from adjudication.agreement.ratings import Codes, Floats, Ratings, Triple
 
 MOST_TERMS = 500_000
-"""Reads times labels. Above it, an item's true label is sought only among those that it was given most."""
+"""Reads times labels. Above it, or if reads are few, an item's true label is sought among those that it was given."""
 MOST_CANDIDATES = 10
+ENOUGH_READS = 5
+"""For each rater and label, on average. With fewer, free confusions overfit and overturn sound majorities."""
 MOST_ROUNDS = 200
 TOLERANCE = 1e-6
 """On the gain in log-likelihood for each read."""
@@ -36,6 +38,8 @@ class DawidSkene:
     accuracies: Mapping[Hashable, float]
     """For each rater, the share of their reads that the model takes to be right."""
     converged: bool
+    smoothed: bool = False
+    """Reads were few, so each rater's confusion was drawn towards their accuracy over all labels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,8 @@ class _Model:
     """(3, cells)"""
     row: Codes
     """For each cell, a code for its rater and true label."""
+    labels: int
+    smoothed: bool
 
 
 def majorities(reads: Iterable[Triple] | Ratings) -> dict[Hashable, Hashable]:
@@ -76,6 +82,7 @@ def dawid_skene(reads: Iterable[Triple] | Ratings) -> DawidSkene:
         confusions=_confusions(ratings, model, belief),
         accuracies=_accuracies(ratings, beliefs),
         converged=converged,
+        smoothed=model.smoothed,
     )
 
 
@@ -87,9 +94,14 @@ def _leaders(ratings: Ratings, scores: csr_array) -> dict[Hashable, Hashable]:
     return {ratings.items[item]: ratings.labels[label] for item, label in found}
 
 
+def _are_few(ratings: Ratings) -> bool:
+    labels = len(ratings.labels)
+    return labels > 1 and len(ratings.item) < ENOUGH_READS * len(ratings.raters) * labels
+
+
 def _candidates(ratings: Ratings) -> csr_array:
     """(items, labels), with an entry for each candidate."""
-    if len(ratings.item) * len(ratings.labels) <= MOST_TERMS:
+    if len(ratings.item) * len(ratings.labels) <= MOST_TERMS and not _are_few(ratings):
         return csr_array(np.ones(ratings.counts.shape))
     votes = ratings.counts.tocoo()
     by_votes = np.lexsort((-votes.data, votes.row))
@@ -110,6 +122,8 @@ def _model(ratings: Ratings) -> _Model:
         evidence=csr_array((np.ones(terms.nnz), (terms.data, cell)), shape=(candidates.nnz, len(used))),
         cells=np.array(np.unravel_index(used, shape)),
         row=np.unique(used // labels, return_inverse=True)[1],
+        labels=labels,
+        smoothed=_are_few(ratings),
     )
 
 
@@ -117,7 +131,7 @@ def _fit(model: _Model, votes: Floats, reads: int) -> tuple[Floats, bool]:
     belief, before = votes / np.bincount(model.item, votes)[model.item], -np.inf
     for _ in range(MOST_ROUNDS):
         belief, likelihood = _step(model, belief)
-        if likelihood - before < TOLERANCE * reads:
+        if abs(likelihood - before) < TOLERANCE * reads:
             return belief, True
         before = likelihood
     return belief, False
@@ -135,7 +149,19 @@ def _step(model: _Model, belief: Floats) -> tuple[Floats, float]:
 
 def _rates(model: _Model, belief: Floats) -> Floats:
     expected = np.maximum(belief @ model.evidence, FLOOR)
-    return expected / np.bincount(model.row, expected)[model.row]
+    totals = np.bincount(model.row, expected)[model.row]
+    if not model.smoothed:
+        return expected / totals
+    return (expected + ENOUGH_READS * _even_errors(model, expected)) / (totals + ENOUGH_READS)
+
+
+def _even_errors(model: _Model, expected: Floats) -> Floats:
+    """Each cell's rate if a rater had one accuracy (by Laplace's rule), and their errors fell on all labels alike."""
+    rater, true, given = model.cells
+    accuracy = ((np.bincount(rater, expected * (true == given)) + 1) / (np.bincount(rater, expected) + 2))[
+        rater
+    ]
+    return np.where(true == given, accuracy, (1 - accuracy) / (model.labels - 1))
 
 
 def _confusions(ratings: Ratings, model: _Model, belief: Floats) -> dict[Hashable, Rates]:

@@ -11,7 +11,7 @@ from scipy.special import betaincinv
 
 from adjudication.agreement.ratings import Triple
 from adjudication.choices import Choice
-from adjudication.design import Design, Mode
+from adjudication.design import Design
 
 FASTEST_SECONDS = 0.3
 """About a bare reaction, with no time to look."""
@@ -30,6 +30,10 @@ class Reader(NamedTuple):
     qualified: bool | None = None
     adjudicator: bool = False
     skips: int = 0
+    attempt: int = 1
+    """At the training."""
+    training_skips: int = 0
+    """In that attempt. They count as wrong answers, and are not among `skips`."""
 
 
 class Read(NamedTuple):
@@ -42,6 +46,7 @@ class Read(NamedTuple):
     expected: int | None = None
     seconds: float | None = None
     blind: bool = True
+    attempt: int = 1
 
     @property
     def is_first(self) -> bool:
@@ -84,6 +89,7 @@ class ReaderQuality:
     reads: int
     """Of questions and controls. Training is left out of every figure but its own."""
     training: Share
+    """Right answers in their latest attempt."""
     controls: Share
     """Right answers on the controls that have a known one."""
     median_seconds: float | None
@@ -147,12 +153,12 @@ def _quality(reader: Reader, own: Sequence[Read], team: _Team, design: Design) -
         Flag.TOO_FAST: _is_habit(fast),
         Flag.ONE_ANSWER: _gives_one_answer(reader, reads, team),
         Flag.SKIPS: _is_habit(Share(reader.skips, reader.skips + len(reads))),
-        Flag.NOT_BLIND: not_blind > 0 and design.mode is Mode.BLIND,
+        Flag.NOT_BLIND: not_blind > 0,
     }
     return ReaderQuality(
         reader=reader,
         reads=len(reads),
-        training=_accuracy(own, "training"),
+        training=_training(reader, own),
         controls=controls,
         median_seconds=median(times) if times else None,
         fast=fast,
@@ -165,6 +171,11 @@ def _quality(reader: Reader, own: Sequence[Read], team: _Team, design: Design) -
 def _accuracy(reads: Iterable[Read], purpose: str) -> Share:
     known = [read for read in reads if read.purpose == purpose and read.expected is not None]
     return Share(sum(read.choice == read.expected for read in known), len(known))
+
+
+def _training(reader: Reader, own: Iterable[Read]) -> Share:
+    answered = _accuracy((read for read in own if read.attempt == reader.attempt), "training")
+    return Share(answered.count, answered.of + reader.training_skips)
 
 
 def _pairs(sizes: Iterable[int]) -> int:

@@ -193,6 +193,7 @@ def _sensitivity(modelled: DawidSkene, voted: Mapping[Hashable, Hashable]) -> Do
     return {
         "differs_from_majority": sum(modelled.labels.get(item) != label for item, label in voted.items()),
         "converged": modelled.converged,
+        "smoothed": modelled.smoothed,
         "rater_accuracy": {
             rater: round(modelled.accuracies[rater], 4) for rater in sorted(modelled.accuracies, key=str)
         },
