@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from adjudication import studies
-from adjudication.models import Judgment
 from evalsite.campaigns import dossiers
 from evalsite.campaigns.models import Candidate, Case
+from evalsite.campaigns.studying.hearings import Hearing, hearings_of
 from evalsite.campaigns.verdicts import Rated
 from solver.states import Validity
 from solver.threats.semantic import Semantic
@@ -16,7 +15,8 @@ class Exhibit:
     rated: Rated
     caption: str
     """Its transforms' settings or its edits, in the order applied."""
-    judgments: list[Judgment]
+    hearing: Hearing | None
+    """None unless readers were offered it."""
 
     @property
     def candidate(self) -> Candidate:
@@ -32,11 +32,9 @@ def exhibits_of(case: Case) -> list[Exhibit]:
     """Witnesses first, mildest first; then the other candidates."""
     (dossier,) = dossiers.gather(case.campaign, [case])
     ordered = [*dossier.witnesses, *(each for each in dossier.stored if not each.candidate.is_witness)]
-    study, keys = case.campaign.study, [each.candidate.item_key for each in ordered]
-    judgments = studies.judgments(study, keys) if study else {}
+    hearings = hearings_of(case.campaign.study, [each.candidate.item_key for each in ordered])
     return [
-        Exhibit(each, _caption(each.candidate), judgments.get(each.candidate.item_key, []))
-        for each in ordered
+        Exhibit(each, _caption(each.candidate), hearings.get(each.candidate.item_key)) for each in ordered
     ]
 
 

@@ -1,6 +1,5 @@
 """The choice of who says that a change kept its label, with only the oracles and rules that the threat allows."""
 
-from dataclasses import replace
 from typing import Any
 
 from django.http import QueryDict
@@ -11,7 +10,7 @@ from solver.threats import THREATS, Threat
 from solver.validity.rules import RULES
 from solver.validity.spec import Oracle
 
-ORACLE, RULE, PROXY = "validity.oracle", "validity.rule", "validity.proxy"
+PLACES = ORACLE, RULE, PROXY = "validity.oracle", "validity.rule", "validity.proxy"
 NAMES = {
     Oracle.ASSUMED: (
         "Assume it",
@@ -20,7 +19,7 @@ NAMES = {
     Oracle.RULE: ("A task rule", "A rule decides for every candidate, at once. It never sees the model."),
     Oracle.HUMAN: (
         "People",
-        "Blinded readers say what each failing candidate is. You add them after launch.",
+        "Readers say what each failing candidate is. You design their study in the next step.",
     ),
 }
 
@@ -31,6 +30,16 @@ def read(values: dict[str, Any], posted: QueryDict) -> dict[str, Any]:
     dropped = ["oracle"] * (oracle == posted.get(f"{ORACLE}:usual"))
     dropped += ["rule"] * (oracle != Oracle.RULE)
     return {key: value for key, value in values.items() if key not in dropped}
+
+
+def spread(values: dict[str, Any]) -> dict[str, Any]:
+    """With the validity section as its three places, so that saving them leaves the study's design alone."""
+    others = {place: value for place, value in values.items() if place != "validity"}
+    return others | {place: value_at(values, place) for place in PLACES}
+
+
+def asks_people(document: dict[str, Any]) -> bool:
+    return "threat" in document and as_shown(document, None)["oracle"] == Oracle.HUMAN
 
 
 def suited_to(values: dict[str, Any], threat: Threat | None) -> dict[str, Any]:
@@ -61,15 +70,10 @@ def tailor(validity: Slot, document: dict[str, Any], threat: Threat | None) -> N
     ]
     offer_only(slots[RULE], _fitting(threat).__contains__)
     slots[RULE].help, slots[PROXY].template = "", "part_menu"
-    slots[PROXY] = slots.pop(PROXY)  # last, as the least wanted
     left_out = [RULE] * (chosen != Oracle.RULE) + [PROXY] * (
         chosen == Oracle.ASSUMED and not slots[PROXY].text
     )
-    validity.children = [
-        replace(slot, is_hidden=chosen != Oracle.HUMAN and place not in (ORACLE, RULE, PROXY))
-        for place, slot in slots.items()
-        if place not in left_out
-    ]
+    validity.children = [slots[place] for place in PLACES if place not in left_out]
 
 
 def _usual(document: dict[str, Any]) -> Oracle:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from evalsite.campaigns import attachments, library
 from evalsite.campaigns.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
-from evalsite.campaigns.setup import tailoring
+from evalsite.campaigns.setup import oracles, tailoring
 from evalsite.campaigns.setup.fields import Entry, entries_of, is_within, value_at, with_values
 from solver.attacks.planning import require_access
 from solver.errors import InputError
@@ -19,6 +19,7 @@ from solver.protocol import DataSpec, Protocol
 from solver.records import attached_files
 from solver.system import SystemSpec
 from solver.system.assembly import assemble
+from solver.validity.spec import ValiditySpec
 
 FILE_PLACES = (
     "system.model",
@@ -44,17 +45,28 @@ class Step(StrEnum):
 
     SYSTEM = "campaigns:setup-system"
     THREAT = "campaigns:setup-threat"
+    STUDY = "campaigns:setup-study"
     REVIEW = "campaigns:setup-review"
 
 
 def step_of(place: str) -> Step:
-    return Step.SYSTEM if any(is_within(place, outer) for outer in FIRST_STEP_PLACES) else Step.THREAT
+    if any(is_within(place, outer) for outer in FIRST_STEP_PLACES):
+        return Step.SYSTEM
+    is_design = place.startswith("validity.") and not any(is_within(place, outer) for outer in oracles.PLACES)
+    return Step.STUDY if is_design else Step.THREAT
+
+
+def steps_of(draft: Campaign | None, reached: Step) -> list[Step]:
+    """A study is designed only where people judge, or where an imported design has a mistake to put right."""
+    has_study = reached is Step.STUDY or (draft is not None and oracles.asks_people(draft.draft))
+    return [step for step in Step if has_study or step is not Step.STUDY]
 
 
 def entries(step: Step) -> list[Entry]:
     """The generated fields of a step. Between them, the steps hold every key but the files and the format."""
-    every = [*entries_of(SystemSpec, "system."), *entries_of(DataSpec, "data."), *entries_of(Protocol)]
-    left_out = ("format", "file_hashes", "system", "data", *FILE_PLACES)
+    sections = {"system.": SystemSpec, "data.": DataSpec, "": Protocol, "validity.": ValiditySpec}
+    every = [entry for prefix, record in sections.items() for entry in entries_of(record, prefix)]
+    left_out = ("format", "file_hashes", "system", "data", *FILE_PLACES, *oracles.PLACES)
     return [entry for entry in every if entry.place not in left_out and step_of(entry.place) is step]
 
 
@@ -116,4 +128,7 @@ def first_unfinished(draft: Campaign) -> Step:
     files = draft.model_file, draft.data_file, attachments.of(draft)
     if not (draft.model_file and draft.data_file) or system_problems(draft.draft, *files):
         return Step.SYSTEM
-    return Step.THREAT if problems(draft.draft, *files) else Step.REVIEW
+    faulty = {step_of(problem.place) for problem in problems(draft.draft, *files)}
+    if faulty - {Step.STUDY}:
+        return Step.THREAT
+    return Step.STUDY if faulty else Step.REVIEW

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from textwrap import shorten
 
 from evalsite.campaigns.drafts import Plan
 from evalsite.campaigns.setup.fields.controls import spelled, titled
@@ -14,9 +15,9 @@ from solver.threats import Threat
 from solver.threats.resampling import Padding
 from solver.threats.semantic import Canvas, Semantic
 from solver.threats.text import Text
-from solver.validity.spec import Oracle
+from solver.validity.spec import Oracle, ValiditySpec
 
-MOST_LISTED = 20
+MOST_LISTED, LONGEST_QUOTE = 20, 300
 METHODS = {
     "attack": "attack each case, looking for a change that makes the system fail",
     "baseline": "run the generic attack suite for comparison",
@@ -30,6 +31,12 @@ ATTACKERS = {
     Access.SCORES: "sees the system's scores, but no gradients",
     Access.LABELS: "sees only the system's answers",
 }
+DISAGREEMENT = {
+    "third_read": "If no answer has a majority, one more reader sees it.",
+    "majority": "More than half must agree.",
+    "unanimity": "All must agree.",
+}
+UNUSABLE = {"invalid": "does not count", "uncertain": "leaves its case contested"}
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,7 @@ def facts(plan: Plan) -> list[Fact]:
         Fact("Search", _search(protocol)),
         *_candidates(plan),
         Fact("Validity", _validity(protocol)),
+        *(_study(protocol.validity) if protocol.oracle is Oracle.HUMAN else ()),
         *_proxy(protocol),
         *_changed_settings(protocol.search, told=("methods", "time_limit", "attacks", "worst_of")),
         Fact("Seed", str(protocol.seed)),
@@ -185,15 +193,45 @@ def _validity(protocol: Protocol) -> str:
             f"A task rule decides, without the model: a change keeps its label when {rule.describe()}. "
             "A failure that it is unsure of leaves its case contested."
         )
-    reads = (
-        "One reader sees each"
-        if protocol.validity.reads == 1
-        else "Two readers see each, and a third if they disagree"
+    if protocol.validity.mode == "paired":
+        return "Readers see each failure beside its original, and say which class it is. They are not blind to the original."
+    return "Blinded readers see each failure alone, and say which class it is. Others read its original."
+
+
+def _study(spec: ValiditySpec) -> Iterator[Fact]:
+    yield Fact("Cases judged", _judged(spec))
+    yield Fact("Reads", _reads(spec))
+    yield Fact("Instructions", _instructions(spec))
+    yield Fact("Reader quality", _quality(spec))
+
+
+def _judged(spec: ValiditySpec) -> str:
+    drawn = f"A random sample of {counted(spec.judged_cases or 0, 'contested case')}, drawn from the seed."
+    rates = f" To estimate rates, readers also get a random candidate of up to {counted(spec.sampled_cases, 'case')}."
+    return (drawn if spec.judged_cases else "Every contested case.") + rates * bool(spec.sampled_cases)
+
+
+def _reads(spec: ValiditySpec) -> str:
+    rule = f" {DISAGREEMENT[spec.disagreement]} What stays unsettled goes to an adjudicator." * (
+        spec.reads > 1
     )
-    sampled = counted(protocol.validity.sampled_cases, "case")
-    rates = f" To estimate rates, they also get a random candidate of up to {sampled}."
-    who = "Blinded readers, whom you add after launch, say which class each failing candidate belongs to."
-    return f"{who} {reads}." + rates * bool(protocol.validity.sampled_cases)
+    return f"{counted(spec.reads, 'reader')} for each item.{rule} A failure found unusable {UNUSABLE[spec.unusable]}."
+
+
+def _instructions(spec: ValiditySpec) -> str:
+    text = (
+        f"“{shorten(spec.instructions, LONGEST_QUOTE, placeholder='…')}”"
+        if spec.instructions
+        else "The standard text"
+    )
+    examples = f", with {counted(len(spec.examples), 'example')}" * bool(spec.examples)
+    return f"{text}{examples}." + f" Readers must confirm: “{spec.expertise}”" * bool(spec.expertise)
+
+
+def _quality(spec: ValiditySpec) -> str:
+    training = f"{counted(spec.training, 'training item')}, with a pass mark of {_share(spec.qualification)}."
+    controls = f"{_share(spec.controls)} of each reader's items are silent controls."
+    return f"{training if spec.training else 'No training.'} {controls if spec.controls else 'No controls.'}"
 
 
 def _proxy(protocol: Protocol) -> Iterator[Fact]:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from evalsite.campaigns.setup.views import actions, pipeline, review, system, threat, understood
+from evalsite.campaigns.setup.views import actions, pipeline, review, study, system, threat, understood
 
 urlpatterns = [
     path("new/", system.new, name="new"),
@@ -11,6 +11,8 @@ urlpatterns = [
     path("<int:pk>/setup/understood/", understood.understood, name="setup-understood"),
     path("<int:pk>/setup/threat/", threat.threat, name="setup-threat"),
     path("<int:pk>/setup/preview/", threat.preview, name="setup-preview"),
+    path("<int:pk>/setup/study/", study.study, name="setup-study"),
+    path("<int:pk>/setup/needs/", study.needs, name="setup-needs"),
     path("<int:pk>/setup/review/", review.review, name="setup-review"),
     path("<int:pk>/launch/", review.launch, name="launch"),
     path("<int:pk>/clone/", actions.clone, name="clone"),

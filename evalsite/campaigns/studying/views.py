@@ -1,13 +1,41 @@
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
+from evalsite.campaigns import access, judging, reading
+from evalsite.campaigns.studying import comments
 from evalsite.campaigns.studying.fetching import fetch_study, frame
+from evalsite.campaigns.studying.history import history_of
+from evalsite.campaigns.studying.roster import roster_of
+from evalsite.campaigns.studying.standing import standing_of
+from evalsite.campaigns.views import veil
 
 
 @never_cache
 @require_safe
 def overview(request: HttpRequest, pk: int) -> HttpResponse:
+    campaign, study = fetch_study(request, pk)
+    user, veiled = access.user_of(request), veil.hides_cases(request, campaign)
+    page = None if veiled else comments.page_of(study, request.GET.get("page"))
+    if cases := [comment.case for comment in page or () if comment.case]:
+        judging.note_unblinding(campaign, user, cases)
+    context = {
+        "study": study,
+        "standing": standing_of(campaign),
+        "can_judge": reading.can_judge_now(user, campaign),
+        "readers": roster_of(study, user if veiled else None),
+        "editions": list(study.editions.reverse()),
+        "history": history_of(study),
+        "veiled": veiled,
+        "page": page,
+    }
+    return render(request, "campaigns/studying/overview.html", frame(request, campaign) | context)
+
+
+@require_POST
+def reveal(request: HttpRequest, pk: int) -> HttpResponse:
     campaign, _ = fetch_study(request, pk)
-    return render(request, "campaigns/studying/overview.html", frame(request, campaign))
+    veil.lift(request, campaign)
+    return redirect(reverse("campaigns:study", args=[pk], fragment="comments"))

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import template
+from django.contrib.auth.models import User
 
 from evalsite.campaigns import charts, texts, wording
 from evalsite.campaigns.models import Attempt, Campaign
@@ -31,6 +32,12 @@ def meaning(state: str) -> str:
 def has_diagnostics(campaign: Campaign) -> bool:
     """Diagnostics examine gradient attacks, which only pixel threats have."""
     return isinstance(campaign.protocol.threat, Ball)
+
+
+@register.filter
+def reader_name(user: User) -> str:
+    """An outside reader's username means nothing."""
+    return user.outsider.name if hasattr(user, "outsider") else user.username
 
 
 @register.filter

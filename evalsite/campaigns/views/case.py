@@ -9,6 +9,7 @@ from evalsite.artifacts.store import DamagedArtifact
 from evalsite.campaigns import access, charts, exhibits, gallery, pictures, texts
 from evalsite.campaigns.exhibits import Exhibit
 from evalsite.campaigns.models import Case, Status
+from evalsite.campaigns.studying.hearings import hearings_of
 from evalsite.campaigns.views.fetching import fetch_case
 
 
@@ -19,6 +20,7 @@ def case(request: HttpRequest, pk: int, index: int) -> HttpResponse:
     saved = exhibits.exhibits_of(case)
     shown = exhibits.choose(saved, case, request.GET.get("candidate"))
     previous, following = gallery.neighbours(case)
+    is_evaluator = access.is_evaluator(access.user_of(request), case.campaign)
     context = {
         "campaign": case.campaign,
         "case": case,
@@ -26,8 +28,9 @@ def case(request: HttpRequest, pk: int, index: int) -> HttpResponse:
         "shown": shown,
         "scores": charts.score_rows(case.label, case.outputs, shown.candidate.outputs if shown else []),
         "attempts": case.attempts.select_related("amendment"),
-        "may_amend": case.campaign.status == Status.FINISHED
-        and access.is_evaluator(access.user_of(request), case.campaign),
+        "original_hearing": hearings_of(case.campaign.study, [case.item_key]).get(case.item_key),
+        "is_evaluator": is_evaluator,
+        "may_amend": case.campaign.status == Status.FINISHED and is_evaluator,
         "previous": previous,
         "following": following,
         **(_texts(case, shown) if case.campaign.is_text else _difference(shown)),

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from adjudication import studies
+from adjudication.models import Enrolment
 from evalsite.campaigns import access, reading
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.results import Results, results_of
@@ -26,14 +26,23 @@ class Row:
 def home(request: HttpRequest) -> HttpResponse:
     user = access.user_of(request)
     page = Paginator(_listed_campaigns(user), PAGE_SIZE).get_page(request.GET.get("page"))
-    enrolled = list(studies.studies_of(user))
+    enrolled = list(
+        Enrolment.objects.filter(reader=user, active=True).select_related("study").order_by("-study")
+    )
+    waiting = [each for each in enrolled if reading.has_items_for(user, each.study)]
     context = {
         "page": page,
         "rows": [Row(campaign, None if campaign.is_draft else results_of(campaign)) for campaign in page],
         "is_reader": bool(enrolled),
-        "waiting": [study for study in enrolled if reading.has_items_for(user, study)],
+        "waiting": waiting,
+        "more_may_come": not waiting and _may_get_more(user, enrolled),
     }
     return render(request, "campaigns/home.html", context)
+
+
+def _may_get_more(user: User, enrolled: list[Enrolment]) -> bool:
+    able = [each.study_id for each in enrolled if not each.excluded and each.qualified is not False]
+    return any(reading.may_yet_judge(user, campaign) for campaign in Campaign.objects.filter(study__in=able))
 
 
 def _listed_campaigns(user: User) -> QuerySet[Campaign]:

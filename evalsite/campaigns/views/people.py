@@ -25,7 +25,11 @@ def add(request: HttpRequest, pk: int) -> HttpResponse:
     if not form.is_valid():
         return _people_page(request, campaign, member_form=form)
     user, role = form.cleaned_data["username"], form.cleaned_data["role"]
-    members.grant(campaign, user, role, access.user_of(request))
+    try:
+        members.grant(campaign, user, role, access.user_of(request))
+    except members.ClashingRoles as error:
+        form.add_error("role", error.message)
+        return _people_page(request, campaign, member_form=form)
     messages.success(request, f"{user.username} now has the {role.value} role.")
     return redirect("campaigns:people", pk)
 
@@ -67,6 +71,7 @@ def _fetch(request: HttpRequest, pk: int) -> Campaign:
 def _people_page(request: HttpRequest, campaign: Campaign, **overrides: Any) -> HttpResponse:
     memberships = list(campaign.memberships.select_related("user").order_by(Lower("user__username"), "role"))
     invited = campaign.invited_roles.filter(invitation__in=invitations.open_invitations())
+    wanted = {"role": request.GET.get("role", Role.READER)}
     context = {
         "campaign": campaign,
         "is_evaluator": True,
@@ -74,7 +79,7 @@ def _people_page(request: HttpRequest, campaign: Campaign, **overrides: Any) -> 
         "evaluators": sum(membership.role == Role.EVALUATOR for membership in memberships),
         "invited": invited.select_related("invitation").order_by("-pk"),
         "lifetime": invitations.LIFETIME,
-        "member_form": MemberForm(),
-        "invitation_form": RoleInvitationForm(),
+        "member_form": MemberForm(initial=wanted),
+        "invitation_form": RoleInvitationForm(initial=wanted),
     }
     return render(request, "campaigns/people.html", context | overrides)

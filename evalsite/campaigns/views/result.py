@@ -97,7 +97,8 @@ def _summary(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
 def _poll_seconds(campaign: Campaign, results: Results) -> int | None:
     if campaign.status == Status.RUNNING:
         return RUNNING_POLL_SECONDS
-    judging_is_open = results.study and results.study.settled < results.study.items
+    study = results.study
+    judging_is_open = study and not study.locked and (study.settled < study.items or study.disputed)
     return WAITING_POLL_SECONDS if judging_is_open or campaign.status == Status.PAUSED else None
 
 

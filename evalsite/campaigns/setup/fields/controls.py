@@ -122,6 +122,14 @@ class Text(Control):
         slot.text = spelled(value)
 
 
+class Paragraphs(Text):
+    template = "paragraphs"
+
+    def parse(self, text: str) -> Any:
+        # A browser sends every line break as CR LF, which would change the protocol's hash.
+        return text.replace("\r\n", "\n")
+
+
 @dataclass(frozen=True)
 class Range(Control):
     """A low end and a high end."""

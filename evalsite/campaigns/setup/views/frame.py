@@ -17,7 +17,12 @@ from evalsite.campaigns.setup import editing, steps
 from evalsite.campaigns.setup.fields import Slot, value_at
 from evalsite.campaigns.setup.steps import Step
 
-TITLES = {Step.SYSTEM: "Model and data", Step.THREAT: "Cases and threat", Step.REVIEW: "Review and launch"}
+TITLES = {
+    Step.SYSTEM: "Model and data",
+    Step.THREAT: "Cases and threat",
+    Step.STUDY: "Study design",
+    Step.REVIEW: "Review and launch",
+}
 
 DraftView = Callable[[HttpRequest, Campaign], HttpResponse]
 
@@ -83,7 +88,9 @@ def render_step(
 
 
 def _links(current: Step, draft: Campaign | None) -> list[StepLink]:
-    reached = list(Step).index(steps.first_unfinished(draft)) if draft else 0
+    unfinished = steps.first_unfinished(draft) if draft else Step.SYSTEM
+    taken = steps.steps_of(draft, unfinished)
+    reached = taken.index(unfinished)
     links = [
         StepLink(
             TITLES[step],
@@ -91,7 +98,7 @@ def _links(current: Step, draft: Campaign | None) -> list[StepLink]:
             is_current=step is current,
             is_done=position < reached,
         )
-        for position, step in enumerate(Step)
+        for position, step in enumerate(taken)
     ]
     if draft and not draft.is_text and value_at(draft.draft, steps.DEVELOPMENT):
         url = reverse("campaigns:develop", args=[draft.pk]) if links[-1].url else ""

@@ -1,4 +1,4 @@
-"""The third step: the preflight checks, the protocol in plain words, and the launch."""
+"""The last step: the preflight checks, the protocol in plain words, and the launch."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from evalsite.campaigns import access, drafts, held_out, lifecycle
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.setup import planned_attacks, steps, summary
+from evalsite.campaigns.setup import forecast, planned_attacks, steps, summary
 from evalsite.campaigns.setup.fields.controls import id_of
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
@@ -39,16 +39,17 @@ def review(request: HttpRequest, draft: Campaign) -> HttpResponse:
 
 
 def _findings(draft: Campaign, plan: drafts.Plan) -> dict[str, Any]:
-    held_out.split_of(
-        draft, plan.protocol.data, plan.dataset
-    )  # refuses an overlap now, rather than at launch
+    # These refuse an overlap, or too few spare examples, now rather than at launch.
+    split = held_out.split_of(draft, plan.protocol.data, plan.dataset)
+    materials = lifecycle.study_materials(draft, plan, split)
     observed = plan.preflight()
     faults = [found for level in ("blocking", "warning") for found in observed if found.level == level]
     return {
+        "forecast": materials and forecast.forecast_of(draft, plan.protocol.validity, len(plan.indexes)),
         "question": summary.question(plan),
         "facts": summary.facts(plan),
         "suites": planned_attacks.suites(plan),
-        "notices": plan.evaluation.notices,
+        "notices": [*plan.evaluation.notices, *(materials.notices if materials else ())],
         "faults": [(found, _fix(draft, found.place)) for found in faults],
         "passed": [found for found in observed if found.level == "ok"],
         "is_blocked": any(found.level == "blocking" for found in faults),

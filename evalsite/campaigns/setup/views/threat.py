@@ -55,7 +55,7 @@ def threat(request: HttpRequest, draft: Campaign) -> HttpResponse:
         holding.document_of(draft, access.user_of(request)), draft.data_file
     )
     problems = steps.problems(document, draft.model_file, draft.data_file, attachments.of(draft))
-    return _page(request, draft, document, problems)
+    return _page(request, draft, document, _own(problems))
 
 
 @require_POST
@@ -69,7 +69,7 @@ def preview(request: HttpRequest, draft: Campaign) -> HttpResponse:
 
 
 def _submit(request: HttpRequest, draft: Campaign) -> HttpResponse:
-    values = _read(holding.posted(request), draft)
+    values = oracles.spread(_read(holding.posted(request), draft))
     document = with_values(draft.draft, values)
     if frame.is_htmx(request):
         return _page(request, draft, document, [])
@@ -77,12 +77,18 @@ def _submit(request: HttpRequest, draft: Campaign) -> HttpResponse:
     earlier = {
         place: file for place, file in attachments.of(draft).items() if steps.step_of(place) is Step.SYSTEM
     }
-    if problems := steps.problems(document, draft.model_file, draft.data_file, {**earlier, **attached}):
+    if problems := _own(steps.problems(document, draft.model_file, draft.data_file, {**earlier, **attached})):
         return _page(request, draft, document, problems)
     replaced = importing.broken_pins(draft, None, None, attached)
     editing.save_values(draft, values, attached)
     frame.warn_of_broken_pins(request, replaced)
-    return frame.after_saving(request, draft, Step.THREAT, Step.REVIEW)
+    onward = Step.STUDY if oracles.asks_people(document) else Step.REVIEW
+    return frame.after_saving(request, draft, Step.THREAT, onward)
+
+
+def _own(problems: list[InputError]) -> list[InputError]:
+    """Those of the study's design wait for its step."""
+    return [problem for problem in problems if steps.step_of(problem.place) is not Step.STUDY]
 
 
 def _read(posted: QueryDict, draft: Campaign) -> dict[str, Any]:
