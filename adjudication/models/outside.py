@@ -79,6 +79,9 @@ class Import(AppendOnly):
     file_name = models.CharField(max_length=200)
     sha256 = models.CharField(max_length=64)
     human = models.BooleanField(help_text="As declared. Labels from a script or a model make no judgments.")
+    blank = models.PositiveIntegerField(
+        default=0, help_text="A table's rows with no label; they are not kept."
+    )
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:

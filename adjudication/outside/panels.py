@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.urls import reverse
 
-from adjudication import events, studies
+from adjudication import events, locks, studies
 from adjudication.models import Enrolment, Study
 from adjudication.models.outside import Origin, Panel
 from adjudication.outside import people
@@ -36,6 +36,7 @@ class Arrival:
 @transaction.atomic
 def set_terms(study: Study, terms: Terms, by: User) -> Panel:
     """Make the study's link, or change it. The codes stay out of the log, which is published."""
+    locks.lock_for_change(study)
     panel, _ = Panel.objects.update_or_create(study=study, defaults=asdict(terms))
     Enrolment.objects.filter(participant__panel=panel, participant__ending="").update(quota=terms.most_items)
     logged = {name: value for name, value in asdict(terms).items() if not name.endswith("_code")}
@@ -52,7 +53,8 @@ def link_to(panel: Panel) -> str:
 @transaction.atomic
 def admit(panel: Panel, arrival: Arrival) -> User:
     """Someone who has entered before may always come back, if only to see their code again."""
-    panel = Panel.objects.select_for_update(no_key=True).get(pk=panel.pk)
+    locks.lock_for_change(panel.study)
+    panel = Panel.objects.get(pk=panel.pk)
     user = people.account_for(Origin.PANEL, arrival.participant)
     if not panel.participants.filter(enrolment__reader=user).exists():
         _require_room(panel)

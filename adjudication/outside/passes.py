@@ -20,7 +20,9 @@ def grant(request: HttpRequest, response: HttpResponse, study: Study, link: str)
     """The cookie outlasts the session, and is sent only to this study's pages."""
     request.session[SESSION_KEY] = sorted({*held(request), study.token})
     path = reverse("adjudication:read", args=[study.token])
-    response.set_signed_cookie(COOKIE, link, path=path, max_age=REMEMBERED, httponly=True, samesite="Lax")
+    response.set_signed_cookie(
+        COOKIE, link, salt=study.token, path=path, max_age=REMEMBERED, httponly=True, samesite="Lax"
+    )
 
 
 def held(request: HttpRequest) -> list[str]:
@@ -29,12 +31,15 @@ def held(request: HttpRequest) -> list[str]:
 
 
 def opens(request: HttpRequest) -> bool:
-    match = request.resolver_match
-    return bool(
-        match and match.namespace == "adjudication" and match.kwargs.get("study_token") in held(request)
-    )
+    return _study_asked_for(request) in held(request)
 
 
 def way_back(request: HttpRequest) -> str | None:
     """The link by which this browser came to the study that it is asking for."""
-    return request.get_signed_cookie(COOKIE, default=None)
+    token = _study_asked_for(request)
+    return token and request.get_signed_cookie(COOKIE, default=None, salt=token)
+
+
+def _study_asked_for(request: HttpRequest) -> str | None:
+    match = request.resolver_match
+    return match.kwargs.get("study_token") if match and match.namespace == "adjudication" else None
