@@ -38,7 +38,8 @@ CHANGING_FIELDS = [
 
 def refresh(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
     """Derive the cases' states and save them. The caller holds the campaign's lock."""
-    dossiers, amended = gather(campaign, cases), campaign.amendments.exists()
+    dossiers = gather(campaign, cases)
+    amended = not all(case.finished for case in cases) and campaign.amendments.exists()
     for dossier in dossiers:
         _derive(dossier, amended)
         _note_validity(campaign, dossier)

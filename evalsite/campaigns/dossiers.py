@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from evalsite.campaigns import verdicts
-from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, JobKind
+from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Job, JobKind
 from evalsite.campaigns.verdicts import Rated, Testimony
 from solver.evidence import IMPORTED, Outcome
 from solver.questions import Objective
@@ -20,7 +20,7 @@ class Dossier:
     stored: list[Rated]
     """In the order stored."""
     regenerations: frozenset[int]
-    """The campaign's amendments that only stored more of what the frozen search had counted."""
+    """The amendments that only stored more of what the frozen search had counted."""
     testimony: Testimony
 
     @property
@@ -95,9 +95,15 @@ def gather(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
     candidates = list(Candidate.objects.filter(case__in=cases))
     testimony = verdicts.testimony_on(campaign, cases, candidates)
     stored = _stored(cases, candidates, testimony)
-    amendments = campaign.amendments.filter(jobs__kind=JobKind.REGENERATE)
-    regenerations = frozenset(amendments.values_list("pk", flat=True).distinct())
+    regenerations = _regenerations({each.amendment_id for found in attempts.values() for each in found})
     return [Dossier(case, attempts[case.pk], stored[case.pk], regenerations, testimony) for case in cases]
+
+
+def _regenerations(amendment_ids: set[int | None]) -> frozenset[int]:
+    if not (ids := amendment_ids - {None}):
+        return frozenset()
+    jobs = Job.objects.filter(amendment__in=ids, kind=JobKind.REGENERATE)
+    return frozenset(jobs.values_list("amendment", flat=True).distinct())
 
 
 def _stored(cases: list[Case], candidates: list[Candidate], testimony: Testimony) -> dict[int, list[Rated]]:

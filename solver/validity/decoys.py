@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from solver.budget import never
 from solver.errors import InputError
 from solver.evaluation.generating import capped, generate
 from solver.evidence import Candidate, Case
@@ -68,7 +69,8 @@ def _taking_after(
 def _searched(protocol: Protocol, referee: Referee, spare: Case) -> Iterator[Candidate]:
     """One text's edits do not fit another, so these are the random sample of a short search of its own."""
     passes = min(protocol.search.max_passes or SEARCH_PASSES, SEARCH_PASSES)
-    for attempt in generate(capped(protocol, passes), referee, spare, lambda: False):
+    sampling = protocol.model_copy(update={"search": protocol.search.model_copy(update={"sample": TRIES})})
+    for attempt in generate(capped(sampling, passes), referee, spare, never):
         yield from attempt.candidates
 
 

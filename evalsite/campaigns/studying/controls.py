@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -67,12 +68,9 @@ def add_from_cases(campaign: Campaign) -> None:
     for case in islice(_never_judged(campaign), max(short.controls, 0)):
         withstood = case.candidates.filter(feasible=True, failing=False, selected=False, distance__gt=0)
         chosen = withstood.first() if short.wants_decoy else None
-        _add(
-            campaign,
-            items.untouched(campaign, case),
-            store.read(chosen.artifact_id) if chosen else None,
-            short,
-        )
+        with suppress(store.DamagedArtifact):  # a lost control must not keep the campaign from ending
+            decoy = store.read(chosen.artifact_id) if chosen else None
+            _add(campaign, items.untouched(campaign, case), decoy, short)
 
 
 def pool_size(share: float, cases: int) -> int:

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from adjudication import turns
 from adjudication.models import Enrolment
 from evalsite.campaigns import access, reading
 from evalsite.campaigns.models import Campaign, Status
@@ -29,7 +30,7 @@ def home(request: HttpRequest) -> HttpResponse:
     enrolled = list(
         Enrolment.objects.filter(reader=user, active=True).select_related("study").order_by("-study")
     )
-    waiting = [each for each in enrolled if reading.has_items_for(user, each.study)]
+    waiting = [each for each in enrolled if turns.has_work(each.study, user)]
     context = {
         "page": page,
         "rows": [Row(campaign, None if campaign.is_draft else results_of(campaign)) for campaign in page],

@@ -1,18 +1,20 @@
 """Examples, training items and controls, and the picture that readers see of a float32 witness."""
 
 import io
+import json
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns import drafts, library, lifecycle
 from evalsite.campaigns.models import Candidate
 from evalsite.campaigns.studying.opening import NO_SPARES
-from solver.encoding import content_hash, from_levels
+from solver.encoding import as_text, content_hash, from_levels
 from solver.errors import InputError
 from solver.evidence import Case
 from tests.support import campaigns as bars
+from tests.support import text
 from tests.support.campaigns import ACROSS, DOWN, MIDDLE
 
 # The last is a copy of the first.
@@ -136,3 +138,19 @@ def test_a_float_witness_may_fail_only_before_it_is_rounded(admin_user, stages, 
     found = referee.measure(case, found) if stages else found
     assert (found.is_witness, found.fails_as_shown) == (True, as_shown)
     assert found.cost.forward == (200 + 2 * 40 if stages else 2)
+
+
+def test_a_text_decoy_is_an_edit_that_the_classifier_withstands(admin_user, tmp_path):
+    model = library.add_model("classifier", text.save_classifier(tmp_path), admin_user)
+    data = library.add_data("reviews.csv", text.table(), "", None, admin_user)
+    document = text.document(validity={"controls": 0.5})
+    document["data"]["cases"] = "0:2"
+    campaign = bars.finish(
+        lifecycle.launch(drafts.create_draft(document, model, data, admin_user), admin_user)
+    )
+    originals = {content_hash(as_text(words)): words for words, _ in text.ROWS}
+    decoys = controls_of(campaign).filter(expected=None)
+    assert decoys
+    for item in decoys:
+        shown, original = json.loads(bytes(item.stimulus.content)), originals[item.source]
+        assert shown != original and (text.score(shown) > 0) == (text.score(original) > 0)
