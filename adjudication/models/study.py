@@ -1,6 +1,7 @@
 import hashlib
 import json
 import secrets
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -41,6 +42,11 @@ class Study(models.Model):
     qualification = models.FloatField()
     locked = models.BooleanField(default=False)
     created = models.DateTimeField(auto_now_add=True)
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding and kwargs.get("update_fields") != ["locked"]:
+            raise TypeError("A study's classes and design never change: judgments rest on them.")
+        super().save(*args, **kwargs)
 
     @property
     def design(self) -> Design:

@@ -6,6 +6,8 @@ import pytest
 from PIL import Image
 
 from adjudication import stimuli, studies
+from adjudication.design import Design, Mode
+from adjudication.models import Purpose
 from tests.adjudication.reading import add, study_with
 
 
@@ -22,12 +24,12 @@ def chunk_names(png):
 
 
 @pytest.mark.parametrize("channels", [1, 3])
-def test_the_stored_stimulus_is_lossless_and_upright(db, channels):
+def test_fault_smoothed_or_sideways_images(db, channels):
     pixels = noise(channels, 5, 9)
     stimulus = add(study_with([], keys=""), "a", pixels=pixels).stimulus
     stimulus.refresh_from_db()
     decoded = np.atleast_3d(Image.open(io.BytesIO(stimulus.content)))
-    assert np.array_equal(decoded, np.moveaxis(pixels, 0, -1))
+    assert np.array_equal(decoded, np.broadcast_to(np.moveaxis(pixels, 0, -1), (5, 9, 3)))
     assert stimulus.sha256 == hashlib.sha256(stimulus.content).hexdigest()
 
 
@@ -51,7 +53,43 @@ def test_adding_a_key_again_keeps_the_first_item(db):
     assert add(study_with([], keys=""), "a").pk != first.pk
 
 
-@pytest.mark.parametrize(("classes", "reads"), [(["cat"], 2), (["cat", "dog"], 0), (["cat", "dog"], 3)])
-def test_impossible_studies_are_refused(classes, reads):
+def test_a_grey_picture_is_the_same_file_with_one_channel_or_three():
+    grey = noise(1, 5, 9)
+    assert stimuli.encode(grey) == stimuli.encode(np.concatenate([grey] * 3))
+
+
+def test_a_texts_file_length_shows_neither_look_alikes_nor_invisible_characters():
+    for length in range(1, 400):
+        texts = ["a" * length, "\U0001d41a" * length, "a\u200b" * length, "a" * length + "\u0301"]
+        assert len({len(stimuli.encode(text)) for text in texts}) == 1
+
+
+@pytest.mark.parametrize(
+    ("classes", "design"),
+    [
+        ("a", {}),
+        ("ab", {"reads": 0}),
+        ("ab", {"reads": 6}),
+        ("ab", {"controls": 1}),
+        ("ab", {"qualification": 2}),
+    ],
+)
+def test_impossible_studies_are_refused(db, classes, design):
     with pytest.raises(ValueError, match="A study"):
-        studies.create_study(classes, reads)
+        studies.create_study(classes, Design(**design))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"expected": 0}, "no expected answer"),
+        ({"purpose": Purpose.TRAINING}, "needs its expected answer"),
+        ({"purpose": Purpose.CONTROL, "expected": 3}, "no class 3"),
+        ({"original": None}, "beside its original"),
+    ],
+)
+def test_impossible_items_are_refused(db, options, message):
+    study = study_with([], keys="", mode=Mode.PAIRED)
+    with pytest.raises(ValueError, match=message):
+        add(study, "a", **options)
+    assert not study.items.exists()
