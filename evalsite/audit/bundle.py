@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from adjudication.models import Study
 from evalsite.artifacts import store
-from evalsite.audit import report, tables
+from evalsite.audit import report, study_files, study_format, tables
 from evalsite.campaigns.models import Campaign, Candidate
+from evalsite.campaigns.studying.findings.loading import frame_of
 
 FORMAT = 1
 
@@ -26,10 +28,23 @@ def write_bundle(campaign: Campaign, folder: Path) -> None:
     bundle.write_table("cases.csv", tables.CASE_COLUMNS, tables.case_rows(campaign))
     bundle.write_table("candidates.csv", tables.CANDIDATE_COLUMNS, tables.candidate_rows(campaign))
     bundle.write_table("attempts.csv", tables.ATTEMPT_COLUMNS, tables.attempt_rows(campaign))
+    if campaign.study:
+        _write_study(campaign, campaign.study, bundle)
     bundle.write_json("particulars.json", json.loads(campaign.particulars_json))
     bundle.write_json("protocol.json", json.loads(campaign.protocol_json))
     bundle.write_json("report.json", {"format": FORMAT, **report.figures(campaign)})
     bundle.write_json("manifest.json", {"format": FORMAT, "files": dict(sorted(bundle.hashes.items()))})
+
+
+def _write_study(campaign: Campaign, study: Study, bundle: "_Folder") -> None:
+    folder = study_format.FOLDER
+    for table, rows in study_files.tables(campaign, study):
+        bundle.write_table(f"{folder}/{table.name}.csv", table.columns, rows)
+    bundle.write_json(f"{folder}/study.json", study_files.description(campaign, study))
+    if frame := frame_of(campaign):
+        bundle.write_json(f"{folder}/frame.json", frame.document)
+    for name, content in study_files.stimuli(study):
+        bundle.write(f"{folder}/{name}", content)
 
 
 class _Folder:

@@ -10,6 +10,11 @@ from evalsite.campaigns.ledger import Ledger, ledger_of
 from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.outcome_counts import outcomes_of
+from evalsite.campaigns.studying.findings.cautions import cautions_of
+from evalsite.campaigns.studying.findings.conduct import conduct_of
+from evalsite.campaigns.studying.findings.document import document_of, sampled_document
+from evalsite.campaigns.studying.findings.figures import figures_from
+from evalsite.campaigns.studying.findings.loading import evidence_of
 from solver.states import State
 
 
@@ -39,7 +44,7 @@ def figures(campaign: Campaign) -> dict[str, Any]:
         "held_out": asdict(held_out.usage_of(campaign)),
         **_validity(campaign),
         "cost": _cost(ledger_of(campaign)),
-        "study": asdict(found.study) if found.study else None,
+        "study": _study(campaign, found),
         "protocol_sha256": campaign.protocol_sha256,
         "log_head": last_entry.sha256 if last_entry else None,
     }
@@ -54,8 +59,25 @@ def _outcome(campaign: Campaign, found: results.Results) -> dict[str, Any]:
             "floor": accuracy.share(accuracy.floor),
             "ceiling": accuracy.share(accuracy.ceiling),
             "uncontested_ceiling": accuracy.share(accuracy.uncontested_ceiling),
+            "sampled": sampled_document(found.sampled),
         },
         "failure_rate": accuracy.share(found.states[State.CLEAN_FAILURE] + found.states[State.BROKEN]),
+    }
+
+
+def _study(campaign: Campaign, found: results.Results) -> dict[str, Any] | None:
+    """`findings` is what an audit can recompute from the bundle's `study/` folder."""
+    study = campaign.study
+    if study is None or found.study is None:
+        return None
+    conduct = conduct_of(campaign, study)
+    return {
+        **asdict(found.study),
+        "design": asdict(study.design),
+        "locked": study.locked,
+        "conduct": {name: count for name, count in vars(conduct).items() if name != "alpha"},
+        "limits": cautions_of(campaign, study, conduct, found.sampled),
+        "findings": document_of(figures_from(evidence_of(campaign, study))),
     }
 
 

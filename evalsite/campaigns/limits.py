@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from adjudication.studies import StudyProgress
 from evalsite.campaigns import diagnosing, held_out, validity
 from evalsite.campaigns.models import Awaits, Campaign, Status
 from evalsite.campaigns.results import Results
+from evalsite.campaigns.studying.findings.cautions import cautions_of
+from evalsite.campaigns.studying.findings.conduct import conduct_of
 from evalsite.campaigns.wording import counted, share
 from solver.access import Access
 from solver.attacks.ledger import Stop
@@ -48,7 +49,7 @@ def limits_of(campaign: Campaign, results: Results) -> list[str]:
         *_draw_limits(campaign),
         *held_out.sentences(held_out.usage_of(campaign)),
         *_validity_limits(campaign),
-        *(_reading_limits(campaign, results.study) if results.study else []),
+        *_reading_limits(campaign, results),
     ]
 
 
@@ -101,20 +102,6 @@ def _rule_limits(campaign: Campaign, rule: Rule) -> Iterator[str]:
         yield f"The rule does not accept {counted(count, 'untouched original')}, whose changes all stay uncertain."
 
 
-def _reading_limits(campaign: Campaign, study: StudyProgress) -> list[str]:
-    if not study.readers:
-        return ["Nobody has judged an item yet."] if study.items else []
-    if study.readers == 1:
-        blind = (
-            "was not blind: they had seen some of the cases before"
-            if study.unblinded_readers
-            else "was blind"
-        )
-        readers = f"There was one reader, who {blind}."
-    elif study.unblinded_readers:
-        unblinded = f"{counted(study.unblinded_readers, 'reader')} had seen some of the cases before"
-        readers = f"There were {study.readers} readers, and not all were blind: {unblinded}."
-    else:
-        readers = f"There were {study.readers} readers, and all were blind."
-    single = ["Each item was read once, so disagreement cannot be measured."]
-    return [readers, *(single if campaign.protocol.validity.reads == 1 else [])]
+def _reading_limits(campaign: Campaign, results: Results) -> list[str]:
+    study = campaign.study
+    return cautions_of(campaign, study, conduct_of(campaign, study), results.sampled) if study else []

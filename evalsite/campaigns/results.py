@@ -8,6 +8,8 @@ from adjudication import studies
 from adjudication.studies import StudyProgress
 from evalsite.campaigns.expected import ExpectedAccuracy, expected_accuracy
 from evalsite.campaigns.models import Awaits, Campaign
+from evalsite.campaigns.studying.findings.accuracy import Sampled
+from evalsite.campaigns.studying.findings.loading import sampled_from_states
 from solver.evidence import CleanOutcome
 from solver.states import State
 from solver.statistics.accuracy import RobustAccuracy, robust_accuracy
@@ -26,6 +28,8 @@ class Results:
     """The contested cases that wait for readers, and those that wait for more failures to be saved."""
     expected: ExpectedAccuracy | None = None
     """Only for a random system."""
+    sampled: Sampled | None = None
+    """Only if readers get a random sample of the contested cases."""
 
     @property
     def cases(self) -> int:
@@ -63,4 +67,5 @@ def _results(campaign: Campaign, state_field: str) -> Results:
         attested += count * (state is State.CERTIFIED and solver_attested)
     accuracy = robust_accuracy(sum(states.values()), correct, unscored)
     study = studies.progress(campaign.study) if campaign.study else None
-    return Results(states, correct, attested, accuracy, study, awaiting)
+    sampled = sampled_from_states(campaign, state_field)
+    return Results(states, correct, attested, accuracy, study, awaiting, sampled=sampled)

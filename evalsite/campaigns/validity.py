@@ -6,7 +6,7 @@ from evalsite.campaigns.funnels import Funnel, funnel_of
 from evalsite.campaigns.models import Campaign, ImportedLabel
 from evalsite.campaigns.rates import Rates, rates_of
 from evalsite.campaigns.wording import counted, percent
-from solver.validity.spec import Oracle
+from solver.validity.spec import Oracle, ValiditySpec
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,22 @@ def rule_in_words(campaign: Campaign) -> str:
         return f"By a rule, a change keeps its label when {rule.describe()}."
     if protocol.oracle is Oracle.ASSUMED:
         return "Every allowed change is assumed to keep the true label."
-    reads = (
-        "one reader sees each"
-        if protocol.validity.reads == 1
-        else "two read each, and a third if they disagree"
+    spec = protocol.validity
+    told = (
+        "who see the original but are not told its label" if spec.mode == "paired" else "who are not told it"
     )
-    return f"A change keeps its label when readers, who are not told it, settle on that label: {reads}."
+    return f"A change keeps its label when readers, {told}, settle on that label: {_settling_in_words(spec)}."
+
+
+def _settling_in_words(spec: ValiditySpec) -> str:
+    if spec.reads == 1:
+        return "one reader sees each"
+    rules = {
+        "third_read": "and one more if that could make a majority",
+        "majority": "and a majority decides",
+        "unanimity": "and all must agree",
+    }
+    return f"{spec.reads} read each, {rules[spec.disagreement]}"
 
 
 def headline(funnel: Funnel) -> str:

@@ -1,12 +1,15 @@
 """A campaign's result in plain sentences."""
 
+import math
 from datetime import timedelta
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
 from evalsite.campaigns.advantage import Advantage
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.results import Results
+from evalsite.campaigns.studying.findings.accuracy import Sampled
 from solver.protocol import Protocol
+from solver.statistics.sampling import Range
 
 
 def percent(count: int, cases: int, rounding: str = ROUND_HALF_EVEN) -> str:
@@ -72,7 +75,24 @@ def headline(campaign: Campaign, results: Results) -> str:
     if accuracy.uncontested_ceiling < accuracy.ceiling:
         lower = percent(accuracy.uncontested_ceiling, accuracy.cases, ROUND_CEILING)
         sentence += f", or at most {lower} if every contested case kept its label"
-    return f"{sentence}." if accuracy.floor or not accuracy.ceiling else f"{sentence}; no case is proved."
+    sentence += "." if accuracy.floor or not accuracy.ceiling else "; no case is proved."
+    return f"{sentence} {sampled_sentence(results.sampled)}" if results.sampled else sentence
+
+
+def sampled_sentence(sampled: Sampled) -> str:
+    sample = sampled.sample
+    return (
+        f"A random sample of {sample.drawn:,} of the {counted(sample.contested, 'contested case')} puts its accuracy "
+        f"against this search at {span(sampled.interval)}, with {share(sampled.confidence)} confidence."
+    )
+
+
+def span(shares: Range) -> str:
+    """Rounded outwards, unless it is one figure."""
+    if shares.low == shares.high:
+        return share(shares.low)
+    low, high = math.floor(round(1000 * shares.low, 6)), math.ceil(round(1000 * shares.high, 6))
+    return f"{low / 10:g}% to {high / 10:g}%"
 
 
 def holding(protocol: Protocol) -> str:

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from evalsite.campaigns.studying import changes, views
+from evalsite.campaigns.studying.findings import urls as findings
 from evalsite.campaigns.studying.outside import urls as outside
 
 urlpatterns = [
@@ -12,5 +13,6 @@ urlpatterns = [
     path("<int:pk>/study/readers/<int:number>/exclude/", changes.exclude, name="study-exclude"),
     path("<int:pk>/study/readers/<int:number>/reinstate/", changes.reinstate, name="study-reinstate"),
     path("<int:pk>/study/readers/<int:number>/retrain/", changes.retrain, name="study-retrain"),
+    *findings.urlpatterns,
     *outside.urlpatterns,
 ]

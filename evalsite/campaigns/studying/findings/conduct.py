@@ -1,0 +1,89 @@
+"""How a study has gone so far, in counts that are cheap enough for a page that is polled."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from adjudication.agreement import Alpha, agreement
+from adjudication.choices import from_columns
+from adjudication.models import Judgment, Purpose, Round, Study
+from evalsite.campaigns.models import Awaits, Campaign, Candidate, ReadAs
+from solver.states import State, Validity
+
+DOUBTED = ReadAs.OTHER, ReadAs.UNUSABLE, ReadAs.UNCERTAIN
+
+
+@dataclass(frozen=True)
+class Conduct:
+    """Reads leave out the training, the surplus, and those of excluded readers."""
+
+    reads: int
+    readers: int
+    not_blind: int
+    not_blind_readers: int
+    """Both only of reads given here. Nothing shows whether the others were blind."""
+    elsewhere: int
+    elsewhere_readers: int
+    control_reads: int
+    editions_read_under: int
+    not_human_imports: int
+    excluded: int
+    amendments: int
+    disputed: int
+    adjudicators: int
+    doubted_originals: int
+    misread: int
+    """Contested cases whose witness would be dismissed, had their original been read correctly."""
+    pictures_not_failing: int
+    """Broken cases whose valid witness does not fail once rounded to the 8 bits that readers saw."""
+    alpha: Alpha
+
+
+def conduct_of(campaign: Campaign, study: Study) -> Conduct:
+    here = Q(blind=False, elsewhere=False)
+    reading = _counting(study).aggregate(
+        reads=Count("pk"),
+        readers=Count("reader", distinct=True),
+        not_blind=Count("pk", filter=here),
+        not_blind_readers=Count("reader", distinct=True, filter=here),
+        elsewhere_reads=Count("pk", filter=Q(elsewhere=True)),
+        elsewhere_readers=Count("reader", distinct=True, filter=Q(elsewhere=True)),
+        control_reads=Count("pk", filter=Q(item__purpose=Purpose.CONTROL, item__expected__isnull=False)),
+        editions_read_under=Count("edition", distinct=True),
+    )
+    return Conduct(
+        elsewhere=reading.pop("elsewhere_reads"),
+        **reading,
+        not_human_imports=study.imports.filter(human=False).count(),
+        excluded=study.enrolments.filter(excluded=True).count(),
+        amendments=study.events.filter(amendment=True).count(),
+        disputed=study.items.filter(disputed=True).count(),
+        adjudicators=study.enrolments.filter(adjudicator=True, active=True, excluded=False).count(),
+        doubted_originals=campaign.cases.filter(read_as__in=DOUBTED).count(),
+        misread=campaign.cases.filter(awaits=Awaits.MISREAD).count(),
+        pictures_not_failing=_pictures_not_failing(campaign),
+        alpha=_alpha(study, (study.token, reading["reads"], study.events.count())),
+    )
+
+
+def _counting(study: Study) -> QuerySet[Judgment]:
+    excluded = study.enrolments.filter(excluded=True).values("reader")
+    left_out = Q(item__purpose=Purpose.TRAINING) | Q(round=Round.SURPLUS) | Q(reader__in=excluded)
+    return Judgment.objects.filter(item__study=study).exclude(left_out)
+
+
+def _pictures_not_failing(campaign: Campaign) -> int:
+    valid = Candidate.objects.filter(case=OuterRef("pk"), failing=True, assessment__validity=Validity.VALID)
+    shown = Exists(valid.filter(fails_as_shown=False)), ~Exists(valid.filter(fails_as_shown=True))
+    return campaign.cases.filter(*shown, state=State.BROKEN).count()
+
+
+@lru_cache(maxsize=32)
+def _alpha(study: Study, version: tuple[str, int, int]) -> Alpha:
+    """Judgments and events are only ever added, so their numbers tell whether this is still true."""
+    first = _counting(study).filter(item__purpose=Purpose.QUESTION, round=Round.FIRST)
+    rows = first.values_list("item", "reader", "answer", "unusable")
+    return agreement(
+        [(item, reader, from_columns(answer, unusable)) for item, reader, answer, unusable in rows]
+    ).alpha

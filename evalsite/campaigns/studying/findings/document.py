@@ -1,0 +1,65 @@
+"""A study's figures as plain data, for report.json and for an audit to compare with it."""
+
+from dataclasses import asdict
+from typing import Any
+
+from adjudication.agreement import Agreement
+from evalsite.campaigns.studying.findings.accuracy import JudgedAccuracy, Sampled
+from evalsite.campaigns.studying.findings.evidence import spelt
+from evalsite.campaigns.studying.findings.figures import Figures
+
+RANGES = "estimate", "interval", "beyond"
+
+
+def document_of(figures: Figures) -> dict[str, Any]:
+    controls, others = figures.controls, figures.agreement_with_excluded
+    return {
+        "robust_accuracy": _accuracy(figures.accuracy),
+        "every_failure_counted": figures.unjudged / max(figures.accuracy.cases, 1),
+        "sensitivity": [
+            {
+                "variant": each.kind,
+                "reader": each.reader or None,
+                "moved": each.moved,
+                **_accuracy(each.accuracy),
+            }
+            for each in figures.sensitivity
+        ],
+        "agreement": _agreement(figures.agreement),
+        "agreement_with_excluded": _agreement(others) if others else None,
+        "controls": {"reads": controls.of, "right": controls.count, "accuracy": controls.value},
+        "originals_read": figures.originals_read,
+        "disputed_labels": [
+            asdict(each) | {"readers": spelt(each.readers)} for each in figures.disputed_labels
+        ],
+        "label_accuracy": [asdict(each) for each in figures.label_accuracies],
+    }
+
+
+def sampled_document(sampled: Sampled | None) -> dict[str, Any] | None:
+    if sampled is None:
+        return None
+    ranges = {name: getattr(sampled, name)._asdict() for name in RANGES}
+    return (
+        asdict(sampled.sample)
+        | {"open_outside": sampled.open_outside, "confidence": sampled.confidence}
+        | ranges
+    )
+
+
+def _accuracy(accuracy: JudgedAccuracy) -> dict[str, Any]:
+    counts = {"cases": accuracy.cases, "broken": accuracy.broken, "open": accuracy.open}
+    return {**counts, **accuracy.both_ways._asdict(), "sampled": sampled_document(accuracy.sampled)}
+
+
+def _agreement(found: Agreement) -> dict[str, Any]:
+    interval = found.alpha.interval
+    return {
+        **{name: getattr(found, name) for name in ("items", "shared_items", "raters", "reads", "confidence")},
+        **{name: asdict(getattr(found, name)) for name in ("raw", "kappa", "ac1")},
+        "alpha": asdict(found.alpha) | {"interval": list(interval) if interval else None},
+        "confusion": [
+            {"one": spelt(one), "other": spelt(other), "coincidences": weight}
+            for (one, other), weight in found.confusion.cells.items()
+        ],
+    }
