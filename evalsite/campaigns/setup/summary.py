@@ -194,7 +194,7 @@ def _validity(protocol: Protocol) -> str:
             "A failure that it is unsure of leaves its case contested."
         )
     if protocol.validity.mode == "paired":
-        return "Readers see each failure beside its original, and say which class it is. They are not blind to the original."
+        return "Readers say which class each failure is. They see it beside its original, so are not blind to that."
     return "Blinded readers see each failure alone, and say which class it is. Others read its original."
 
 

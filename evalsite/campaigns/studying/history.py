@@ -13,7 +13,7 @@ WORDS = {
     events.RETRAIN: "Let {reader} take the training again",
     events.LOCK: "Locked the study",
     events.UNLOCK: "Unlocked the study",
-    "panel": "Changed the panel’s link or limits",
+    "panel": "Changed the link or the limits of the panel",
     "export": "Exported {tasks} blinded tasks",
     "import": "Imported {rows} judgments, of which {counted} count",
 }

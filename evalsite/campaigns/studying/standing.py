@@ -57,7 +57,7 @@ class Standing:
             return "Nothing to judge yet." if self.campaign.is_working else "Nothing needs judging."
         if self.is_complete:
             return f"Reading is complete: {count}. Lock the study to end it."
-        return f"{count}. More may follow: a case’s original is read after its failure."
+        return f"{count}. More may follow: originals are read after their failures."
 
     @property
     def tallies(self) -> list[Tally]:

@@ -47,9 +47,16 @@ def test_each_candidate_has_its_own_judgments(rotated, auditor, reader):
     page = words(auditor.get(url("case", rotated, 0)))
     assert "Rotate 60 degrees Invalid" in page and "Rotate 90 degrees Invalid" in page
     assert "Settled as down: the change altered the label" in page
-    assert "the-reader down Blind" in page and mildest.artifact_id in page
+    assert "R1 down First · Blind" in page and mildest.artifact_id in page
+    assert "Yes: readers took it for across" in page and "the-reader" not in page
     page = words(auditor.get(url("case", rotated, 0), {"candidate": other.pk}))
-    assert "the-reader down Not blind" in page and other.artifact_id in page
+    assert "R1 down First · Not blind" in page and other.artifact_id in page
+
+
+def test_a_float32_witness_says_whether_its_picture_fails_too(evaluator):
+    threat = {"family": "linf", "epsilon": 0.1, "encoding": "float32"}
+    campaign = campaigns.linf_campaign(evaluator.user, threat=threat, validity={"oracle": "human"})
+    assert "Rounded to 8 bits, it still makes" in words(evaluator.get(url("case", campaign, 2)))
 
 
 @pytest.mark.parametrize(

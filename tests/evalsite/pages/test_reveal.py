@@ -9,8 +9,9 @@ from tests.support import campaigns
 
 
 @pytest.fixture
-def judge(rotated, evaluator):
-    """An evaluator who is also a reader."""
+def judge(rotated, evaluator, reader):
+    """An evaluator who is also the only reader."""
+    members.revoke(rotated, reader.user, Role.READER, None)
     members.grant(rotated, evaluator.user, Role.READER, None)
     return evaluator
 
@@ -41,14 +42,14 @@ def test_choosing_to_look_makes_later_reads_not_blind(rotated, judge):
     response = judge.post(url("reveal", rotated) + "?state=contested", follow=True)
     assert tiles(response) == [0, 1]
     campaigns.judge_all(rotated, judge.user, None)
-    assert list(Judgment.objects.values_list("blind", flat=True)) == [False, False]
+    assert list(Judgment.objects.values_list("blind", flat=True)) == [False] * 4
 
 
 def test_the_cases_appear_once_the_study_is_settled(rotated, judge):
     campaigns.judge_all(rotated, judge.user, None)
     response = judge.get(url("result", rotated))
     assert tiles(response) == [0, 1, 2]
-    assert "one reader, who was blind" in words(response)
+    assert Judgment.objects.filter(blind=True).count() == 2
 
 
 @pytest.mark.parametrize("name", ["case", "original", "picture", "difference", "artifact"])

@@ -3,7 +3,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from evalsite.campaigns.views import urls
 from tests.evalsite.pages.looking import url
 
-OPEN_TO_ANYONE = {"accounts:sign-in", "accounts:sign-in-link", "accounts:join", "accounts:sign-out"}
+OPEN_TO_ANYONE = {"accounts:sign-in", "accounts:sign-in-link", "accounts:join", "accounts:sign-out", "panel"}
 
 
 def routes(resolver, namespace="", parameters=()):

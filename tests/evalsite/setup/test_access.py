@@ -3,8 +3,17 @@ import pytest
 from evalsite.campaigns.models import Campaign
 from tests.evalsite.setup.pages import url
 
-PAGES = ["setup", "setup-system", "setup-threat", "setup-understood", "setup-review", "delete"]
-ACTIONS = ["setup-system", "setup-threat", "setup-preview", "launch", "clone", "delete"]
+PAGES = ["setup", "setup-system", "setup-threat", "setup-understood", "setup-study", "setup-review", "delete"]
+ACTIONS = [
+    "setup-system",
+    "setup-threat",
+    "setup-preview",
+    "setup-study",
+    "setup-needs",
+    "launch",
+    "clone",
+    "delete",
+]
 
 
 @pytest.mark.parametrize("role", ["auditor", "reader", "outsider"])

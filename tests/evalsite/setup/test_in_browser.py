@@ -5,6 +5,7 @@ from evalsite.campaigns.models import Campaign
 from tests.evalsite.setup.pages import url
 from tests.evalsite.setup.test_attachments import detector
 from tests.support import campaigns
+from tests.support.accessibility import violations
 
 expect.set_options(timeout=30_000)
 
@@ -50,13 +51,24 @@ def test_the_form_is_kept_and_the_picture_is_live(page, live_server):
     page.get_by_role("radio", name="Rotations and shifts").check()
     page.get_by_role("button", name="Remove translate").click()
     expect(page.get_by_role("group", name="Translate")).to_have_count(0)
+    page.locator("#id-data-cases").fill("0:4")
     page.get_by_label("Degrees to").fill("90")
     expect(picture).to_contain_text("Rotations from -30 to 90 degrees.")
+    page.get_by_role("button", name="Continue").click()
+
+    expect(page.locator("#people-needed")).to_contain_text("4 to 6 readers")
+    page.get_by_role("radio", name="Paired comparison").check()
+    expect(page.locator("#people-needed")).to_contain_text("2 to 3 readers")
+    page.get_by_role("button", name="Choose from 2 spare examples").click()
+    page.get_by_role("button", name="example 5").click()
+    page.get_by_label("Note for example 5").fill("A faint bar")
+    assert violations(page) == []
     page.get_by_role("button", name="Continue").click()
 
     expect(page.get_by_role("button", name="Launch")).to_be_visible()
     draft = Campaign.objects.get(name="Bars").draft
     assert draft["threat"]["transforms"] == [{"kind": "rotate", "degrees": [-30, 90], "grid": 5}]
+    assert draft["validity"]["examples"] == [{"case": 5, "note": "A faint bar"}]
     assert draft["system"]["stages"] == [{"kind": "quantize", "levels": 64}]
 
 

@@ -55,5 +55,5 @@ def test_a_rule_a_proxy_a_ball_and_the_methods_are_set_and_reviewed(client, page
 
 def test_a_rule_is_dropped_with_its_oracle(client, draft):
     page = submit(client, url("setup-threat", draft), {"validity.oracle": "rule"}, htmx=True)
-    resubmit(client, page, {"validity.oracle": "human", "validity.reads": "1"})
-    assert (saved().oracle, saved().validity.rule, saved().validity.reads) == ("human", None, 1)
+    resubmit(client, page, {"validity.oracle": "human"})
+    assert (saved().oracle, saved().validity.rule) == ("human", None)

@@ -79,7 +79,7 @@ def test_only_what_applies_is_offered(client, evaluator, make_draft):
 
 def test_a_threat_for_images_gives_way_when_the_data_becomes_text(client, make_draft):
     draft = make_draft({"threat": campaigns.LINF_THREAT, "validity": {"oracle": "assumed"}})
-    assert submit(client, url("setup-threat", draft)).url == url("setup-review", draft)
+    assert submit(client, url("setup-threat", draft)).url == url("setup-study", draft)
 
 
 def test_a_word_list_is_uploaded_tried_on_real_sentences_and_reviewed(client, make_draft):
@@ -94,7 +94,7 @@ def test_a_word_list_is_uploaded_tried_on_real_sentences_and_reviewed(client, ma
     held = resubmit(client, added, changes, htmx=True)
     preview = client.post(url("setup-preview", draft), Page(held).values)
     assert "Dull in <i>bits, but" in words(preview) and "<i>" not in preview.text
-    review = html.unescape(client.get(resubmit(client, held).url).text)
+    review = html.unescape(client.get(submit(client, resubmit(client, held).url).url).text)
     assert "replacements from a word list in up to 25% of the words" in review and "“fine”" in review
 
 
