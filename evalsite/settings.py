@@ -13,12 +13,10 @@ HOME = find_home()
 
 SECRET_KEY = secret_key(HOME)
 DEBUG = False
-ALLOWED_HOSTS = [
-    "localhost",
-    "127.0.0.1",
-    "[::1]",
-    *os.environ.get("COUNTERPROOF_HOSTS", "").replace(",", " ").split(),
-]
+PUBLIC_HOSTS = os.environ.get("COUNTERPROOF_HOSTS", "").replace(",", " ").split()
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *PUBLIC_HOSTS]
+# Behind a proxy that ends TLS, a request arrives as plain HTTP while its form says that it came from HTTPS.
+CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in PUBLIC_HOSTS if host != "*" and host[0] != "."]
 
 INSTALLED_APPS = [
     "django.contrib.auth",

@@ -27,7 +27,8 @@ def is_export(text: str) -> bool:
 
 
 def read_rows(text: str) -> list[Row]:
-    rows, faults = [], []
+    rows: list[Row] = []
+    faults = []
     for number, entry in enumerate(_entries(text), 1):
         place = _place(number, entry)
         try:
@@ -110,18 +111,28 @@ def _answered(row: Row, chosen: list[str], comments: list[str]) -> Row:
 
 
 def _timed(blank: Row, annotation: Record, number: object, annotator: object) -> Row:
-    seconds, created = annotation.get("lead_time"), annotation.get("created_at")
+    created = annotation.get("created_at")
     return replace(
         blank,
         rater=_rater(annotator),
-        seconds=seconds if isinstance(seconds, int | float) and 0 <= seconds < LONGEST_READ else None,
+        seconds=_seconds(annotation.get("lead_time")),
         mark=json.dumps([number, created])[:100] if number and created else "",
     )
+
+
+def _seconds(lead_time: Any) -> float | None:
+    try:
+        seconds = float(lead_time)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return seconds if 0 <= seconds < LONGEST_READ else None
 
 
 def _rater(annotator: object) -> str:
     if isinstance(annotator, dict):
         annotator = annotator.get("email") or annotator.get("id")
+    if isinstance(annotator, float) and annotator.is_integer():  # as after a pass through pandas
+        annotator = int(annotator)
     return str(annotator) if isinstance(annotator, int | str) else ""
 
 

@@ -17,8 +17,6 @@ class Completion:
     code: str
     return_url: str
     """Empty if the panel has no address to return to."""
-    completed: bool
-    """False for the code of those who failed the training or read nothing."""
 
 
 def completion_for(study: Study, reader: User, *, idle: bool) -> Completion | None:
@@ -55,4 +53,4 @@ def _record(participant: Participant, ending: Ending) -> None:
 
 def _completion(participant: Participant) -> Completion:
     address = f"{PROLIFIC_RETURN}?{urlencode({'cc': participant.code})}" if participant.panel.prolific else ""
-    return Completion(participant.code, address, participant.ending == Ending.COMPLETED)
+    return Completion(participant.code, address)

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterable
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -54,7 +55,7 @@ def _record(study: Study, by: User, questions: list[Item], controls: list[Item])
     export = study.exports.create(number=study.exports.count() + 1, edition=study.edition)
     items = RANDOM.sample(questions + controls, len(questions) + len(controls))
     Task.objects.bulk_create(Task(export=export, token=_token(), item=item) for item in items)
-    counts = {"tasks": len(items), "questions": len(questions), "controls": len(controls)}
+    counts: dict[str, Any] = {"tasks": len(items), "questions": len(questions), "controls": len(controls)}
     events.record(study, "export", by, number=export.number, edition=export.edition.number, **counts)
     return export
 

@@ -95,7 +95,7 @@ def test_json_min_of_the_same_work_counts_nobody_twice(study, ids, take):
     take([{"data": {"task": ids["a"]}, "annotations": [first]}])
     again = {"task": ids["a"], "label": "cat", "annotation_id": 1, "created_at": first["created_at"]}
     new = {"task": ids["b"], "label": "Cannot tell", "comment": "faint", "annotation_id": 2, "lead_time": 2}
-    assert fates(take([again | {"annotator": 7}, new | {"annotator": 7}])) == {"repeated": 1, "counted": 1}
+    assert fates(take([again | {"annotator": 7}, new | {"annotator": 7.0}])) == {"repeated": 1, "counted": 1}
     assert study.enrolments.count() == 1
     assert Judgment.objects.values_list("answer", "comment").get(item__key="b") == (None, "faint")
 

@@ -138,7 +138,7 @@ def test_the_code_comes_after_the_reads_and_is_on_the_list(open_panel, admin_use
     assert completion_for(study, user, idle=False) is None
     assert completion_for(study, admin_user, idle=True) is None
     address = "https://app.prolific.com/submissions/complete?cc=DONE"
-    assert completion_for(study, user, idle=True) == Completion("DONE", address, True)
+    assert completion_for(study, user, idle=True) == Completion("DONE", address)
     (row,) = csv.DictReader(payroll.sheet(study).decode().splitlines())
     assert [row[name] for name in ("participant", "reads", "finished", "code")] == [
         PID,
@@ -156,7 +156,7 @@ def test_the_other_code_is_for_failed_training_and_for_nothing_left(open_panel):
         user = read_to_the_end(open_panel(study))
         assert completion_for(study, user, idle=True) is None
         open_panel(study, fallback_code="OUT", prolific=False)
-        assert completion_for(study, user, idle=True) == Completion("OUT", "", False)
+        assert completion_for(study, user, idle=True) == Completion("OUT", "")
         assert payroll.entries(study)[0].finished == ending
 
 
