@@ -141,9 +141,10 @@ def _duration(seconds: float, longest: timedelta) -> timedelta:
 
 def _store(enrolment: Enrolment, lease: Lease, answer: _Answer, *, may_vote: bool) -> Judgment:
     study, item = enrolment.study, lease.item
-    lease.seat_id = seats.claim(item, enrolment.reader) if may_vote and not lease.adjudicating else None
+    is_vote = may_vote and not lease.adjudicating and item.purpose == Purpose.QUESTION
+    lease.seat_id = (lease.seat_id or seats.claim(item, enrolment.reader)) if is_vote else None
     lease.answered = True
-    lease.save()
+    lease.save(update_fields=["seat", "answered", "skipped", "adjudicating"])
     votes = consensus.votes_on(study, item)
     judgment = _create_judgment(study, lease, answer, _round(study, lease, len(votes)))
     if item.purpose == Purpose.TRAINING:

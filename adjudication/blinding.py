@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from django.contrib.auth.models import User
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from adjudication import seats
 from adjudication.design import Mode
 from adjudication.models import Enrolment, Item, Lease, Purpose, Study, Unblinding
 
@@ -34,36 +33,13 @@ def unanswered_items(study: Study, reader: User) -> QuerySet[Item]:
 
 def unspoiled_items(study: Study, reader: User) -> QuerySet[Item]:
     """Unanswered questions of which the reader has seen no sibling, in this study or any other."""
-    return unanswered_items(study, reader).filter(~Exists(leases_on_siblings(reader)))
+    siblings = Lease.objects.filter(reader=reader, source=OuterRef("source")).exclude(item=OuterRef("pk"))
+    return unanswered_items(study, reader).filter(~Exists(siblings))
 
 
 def leases_on_item(reader: User) -> QuerySet[Lease]:
-    """A subquery for a query on items, as are the next three."""
+    """A subquery for a query on items."""
     return Lease.objects.filter(reader=reader, item=OuterRef("pk"))
-
-
-def leases_on_source(reader: User) -> QuerySet[Lease]:
-    return Lease.objects.filter(reader=reader, source=OuterRef("source"))
-
-
-def leases_on_siblings(reader: User) -> QuerySet[Lease]:
-    return leases_on_source(reader).exclude(item=OuterRef("pk"))
-
-
-def unblindings(reader: User) -> QuerySet[Unblinding]:
-    return Unblinding.objects.filter(user=reader, source=OuterRef("source"))
-
-
-def could_read_blind(study: Study, *, adjudicators: bool = False) -> QuerySet[Enrolment]:
-    """A subquery for a query on items: those of the team who could yet take it up, and be blind."""
-    reader, item, source = OuterRef("reader"), OuterRef(OuterRef("pk")), OuterRef(OuterRef("source"))
-    barring = Q(item=item) & (DONE | seats.held())
-    if study.mode == Mode.BLIND:
-        barring |= ~Q(item=item)
-    return team(study, adjudicators=adjudicators).filter(
-        ~Exists(Lease.objects.filter(barring, reader=reader, source=source)),
-        ~Exists(Unblinding.objects.filter(user=reader, source=source)),
-    )
 
 
 def has_seen_sibling(reader: User, item: Item) -> bool:

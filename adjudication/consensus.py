@@ -13,8 +13,9 @@ from adjudication.signals import items_resolved
 
 def votes_on(study: Study, item: Item) -> list[Judgment]:
     """Oldest first, and without excluded readers'."""
-    excluded = study.enrolments.filter(excluded=True).values("reader")
-    return list(item.judgments.filter(round__in=VOTES).exclude(reader__in=excluded).order_by("pk"))
+    votes = [judgment for judgment in item.judgments.order_by("pk") if judgment.round in VOTES]
+    excluded = set(study.enrolments.filter(excluded=True).values_list("reader", flat=True)) if votes else ()
+    return [vote for vote in votes if vote.reader_id not in excluded]
 
 
 def deciding(study: Study, votes: Sequence[Judgment]) -> Sequence[Judgment]:

@@ -1,99 +1,143 @@
-"""Which item a reader gets next. Nothing here writes or locks, so a long search holds nobody up."""
+"""Which item a reader gets next. Nothing here writes or locks, so a long search holds nobody up.
+
+The conditions are SQL because the ORM takes fifty times longer to build them than the database takes to run them.
+"""
 
 import secrets
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
-from django.db.models import Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db import connection
 from django.utils import timezone
 
-from adjudication import blinding, seats, training
+from adjudication import blinding
 from adjudication.design import Mode
-from adjudication.models import Enrolment, Item, Lease, Purpose, random_position
+from adjudication.models import Enrolment, Item, random_position
+
+PRESENT_FOR = timedelta(minutes=1)
+MOST_LEFT_FOR_OTHERS = 10
+
+OWN_LEASE = "SELECT 1 FROM adjudication_lease lease WHERE lease.reader_id = %(reader)s"
+UNSERVED = f"NOT EXISTS ({OWN_LEASE} AND lease.item_id = item.id)"
+UNANSWERED = f"NOT EXISTS ({OWN_LEASE} AND lease.item_id = item.id AND (lease.answered OR lease.skipped))"
+SOURCE_UNSEEN = f"NOT EXISTS ({OWN_LEASE} AND lease.source = item.source)"
+SIBLINGS_UNSEEN = f"NOT EXISTS ({OWN_LEASE} AND lease.source = item.source AND lease.item_id <> item.id)"
+UNTRAINED = f"""NOT EXISTS (
+    {OWN_LEASE} AND lease.item_id = item.id AND lease.attempt = %(attempt)s AND (lease.answered OR lease.skipped))"""
+ANSWERS_UNSEEN = """NOT EXISTS (
+    SELECT 1 FROM adjudication_unblinding shown WHERE shown.user_id = %(reader)s AND shown.source = item.source)"""
+
+OPEN_SIBLING = """SELECT 1 FROM adjudication_item sibling WHERE sibling.study_id = item.study_id
+    AND sibling.source = item.source AND sibling.purpose = 'question' AND NOT sibling.settled"""
+# Side by side, siblings could split a small team and both stall.
+FIRST_OF_ITS_SOURCE = f"NOT EXISTS ({OPEN_SIBLING} AND sibling.id < item.id)"
+SPOILS_NO_QUESTION = f"NOT EXISTS ({OPEN_SIBLING})"
+
+# Those in the reader's role, as `blinding.team` counts them.
+TEAM = """SELECT COUNT(*) FROM adjudication_enrolment member WHERE member.study_id = %(study)s
+    AND member.adjudicator = %(adjudicator)s AND member.active AND NOT member.excluded
+    AND member.qualified IS NOT FALSE AND (member.quota IS NULL OR member.answered < member.quota)"""
+HOLDS_A_SEAT = "lease.seat_id IS NOT NULL AND (lease.answered OR lease.expires > %(now)s)"
+COULD_READ_BLIND = f"""({TEAM}
+    AND NOT EXISTS (
+        SELECT 1 FROM adjudication_unblinding shown
+        WHERE shown.user_id = member.reader_id AND shown.source = item.source)
+    AND NOT EXISTS (
+        SELECT 1 FROM adjudication_lease lease
+        WHERE lease.reader_id = member.reader_id AND lease.source = item.source
+        AND CASE WHEN lease.item_id = item.id THEN lease.answered OR lease.skipped OR ({HOLDS_A_SEAT})
+            ELSE %(blind_mode)s END))"""
+FREE_SEATS = f"""(item.seats - (
+    SELECT COUNT(*) FROM adjudication_lease lease WHERE lease.item_id = item.id AND {HOLDS_A_SEAT}))"""
+# Someone who has seen the answers gets only a seat that the blind readers are too few to fill.
+HAS_ROOM = f"{FREE_SEATS} > CASE WHEN {ANSWERS_UNSEEN} THEN 0 ELSE {COULD_READ_BLIND} END"
+AWAITS_THIS_ADJUDICATOR = f"""({ANSWERS_UNSEEN} OR {COULD_READ_BLIND} = 0) AND NOT EXISTS (
+    SELECT 1 FROM adjudication_lease lease WHERE lease.item_id = item.id
+    AND lease.adjudicating AND lease.expires > %(now)s AND lease.reader_id <> %(reader)s)"""
+
+QUESTION = "item.purpose = 'question' AND NOT item.settled"
+CONTROL = "item.purpose = 'control' AND NOT item.settled"
+TRAINING = "item.purpose = 'training' AND NOT item.settled"
 
 
-def draw_item(enrolment: Enrolment, leaving: int = 0) -> Item | None:
-    """A question, or at the study's share a control in its place. None unless `leaving` more questions are free."""
-    study = enrolment.study
-    questions = next(filter(None, (_draw(pool, leaving + 1) for pool in _questions(enrolment))), [])
+def draw_item(enrolment: Enrolment, *, ahead: bool = False) -> Item | None:
+    """A question, or at the study's share a control in its place.
+
+    Nobody fetches `ahead` a question that a colleague could be reading now.
+    """
+    study, leaving = enrolment.study, _colleagues_present(enrolment) if ahead else 0
+    draws = (_draw(enrolment, pool, leaving + 1) for pool in _questions(enrolment))
+    questions = next(filter(None, draws), [])
     if len(questions) <= leaving:
         return None
     # A control is looked for every time, so that the wait says nothing of what comes.
-    controls = _draw(_controls(enrolment)) if study.controls else []
+    controls = _draw(enrolment, _controls(enrolment)) if study.controls else []
     return controls[0] if controls and is_time_for_control(study.controls) else questions[0]
 
 
 def draw_training(enrolment: Enrolment) -> Item | None:
-    return next(iter(_draw(training.remaining(enrolment))), None)
+    return next(iter(_draw(enrolment, [TRAINING, UNTRAINED])), None)
 
 
 def draw_dispute(enrolment: Enrolment) -> Item | None:
-    others = Lease.objects.filter(item=OuterRef("pk"), adjudicating=True, expires__gt=timezone.now())
-    colleagues = blinding.could_read_blind(enrolment.study, adjudicators=True)
-    free = disputes(enrolment).filter(~Exists(others.exclude(reader=enrolment.reader)))
-    return next(
-        iter(_draw(free.filter(~Exists(blinding.unblindings(enrolment.reader)) | ~Exists(colleagues)))), None
-    )
+    return next(iter(_draw(enrolment, [*_disputes(enrolment), AWAITS_THIS_ADJUDICATOR])), None)
 
 
-def disputes(enrolment: Enrolment) -> QuerySet[Item]:
-    """Disputed items that the adjudicator has not answered or skipped, and whose source is not spoiled for them."""
-    study, reader = enrolment.study, enrolment.reader
-    items = study.items.filter(~Exists(blinding.leases_on_item(reader).filter(blinding.DONE)), disputed=True)
-    return items if study.mode == Mode.PAIRED else items.filter(~Exists(blinding.leases_on_siblings(reader)))
+def may_get_dispute(enrolment: Enrolment) -> bool:
+    """Now, or if other adjudicators leave it."""
+    return bool(_draw(enrolment, _disputes(enrolment)))
 
 
 def is_time_for_control(share: float) -> bool:
     return secrets.SystemRandom().random() < share
 
 
-def _questions(enrolment: Enrolment) -> Iterator[QuerySet[Item]]:
+def _questions(enrolment: Enrolment) -> Iterator[list[str]]:
     """Those that the reader has not been served, and may be, in order of preference."""
-    study, reader = enrolment.study, enrolment.reader
-    if study.mode == Mode.BLIND:
-        fresh = blinding.open_questions(study).filter(~Exists(blinding.leases_on_source(reader)))
-        yield _with_room(_first_of_each_source(fresh), enrolment)
-    if blinding.allows_repeats(study):
-        unserved = blinding.open_questions(study).filter(~Exists(blinding.leases_on_item(reader)))
-        yield _with_room(unserved, enrolment)
+    if enrolment.study.mode == Mode.BLIND:
+        yield [QUESTION, SOURCE_UNSEEN, FIRST_OF_ITS_SOURCE, HAS_ROOM]
+    if blinding.allows_repeats(enrolment.study):
+        yield [QUESTION, UNSERVED, HAS_ROOM]
 
 
-def _controls(enrolment: Enrolment) -> QuerySet[Item]:
-    study, reader = enrolment.study, enrolment.reader
-    controls = study.items.filter(purpose=Purpose.CONTROL, settled=False)
-    if study.mode == Mode.PAIRED:
-        unseen = controls.filter(~Exists(blinding.leases_on_item(reader)))
-    else:
-        unseen = controls.filter(~Exists(blinding.leases_on_source(reader)), ~Exists(_open_siblings()))
-    return unseen.filter(~Exists(blinding.unblindings(reader)))
+def _controls(enrolment: Enrolment) -> list[str]:
+    fresh = [UNSERVED] if enrolment.study.mode == Mode.PAIRED else [SOURCE_UNSEEN, SPOILS_NO_QUESTION]
+    return [CONTROL, *fresh, ANSWERS_UNSEEN]
 
 
-def _open_siblings() -> QuerySet[Item]:
-    return Item.objects.filter(
-        study=OuterRef("study"), source=OuterRef("source"), purpose=Purpose.QUESTION, settled=False
-    )
+def _disputes(enrolment: Enrolment) -> list[str]:
+    return ["item.disputed", UNANSWERED, *([SIBLINGS_UNSEEN] if enrolment.study.mode == Mode.BLIND else [])]
 
 
-def _first_of_each_source(items: QuerySet[Item]) -> QuerySet[Item]:
-    """Siblings are read one after another. Side by side they could split a small team and both stall."""
-    return items.filter(~Exists(_open_siblings().filter(pk__lt=OuterRef("pk"))))
+def _colleagues_present(enrolment: Enrolment) -> int:
+    since = connection.ops.adapt_datetimefield_value(timezone.now() - PRESENT_FOR)
+    with connection.cursor() as cursor:
+        query = f"{TEAM} AND member.reader_id <> %(reader)s AND member.asked > %(since)s"
+        cursor.execute(query, _parameters(enrolment) | {"since": since})
+        return int(min(cursor.fetchone()[0], MOST_LEFT_FOR_OTHERS))
 
 
-def _with_room(items: QuerySet[Item], enrolment: Enrolment) -> QuerySet[Item]:
-    """Someone who has seen the answers gets only a seat that the blind readers are too few to fill."""
-    taken = _count(Lease.objects.filter(seats.held(), item=OuterRef("pk")))
-    needed = Q(seats__gt=taken + _count(blinding.could_read_blind(enrolment.study)))
-    return items.filter(~Exists(blinding.unblindings(enrolment.reader)) | needed, seats__gt=taken)
-
-
-def _count(rows: QuerySet[Any]) -> Subquery:
-    return Subquery(
-        rows.order_by().values(count=Func(F("pk"), function="COUNT", output_field=IntegerField()))
-    )
-
-
-def _draw(items: QuerySet[Item], count: int = 1) -> list[Item]:
+def _draw(enrolment: Enrolment, conditions: list[str], count: int = 1) -> list[Item]:
     """The first items after a fresh secret position: an order of each reader's own, with no sort."""
-    start, ring = random_position(), items.order_by("position")
-    found = list(ring.filter(position__gte=start)[:count])
-    return found + list(ring.filter(position__lt=start)[: count - len(found)])
+    parameters = _parameters(enrolment) | {"start": random_position()}
+    found: list[Item] = []
+    for side in ["item.position >= %(start)s", "item.position < %(start)s"]:
+        if len(found) < count:
+            where = " AND ".join(["item.study_id = %(study)s", side, *conditions])
+            query = (
+                f"SELECT * FROM adjudication_item item WHERE {where} ORDER BY item.position LIMIT %(count)s"
+            )
+            found += Item.objects.raw(query, parameters | {"count": count - len(found)})
+    return found
+
+
+def _parameters(enrolment: Enrolment) -> dict[str, Any]:
+    return {
+        "study": enrolment.study_id,
+        "reader": enrolment.reader_id,
+        "adjudicator": enrolment.adjudicator,
+        "attempt": enrolment.attempt,
+        "blind_mode": enrolment.study.mode == Mode.BLIND,
+        "now": connection.ops.adapt_datetimefield_value(timezone.now()),
+    }

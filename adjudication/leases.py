@@ -17,7 +17,13 @@ PREFETCH_LIFETIME = timedelta(minutes=1)
 """For an item that is not on screen yet. The page renews it when it next asks."""
 MOST_OPEN = 3
 """One on screen, one fetched ahead, and one whose answer may still be undone."""
-MOST_LEFT_FOR_OTHERS = 10
+
+
+class _Outdated(Exception):
+    """The search went by something that is no longer so, and must be made again."""
+
+    def __init__(self, holding: Collection[str]) -> None:
+        self.holding = holding
 
 
 def next_lease(study: Study, reader: User, holding: Collection[str] = ()) -> Lease | None:
@@ -43,22 +49,29 @@ def serve(enrolment: Enrolment, holding: Collection[str]) -> Lease | None:
     """The search runs outside the lock. If another reader fills its item meanwhile, the next one passes it by."""
     while may_read(enrolment) and not enrolment.study.locked:
         in_training = training.is_due(enrolment)
-        item = _draw(enrolment, holding, in_training)
-        with transaction.atomic():
-            if not _admit(enrolment):
-                continue
-            begun = _begun(enrolment, in_training)
-            held = _renew([lease for lease in begun if lease.token in holding])
-            if not _may_hold(enrolment, held + 1, in_training):
-                return None
-            lifetime = PREFETCH_LIFETIME if held else LIFETIME
-            if lease := _resume(enrolment, begun, holding, lifetime):
-                return lease
-            if item is None:
-                return None
-            if lease := _begin(enrolment, item, lifetime):
-                return lease
+        item = _draw(enrolment, in_training, ahead=bool(holding))
+        try:
+            return _hand_over(enrolment, holding, item, in_training)
+        except _Outdated as outdated:
+            holding = outdated.holding
     return None
+
+
+@transaction.atomic
+def _hand_over(
+    enrolment: Enrolment, holding: Collection[str], item: Item | None, in_training: bool
+) -> Lease | None:
+    if not _admit(enrolment):
+        raise _Outdated(holding)
+    begun = _begun(enrolment, in_training)
+    held = _renew([lease for lease in begun if lease.token in holding])
+    if not _may_hold(enrolment, held + 1, in_training):
+        return None
+    lifetime = PREFETCH_LIFETIME if held else LIFETIME
+    lease = _resume(enrolment, begun, holding, lifetime) or (item and _begin(enrolment, item, lifetime))
+    if not lease and (item or (holding and not held)):
+        raise _Outdated(holding if held else ())
+    return lease
 
 
 def could_serve(enrolment: Enrolment) -> bool:
@@ -69,7 +82,7 @@ def could_serve(enrolment: Enrolment) -> bool:
     if not _may_hold(enrolment, 1, in_training):
         return False
     has_begun = any(_has_room(lease) for lease in _begun(enrolment, in_training))
-    return has_begun or _draw(enrolment, (), in_training) is not None
+    return has_begun or _draw(enrolment, in_training) is not None
 
 
 def _has_room(lease: Lease) -> bool:
@@ -90,19 +103,10 @@ def open_leases(enrolment: Enrolment) -> QuerySet[Lease]:
     return leases.filter(item__study=enrolment.study)
 
 
-def _draw(enrolment: Enrolment, holding: Collection[str], in_training: bool) -> Item | None:
+def _draw(enrolment: Enrolment, in_training: bool, *, ahead: bool = False) -> Item | None:
     if enrolment.adjudicator:
         return drawing.draw_dispute(enrolment)
-    if in_training:
-        return drawing.draw_training(enrolment)
-    is_prefetch = bool(holding) and open_leases(enrolment).filter(token__in=holding).exists()
-    return drawing.draw_item(enrolment, leaving=_colleagues_present(enrolment) if is_prefetch else 0)
-
-
-def _colleagues_present(enrolment: Enrolment) -> int:
-    """Nobody fetches ahead what a colleague could be reading now."""
-    present = blinding.team(enrolment.study).filter(asked__gt=timezone.now() - PREFETCH_LIFETIME)
-    return min(present.exclude(pk=enrolment.pk).count(), MOST_LEFT_FOR_OTHERS)
+    return drawing.draw_training(enrolment) if in_training else drawing.draw_item(enrolment, ahead=ahead)
 
 
 def _admit(enrolment: Enrolment) -> bool:
@@ -154,7 +158,7 @@ def _resume(
 
 def _begin(enrolment: Enrolment, item: Item, lifetime: timedelta) -> Lease | None:
     """None if the item has ceased to be free for this reader since the search."""
-    item.refresh_from_db(fields=["seats", "settled", "disputed"])
+    item = Item.objects.get(pk=item.pk)
     is_training = item.purpose == Purpose.TRAINING
     attempt = enrolment.attempt if is_training else 1
     seen = list(Lease.objects.filter(reader=enrolment.reader, source=item.source))

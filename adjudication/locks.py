@@ -4,6 +4,7 @@ SQLite has no row locks, but there a transaction excludes all other writers.
 """
 
 from django.contrib.auth.models import User
+from django.db import connection
 
 from adjudication.models import Study
 from adjudication.signals import study_locking
@@ -23,4 +24,5 @@ def lock_study(study: Study) -> None:
 
 def lock_reader(reader: User) -> None:
     """What a reader has seen spans studies."""
-    User.objects.select_for_update(no_key=True).values_list("pk").get(pk=reader.pk)
+    if connection.features.has_select_for_update:
+        User.objects.select_for_update(no_key=True).values_list("pk").get(pk=reader.pk)

@@ -34,14 +34,14 @@ def is_due(enrolment: Enrolment) -> bool:
     return enrolment.qualified is None and not enrolment.adjudicator and items_of(enrolment.study).exists()
 
 
-def remaining(enrolment: Enrolment) -> QuerySet[Item]:
+def _remaining(enrolment: Enrolment) -> QuerySet[Item]:
     done = blinding.leases_on_item(enrolment.reader).filter(blinding.DONE, attempt=enrolment.attempt)
     return items_of(enrolment.study).filter(~Exists(done))
 
 
 def progress(enrolment: Enrolment) -> Progress:
     total = items_of(enrolment.study).count()
-    return Progress(total - remaining(enrolment).count(), total)
+    return Progress(total - _remaining(enrolment).count(), total)
 
 
 def mark(enrolment: Enrolment) -> None:

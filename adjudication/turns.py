@@ -99,7 +99,7 @@ def _why_idle(enrolment: Enrolment, holding: Collection[str]) -> Status:
 def _may_get_more(enrolment: Enrolment) -> bool:
     """Settling an item may bring another of its source, which only a paired study can give to the same reader."""
     study = enrolment.study
-    if enrolment.adjudicator and drawing.disputes(enrolment).exists():
+    if enrolment.adjudicator and drawing.may_get_dispute(enrolment):
         return True
     if study.mode == Mode.PAIRED:
         return blinding.open_questions(study).exists()

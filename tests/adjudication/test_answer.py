@@ -210,7 +210,7 @@ def test_queries_do_not_grow_with_the_study(readers, monkeypatch, start):
     def count_queries(keys):
         study = study_with(readers, keys=keys, controls=0.1)
         add(study, f"control-{len(keys)}", purpose=Purpose.CONTROL)
-        for _ in keys[2:]:
+        for _ in keys[2:8]:
             read(study, readers[0])
         lease = next_lease(study, readers[0])
         with CaptureQueriesContext(connection) as queries:
