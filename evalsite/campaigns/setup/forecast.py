@@ -72,7 +72,9 @@ def _needs(spec: ValiditySpec, read_cases: int) -> Needs:
 def _guess(spec: ValiditySpec, cases: int, contested: int, seconds: int) -> Guess:
     drawn = min(spec.judged_cases or contested, contested)
     wanted = _needs(spec, drawn + min(spec.sampled_cases, cases))
-    width = expected_width(cases, contested, drawn, open_share=OPEN_SHARE)
+    width = expected_width(
+        cases, contested, drawn, open_share=math.ceil(round(OPEN_SHARE * drawn, 6)) / drawn
+    )
     return Guess(
         contested, wanted, _roughly(seconds * (wanted.least_reads + wanted.most_reads) / 2), 100 * width
     )

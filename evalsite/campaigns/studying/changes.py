@@ -12,6 +12,7 @@ from adjudication import events, managing
 from adjudication.models import Enrolment, Study
 from evalsite.campaigns import access
 from evalsite.campaigns.models import Campaign
+from evalsite.campaigns.studying.examples import revisable
 from evalsite.campaigns.studying.fetching import fetch_study, frame
 from evalsite.campaigns.studying.forms import EditionForm, ReasonForm
 from evalsite.campaigns.studying.standing import standing_of
@@ -78,12 +79,12 @@ def revise(request: HttpRequest, pk: int) -> HttpResponse:
     campaign, study = fetch_study(request, pk, access.EVALUATORS)
     wording = Wording(
         "Revise the instructions",
-        "This makes a new version, with the same examples. Each reader confirms it before their next item, and "
-        "every judgment keeps the version that it was given under.",
-        "Readers will see the new version before their next item.",
+        "This makes a new edition. Each reader confirms it before their next item, and "
+        "every judgment keeps the edition that it was given under.",
+        "Readers will see the new edition before their next item.",
     )
-    form = EditionForm(_posted(request), study.edition, needs_reason=events.was_ever_locked(study))
-    by = access.user_of(request)
+    by, is_amendment = access.user_of(request), events.was_ever_locked(study)
+    form = EditionForm(_posted(request), study.edition, revisable(campaign, by), needs_reason=is_amendment)
     return _ask(request, campaign, wording, form, lambda **typed: managing.revise(study, by, **typed))
 
 
@@ -128,7 +129,7 @@ def _ask(
             return redirect("campaigns:study", campaign.pk)
     warnings = [wording.warning, AMENDMENT * events.was_ever_locked(campaign.study)]
     context = {"wording": wording, "form": form, "warnings": list(filter(None, warnings))}
-    return render(request, "campaigns/studying/change.html", frame(request, campaign) | context)
+    return render(request, form.page, frame(request, campaign) | context)
 
 
 def _fetch_reader(request: HttpRequest, pk: int, number: int) -> tuple[Campaign, Study, Enrolment]:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -5,6 +6,8 @@ from django.http import QueryDict
 
 from adjudication.models import Edition
 from adjudication.remarks import MAX_COMMENT
+from evalsite.campaigns.setup.shelf import Spare
+from evalsite.campaigns.studying.examples import Revisable
 
 
 class Paragraphs(forms.CharField):
@@ -14,6 +17,8 @@ class Paragraphs(forms.CharField):
 
 
 class ReasonForm(forms.Form):
+    page = "campaigns/studying/change.html"
+
     reason = Paragraphs(
         max_length=MAX_COMMENT,
         widget=forms.Textarea({"rows": 2}),
@@ -28,6 +33,8 @@ class ReasonForm(forms.Form):
 
 
 class EditionForm(ReasonForm):
+    page = "campaigns/studying/revise.html"
+
     instructions = Paragraphs(widget=forms.Textarea({"rows": 7}))
     expertise = Paragraphs(
         label="Required expertise",
@@ -35,12 +42,35 @@ class EditionForm(ReasonForm):
         widget=forms.Textarea({"rows": 2}),
         help_text="Optional. Each reader must confirm it.",
     )
-    field_order = ["instructions", "expertise", "reason"]
 
-    def __init__(self, posted: QueryDict | None, current: Edition, *, needs_reason: bool) -> None:
+    def __init__(
+        self, posted: QueryDict | None, current: Edition, examples: list[Revisable], *, needs_reason: bool
+    ) -> None:
         super().__init__(posted, needs_reason=needs_reason)
+        self.examples = examples
         self.initial = {"instructions": current.instructions, "expertise": current.expertise}
+        for number, each in enumerate(examples):
+            label = f"Note for example {each.spare.index} ({each.spare.label})"
+            self.fields[f"note{number}"] = forms.CharField(
+                label=label, required=False, initial=each.example.note
+            )
+            self.fields[f"shown{number}"] = forms.BooleanField(
+                label="Show", required=False, initial=each.is_shown
+            )
 
-    def clean(self) -> None:
-        if all(self.cleaned_data.get(name) == text for name, text in self.initial.items()):
-            raise forms.ValidationError("This is the same as the version in force. Change it, or cancel.")
+    def example_fields(self) -> list[tuple[Spare, forms.BoundField, forms.BoundField]]:
+        return [(each.spare, self[f"note{n}"], self[f"shown{n}"]) for n, each in enumerate(self.examples)]
+
+    def clean(self) -> dict[str, Any]:
+        """The arguments of a revision."""
+        if not set(self.changed_data) - {"reason"}:
+            raise forms.ValidationError("This is the same as the edition in force. Change it, or cancel.")
+        typed = self.cleaned_data
+        examples = [
+            replace(each.example, note=typed.get(f"note{number}", ""))
+            for number, each in enumerate(self.examples)
+            if typed[f"shown{number}"]
+        ]
+        return {name: typed.get(name) for name in ("instructions", "expertise", "reason")} | {
+            "examples": examples
+        }

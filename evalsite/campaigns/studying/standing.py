@@ -62,10 +62,13 @@ class Standing:
     @property
     def tallies(self) -> list[Tally]:
         progress, undrawn = self.progress, self.awaiting[Awaits.DRAW] + self.awaiting[Awaits.UNDRAWN]
-        return [
-            Tally(self.settled, "Settled"),
+        unsettled = [
             Tally(self.open - progress.starved, "Open to readers"),
             Tally(progress.starved, "Short of readers"),
+        ]
+        return [
+            Tally(self.settled, "Settled"),
+            *([Tally(self.open, "Left unsettled")] if progress.locked else unsettled),
             Tally(progress.disputed, "Disputed"),
             *([Tally(undrawn, "Cases not drawn")] if undrawn else []),
         ]

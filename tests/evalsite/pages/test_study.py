@@ -2,7 +2,7 @@
 
 from django.urls import reverse
 
-from adjudication import adjudicating, answers, leases
+from adjudication import adjudicating, answers, events, leases
 from evalsite.campaigns import members
 from evalsite.campaigns.models import Role
 from tests.evalsite.pages.looking import unblinded, url, words
@@ -81,13 +81,26 @@ def test_only_someone_who_failed_the_training_takes_it_again(rotated, evaluator)
     assert rotated.study.enrolments.get().qualified is None
 
 
-def test_every_version_of_the_instructions_is_kept(rotated, evaluator):
+def test_every_edition_of_the_instructions_is_kept(rotated, evaluator):
     first = rotated.study.edition.instructions
     page = change(evaluator, rotated, "revise", instructions=f"One.\r\n{HOSTILE}", expertise=HOSTILE)
-    assert "Instructions, version 2" in words(page) and first in words(page) and HOSTILE not in page.text
+    assert "Instructions, edition 2" in words(page) and first in words(page) and HOSTILE not in page.text
     again = change(evaluator, rotated, "revise", instructions=f"One.\r\n{HOSTILE}", expertise=HOSTILE)
-    assert "same as the version in force" in words(again)
+    assert "same as the edition in force" in words(again)
     assert [each.instructions for each in rotated.study.editions.all()] == [first, f"One.\n{HOSTILE}"]
+
+
+def test_a_new_edition_may_drop_an_example_or_change_its_note(evaluator):
+    validity = {"examples": [{"case": 4, "note": HOSTILE}, {"case": 5}]}
+    campaign = campaigns.launch(
+        evaluator.user, campaigns.ROTATION_THREAT, data={"cases": "0:4"}, validity=validity
+    )
+    first = campaign.study.edition
+    form = {"instructions": first.instructions, "note0": HOSTILE, "shown0": "on", "shown1": "on"}
+    page = change(evaluator, campaign, "revise", **form)
+    assert "same as the edition in force" in words(page) and HOSTILE not in page.text
+    change(evaluator, campaign, "revise", instructions=first.instructions, note1="Faint", shown1="on")
+    assert campaign.study.edition.examples == [first.examples[1] | {"note": "Faint"}]
 
 
 def test_after_the_lock_every_change_is_an_amendment_with_a_reason(rotated, evaluator, reader):
@@ -120,7 +133,7 @@ def test_a_dispute_leads_to_an_adjudicator_and_their_reason_to_the_case(evaluato
     for user, choice in zip(readers.enlist(campaign, 2), (ACROSS, DOWN), strict=True):
         readers.read_all(campaign, [user], readers.script(choice))
     assert "disagreed on 2 items, and there is no adjudicator" in words(evaluator.get(url("study", campaign)))
-    assert "waits for an adjudicator" in words(evaluator.get(url("case", campaign, 0)))
+    assert "uncertain unless an adjudicator" in words(evaluator.get(url("case", campaign, 0)))
 
     clash = evaluator.post(url("add-member", campaign), {"username": "scripted0", "role": "adjudicator"})
     assert "cannot also be an adjudicator" in words(clash)
@@ -163,3 +176,11 @@ def test_cases_outside_the_sample_are_counted_and_explained(evaluator):
     assert "1Cases not drawn" in page and "Nobody can read" in page
     left_out = campaign.cases.get(state="contested", drawn=False)
     assert "was not drawn for judging" in words(evaluator.get(url("case", campaign, left_out.index)))
+
+
+def test_a_scripts_labels_are_never_called_judgments(rotated, auditor):
+    events.record(rotated.study, "import", None, human=False, rows=3, counted=0, saw_siblings=[])
+    events.record(rotated.study, "import", None, human=True, rows=2, counted=1, saw_siblings=["R2"])
+    page = words(auditor.get(url("study", rotated)))
+    assert "3 labels from a script or a model, which settle nothing" in page
+    assert "with 1 counted. R2 saw more than one item of a case" in page
