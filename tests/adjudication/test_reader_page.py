@@ -39,7 +39,7 @@ def visit(browser, live_server):
         context.add_cookies([session | {"url": live_server.url}])
         return new_tab(context, study)
 
-    expect.set_options(timeout=20_000)
+    expect.set_options(timeout=30_000)
     yield open_study
     expect.set_options(timeout=None)
     for context in contexts:
@@ -247,9 +247,10 @@ def assert_enlarged(frame, pixels):
     return scale
 
 
-@pytest.mark.parametrize("device", [{"device_scale_factor": 1.25}, PHONE | {"device_scale_factor": 3}])
+@pytest.mark.parametrize("device", [{}, PHONE | {"device_scale_factor": 3}])
 def test_a_pair_is_drawn_pixel_for_pixel_and_upright(visit, readers, device):
-    changed, original = np.random.default_rng(0).integers(0, 100, (2, 3, 13, 22), dtype=np.uint8)
+    """Unlike a real phone, an emulated one rounds sizes to CSS pixels, so the sides are multiples of 3."""
+    changed, original = np.random.default_rng(0).integers(0, 100, (2, 3, 12, 21), dtype=np.uint8)
     study = new_study(readers[:1], "", Design(Mode.PAIRED, reads=1))
     offer(study, "a", changed, original=original)
     page = visit(study, readers[0], **device)

@@ -21,6 +21,14 @@ def upload(page, model, images, labels=None, classes=()):
     page.get_by_role("button", name="Continue").click()
 
 
+def design_study(page, reads):
+    """With no controls, which come at random, each reader's items are known."""
+    page.get_by_role("button", name="Continue").click()
+    page.get_by_label("Readers for each item").fill(str(reads))
+    page.get_by_text("Expert settings").click()
+    page.get_by_label("Share of controls").fill("0")
+
+
 def launch_and_wait(page):
     page.get_by_role("button", name="Continue").click()
     page.get_by_role("button", name="Launch").click()
@@ -40,7 +48,16 @@ def invite_reader(page, visit, username):
 
 def start_judging(reader):
     reader.get_by_role("link", name="Start judging").click()
+    reader.get_by_role("button", name="Start", exact=True).click()
     expect(reader.locator("#reader")).to_have_attribute("data-state", "reading")
+
+
+def answer_both(reader, name):
+    start_judging(reader)
+    for _ in range(2):
+        expect(reader.locator("#reader")).to_have_attribute("data-state", "reading")
+        reader.get_by_role("button", name=name).click()
+    expect(reader.locator("#answered")).to_have_text("2 answered")
 
 
 def test_from_upload_through_three_readers_who_disagree_to_the_funnel(evaluator, visit, tmp_path):
@@ -55,6 +72,7 @@ def test_from_upload_through_three_readers_who_disagree_to_the_funnel(evaluator,
     for label, value in {"Degrees from": "0", "Degrees to": "90", "Steps": "4"}.items():
         page.get_by_role("textbox", name=label).fill(value)
     page.get_by_label("Cases", exact=True).fill("0, 2")
+    design_study(page, reads=2)
     launch_and_wait(page)
     expect(page.locator("#legend-contested")).to_contain_text("1 contested")
     expect(page.locator("#headline")).to_contain_text("at most 50%")
@@ -65,16 +83,12 @@ def test_from_upload_through_three_readers_who_disagree_to_the_funnel(evaluator,
     page.goto(result)
     assert first.request.get(result).status == 404
 
-    start_judging(first)
-    first.get_by_role("button", name="across").click()
-    start_judging(second)
-    second.get_by_role("button", name="down").click()
-    for reader in (first, second):
-        expect(reader.locator("#answered")).to_have_text("1 answered")
-    expect(page.locator("#study-count")).to_contain_text("0 of 1")
+    # The items are case 0's witness and the original of case 2, which the system gets wrong.
+    answer_both(first, "across")
+    answer_both(second, "down")
+    expect(page.locator("#study-count")).to_contain_text("0 of 2")
 
-    start_judging(third)
-    third.keyboard.press(third.get_by_role("button", name="across").locator("kbd").inner_text().lower())
+    answer_both(third, "across")
     expect(page.locator("#legend-broken")).to_contain_text("1 broken")
     expect(page.locator("#headline")).to_contain_text("exactly 0%")
     expect(page.get_by_text("There were 3 readers, and all were blind.")).to_be_visible()

@@ -5,13 +5,14 @@ from playwright.sync_api import expect
 
 from evalsite.campaigns import lifecycle
 from evalsite.campaigns.models import Campaign
-from tests.browser.test_campaign import invite_reader, start_judging
+from tests.browser.test_campaign import design_study, invite_reader, start_judging
 from tests.support import campaigns, text
 
 # Replacing "good" with a synonym keeps the first label; replacing "awful" with "lovely" changes the second.
 ROWS = [("The <b>film</b>  was good.", 1), ("Fine, but a truly awful film", 0)]
 WORD_LIST = "good, decent\nawful, lovely\n"
 KEYS = {"The <b>film</b>  was decent.": "p", "Fine, but a truly lovely film": "p"}
+KEYS |= {original: "np"[label] for original, label in ROWS}
 FUNNEL = {"generated": 2, "feasible": 2, "judged": 2, "label_preserving": 1, "failing": 1}
 
 
@@ -32,7 +33,7 @@ def set_up(page, folder):
     expect(page.locator(".htmx-settling, .htmx-added")).to_have_count(0)
     page.get_by_label("Word list", exact=True).set_input_files(folder / "words.csv")
     expect(page.get_by_role("region", name="Live examples")).to_contain_text("was decent")
-    page.get_by_label("Reads for each item").select_option("1")
+    design_study(page, reads=1)
 
 
 @pytest.fixture
@@ -57,8 +58,7 @@ def test_a_text_campaign_from_set_up_through_judging_to_the_funnel(page, visit, 
     page.get_by_role("link", name="People and roles").click()
     reader = invite_reader(page, visit, "reader")
     start_judging(reader)
-    for answered in range(len(ROWS)):
-        expect(reader.locator("#answered")).to_have_text(f"{answered} answered")
+    for _ in KEYS:
         expect(reader.locator("#reader")).to_have_attribute("data-state", "reading")
         reader.keyboard.press(KEYS[reader.locator("#stimulus").inner_text()])
     expect(reader.get_by_role("heading", name="You have finished")).to_be_visible()

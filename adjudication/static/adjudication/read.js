@@ -146,8 +146,8 @@ async function sendAtOnce(entry) {
   const reply = await outbox.send(entry);
   if (reply?.review) return review(reply.review);
   if (!reply?.feedback) return advance();
-  display.setState("feedback");
   display.showFeedback(reply.feedback);
+  openAfterSettling("feedback");
 }
 
 function undo() {

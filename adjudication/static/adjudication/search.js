@@ -40,7 +40,7 @@ export function attachSearch(box, list, hint, choose) {
     list.replaceChildren(...matches);
     list.scrollTop = 0;
     mark(query ? matches[0] : null);
-    const count = `${matches.length.toLocaleString("en")} of ${names.size.toLocaleString("en")} classes`;
+    const count = `${matches.length.toLocaleString("en")} found`;
     hint.textContent = !matches.length ? "No class has that in its name." : query ? `${count}. Enter takes the marked one.` : "";
   }
 
