@@ -19,7 +19,12 @@ def team(study: Study, *, adjudicators: bool = False) -> QuerySet[Enrolment]:
 
 def allows_repeats(study: Study) -> bool:
     """Whether a source may be shown twice: in paired mode, or to a lone reader, whose study could not end otherwise."""
-    return study.mode == Mode.PAIRED or (study.reads == 1 and team(study).count() == 1)
+    return study.mode == Mode.PAIRED or (study.reads == 1 and _has_lone_reader(study))
+
+
+def _has_lone_reader(study: Study) -> bool:
+    """A panel's participant is never one, since others may follow."""
+    return list(team(study).values_list("reader__outsider", flat=True)[:2]) == [None]
 
 
 def open_questions(study: Study) -> QuerySet[Item]:

@@ -7,7 +7,7 @@ from adjudication import leases, studies
 from adjudication.answers import record_answer, skip
 from adjudication.design import Mode
 from adjudication.leases import next_lease
-from adjudication.models import Lease
+from adjudication.models import Lease, Outsider
 from adjudication.signals import items_expected
 from adjudication.turns import Status, has_work, next_turn
 from tests.adjudication.reading import add, let_leases_lapse, read, study_with
@@ -190,3 +190,11 @@ def test_a_lone_readers_skip_does_not_stall_its_sibling(readers):
     add(study, "sibling", source="source-a")
     skip(next_lease(study, readers[0]))
     assert read(study, readers[0]).item.key == "sibling"
+
+
+def test_a_panels_first_participant_is_not_taken_for_a_lone_reader(readers):
+    study = study_with(readers[:1], reads=1)
+    Outsider.objects.create(user=readers[0], origin="panel", name="scripted")
+    add(study, "sibling", source="source-a")
+    read(study, readers[0])
+    assert next_turn(study, readers[0]).status == Status.SPOILED
