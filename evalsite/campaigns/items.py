@@ -13,7 +13,7 @@ from evalsite.artifacts import store
 from evalsite.campaigns import library, pictures
 from evalsite.campaigns.batching import batched
 from evalsite.campaigns.dossiers import Dossier
-from evalsite.campaigns.models import Campaign, Candidate, Case, DataFile
+from evalsite.campaigns.models import Campaign, Candidate, Case
 from solver import evidence
 from solver.datasets import Dataset
 from solver.encoding import Encoding, content_hash, to_levels
@@ -90,9 +90,8 @@ def cases_behind(keys: Iterable[str]) -> list[int]:
 
 
 def untouched(campaign: Campaign, case: Case) -> evidence.Case:
-    assert campaign.data_file, "a launched campaign has data"
-    pixels_id = campaign.data_file.pixel_array_id
-    original = _opened(campaign.data_file, pixels_id).cases([case.index])[0].original
+    pixels_id, dataset = _opened(campaign, campaign.protocol_sha256)
+    original = dataset.cases([case.index])[0].original
     if content_hash(original) != case.source:
         raise store.DamagedArtifact(pixels_id)
     return evidence.Case(case.index, case.label, original)
@@ -103,6 +102,7 @@ def stimulus_of(example: np.ndarray) -> np.ndarray | str:
 
 
 @lru_cache(maxsize=2)
-def _opened(data_file: DataFile, pixels_id: str) -> Dataset:
-    """Opening reads every label, which a reader's answer should not wait for."""
-    return library.open_data(data_file)
+def _opened(campaign: Campaign, protocol_sha256: str) -> tuple[str, Dataset]:
+    """The pixels' hash, and the data. Opening reads every label, which a reader's answer should not wait for."""
+    assert campaign.data_file, "a launched campaign has data"
+    return campaign.data_file.pixel_array_id, library.open_data(campaign.data_file)

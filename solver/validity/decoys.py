@@ -34,6 +34,7 @@ class Pattern:
 def decoy_for(protocol: Protocol, referee: Referee, spare: Case, patterns: Sequence[Pattern]) -> bytes | None:
     """The artifact of a feasible change to `spare` that the system withstands. None if none was found."""
     stream = stream_for(protocol.seed, spare.index, Purpose.READING, "decoy")
+    tried: Iterator[Candidate]
     if isinstance(referee.threat, Semantic | Provable):
         changes = (_taking_after(each, referee.threat, spare, stream) for each in _to_try(patterns, stream))
         tried = (referee.submit(spare, *change) for change in changes)

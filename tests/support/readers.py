@@ -1,6 +1,10 @@
 """Scripted readers, who answer by what an item is. No person's judgment comes from here."""
 
+import io
+
+import numpy as np
 from django.contrib.auth.models import User
+from PIL import Image
 
 from adjudication import answers, leases
 from evalsite.campaigns import members
@@ -22,6 +26,11 @@ def subject_of(item):
     if item.key.startswith(Case.KEY_PREFIX):
         return Case.objects.get(pk=item.key.removeprefix(Case.KEY_PREFIX))
     return Candidate.objects.get(pk=item.key) if item.key.isdecimal() else None
+
+
+def grey_levels(stimulus):
+    """[H, W], as readers get a grey picture."""
+    return np.asarray(Image.open(io.BytesIO(stimulus.content)).convert("L")).astype(int)
 
 
 def script(candidates=LABEL, originals=LABEL, by_key=None):

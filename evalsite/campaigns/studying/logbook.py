@@ -1,13 +1,13 @@
 """What a study adds to its campaign's hash-chained log. Readers appear there only under their pseudonyms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from adjudication import studies
 from adjudication.choices import UNUSABLE, Choice
-from adjudication.models import Event, Judgment, Study
+from adjudication.models import Enrolment, Event, Judgment, Study
 from evalsite.audit import log
 from evalsite.campaigns import items
+from evalsite.campaigns.batching import batched
 from evalsite.campaigns.dossiers import Dossier
 from evalsite.campaigns.models import Campaign, Role
 from solver.protocol import document_hash
@@ -33,10 +33,7 @@ def log_verdicts(campaign: Campaign, dossiers: list[Dossier], keys: set[str]) ->
     own = [
         (each, key, sha256) for each in dossiers for key, sha256 in items.of_case(each).items() if key in keys
     ]
-    judgments = studies.judgments(campaign.study, [key for _, key, _ in own])
-    pseudonyms = _pseudonyms(
-        campaign.study, {each.reader_id for found in judgments.values() for each in found}
-    )
+    judgments = committed_judgments(campaign.study, [key for _, key, _ in own])
     for dossier, key, sha256 in own:
         log.append(
             campaign.pk,
@@ -47,18 +44,22 @@ def log_verdicts(campaign: Campaign, dossiers: list[Dossier], keys: set[str]) ->
             settled=_settled(dossier.testimony.resolutions, key),
             state=dossier.case.state,
             judgments=len(judgments[key]),
-            judgments_sha256=judgments_hash(judgments[key], pseudonyms),
+            judgments_sha256=document_hash(judgments[key]),
         )
 
 
-def judgments_hash(judgments: Sequence[Judgment], pseudonyms: Mapping[int, str]) -> str:
-    """Of an item's judgments, oldest first, whether they count or not. `pseudonyms` goes by user id."""
-    return document_hash(
-        [
-            {"reader": pseudonyms[each.reader_id]} | {name: getattr(each, name) for name in COMMITTED}
-            for each in judgments
-        ]
-    )
+def committed_judgments(study: Study, keys: list[str]) -> dict[str, list[dict[str, Any]]]:
+    """What a verdict's hash covers: each item's judgments, oldest first, whether they count or not."""
+    found: dict[str, list[dict[str, Any]]] = {key: [] for key in keys}
+    for batch in batched(keys):
+        rows = Judgment.objects.filter(
+            item__study=study, item__key__in=batch, reader__enrolments__study=study
+        )
+        columns = rows.order_by("pk").values_list("item__key", "reader__enrolments__number", *COMMITTED)
+        for key, number, *values in columns:
+            reader = Enrolment(number=number).pseudonym
+            found[key].append({"reader": reader} | dict(zip(COMMITTED, values, strict=True)))
+    return found
 
 
 def log_event(study: Study, event: Event, **_: Any) -> None:
@@ -66,15 +67,11 @@ def log_event(study: Study, event: Event, **_: Any) -> None:
     if (campaign := Campaign.lock_of_study(study)) is None:
         return
     facts: dict[str, Any] = {"reason": event.reason, "amendment": event.amendment, "details": event.facts}
-    pseudonym = _pseudonyms(study, {event.by_id}).get(event.by_id) if event.by_id else None
-    if pseudonym and not campaign.memberships.filter(user=event.by_id, role=Role.EVALUATOR).exists():
-        log.append(campaign.pk, f"study-{event.kind}", None, reader=pseudonym, **facts)
+    enrolment = study.enrolments.filter(reader=event.by).first() if event.by else None
+    if enrolment and not campaign.memberships.filter(user=event.by, role=Role.EVALUATOR).exists():
+        log.append(campaign.pk, f"study-{event.kind}", None, reader=enrolment.pseudonym, **facts)
     else:
         log.append(campaign.pk, f"study-{event.kind}", event.by, **facts)
-
-
-def _pseudonyms(study: Study, user_ids: set[int]) -> dict[int, str]:
-    return {each.reader_id: each.pseudonym for each in study.enrolments.filter(reader__in=user_ids)}
 
 
 def _settled(resolutions: Mapping[str, Choice], key: str) -> int | str:

@@ -1,11 +1,8 @@
 """Examples, training items and controls, and the picture that readers see of a float32 witness."""
 
-import io
 import json
 
-import numpy as np
 import pytest
-from PIL import Image
 
 from evalsite.campaigns import drafts, library, lifecycle
 from evalsite.campaigns.models import Candidate
@@ -16,6 +13,7 @@ from solver.evidence import Case
 from tests.support import campaigns as bars
 from tests.support import text
 from tests.support.campaigns import ACROSS, DOWN, MIDDLE
+from tests.support.readers import grey_levels
 
 # The last is a copy of the first.
 DATA = [(number % 2, 1 - number / 50, number % 2) for number in range(20)] + [(ACROSS, 1.0, ACROSS)]
@@ -42,7 +40,7 @@ def controls_of(campaign):
 
 def lead_of(item, label):
     """How far the bars' model puts the label ahead, on the picture that readers get."""
-    image = np.asarray(Image.open(io.BytesIO(item.stimulus.content))).astype(int)
+    image = grey_levels(item.stimulus)
     return (image[MIDDLE].sum() - image[:, MIDDLE].sum()) * (1 if label == ACROSS else -1)
 
 
@@ -114,9 +112,7 @@ def test_a_decoy_in_a_ball_is_as_noisy_as_a_witness(admin_user):
     campaign = finished(admin_user, design, bars.LINF_THREAT, examples, {"methods": ["verify"]}, held_out="0")
     decoy = controls_of(campaign).get(expected=None)
     direction, brightness, label = DATA[SOURCES.index(decoy.source)]
-    change = np.asarray(Image.open(io.BytesIO(decoy.stimulus.content))) - bars.bar(direction, brightness)[
-        0
-    ].astype(int)
+    change = grey_levels(decoy.stimulus) - bars.bar(direction, brightness)[0]
     assert 25 <= abs(change).max() <= 26 and lead_of(decoy, label) > 0
     assert Candidate.objects.get(failing=True).fails_as_shown is True
 

@@ -1,11 +1,12 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from adjudication.append_only import AppendOnlyError
-from evalsite.campaigns import lifecycle
+from evalsite.campaigns import dossiers, lifecycle, reading_order
 from evalsite.campaigns.amending import regeneration
-from evalsite.campaigns.models import Frame
+from evalsite.campaigns.models import Candidate, Frame
 from evalsite.campaigns.work import leases, runner
 from solver.protocol import document_hash
 from solver.validity.drawing import draw_cases
@@ -79,3 +80,12 @@ def test_every_sample_is_as_likely_as_any_other():
     assert draw_cases([9, 2, 7], 5, 0) == [2, 7, 9] and draw_cases([9, 2, 7], 2, 1) == draw_cases(
         [2, 7, 9], 2, 1
     )
+
+
+def test_a_milder_witness_that_comes_later_waits_behind_the_frozen_ones(run):
+    campaign = run(cases=CASES[:1], validity=DESIGN, search=GRID | {"keep": 2})
+    (dossier,) = dossiers.gather(campaign, [campaign.cases.get()])
+    first, second = reading_order.queue_of(dossier)
+    late = replace(dossier.stored[0], candidate=Candidate(pk=0, feasible=True, failing=True, distance=0))
+    queue = reading_order.queue_of(replace(dossier, stored=[*dossier.stored, late]))
+    assert first.distance < second.distance and queue == [first, second, late.candidate]

@@ -1,12 +1,9 @@
 """A witness, then its original, then the next witness: on a bar that fails at 60 and at 90 degrees."""
 
-import io
-
 import numpy as np
 import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
-from PIL import Image
 
 from adjudication import adjudicating, answers, leases, managing, studies
 from adjudication.choices import UNUSABLE
@@ -15,9 +12,10 @@ from evalsite.campaigns import members, reading
 from evalsite.campaigns.expected import expected_accuracy
 from evalsite.campaigns.models import Role
 from evalsite.campaigns.studying import logbook
+from solver.protocol import document_hash
 from tests.support import campaigns as bars
 from tests.support.campaigns import ACROSS, BLANK, DOWN
-from tests.support.readers import enlist, read_all, read_one, script, subject_of
+from tests.support.readers import enlist, grey_levels, read_all, read_one, script, subject_of
 
 GRID = {"methods": ["grid"], "sample": 0}
 
@@ -33,10 +31,6 @@ def give(campaign, *choices):
         (reader,) = enlist(campaign, 1, f"fresh{campaign.study.enrolments.count()}-")
         assert read_one(campaign, reader, choice)
     return campaign.cases.get()
-
-
-def pixels(stimulus):
-    return np.asarray(Image.open(io.BytesIO(stimulus.content)))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +71,7 @@ def test_the_original_goes_to_other_readers_exactly_as_it_is(turned):
     read_all(campaign, first, script(candidates=DOWN))
     original = campaign.study.items.get(settled=False)
     assert subject_of(original) == campaign.cases.get() and not original.judgments.exists()
-    assert np.array_equal(pixels(original.stimulus), bars.bar(ACROSS, 1.0)[0])
+    assert np.array_equal(grey_levels(original.stimulus), bars.bar(ACROSS, 1.0)[0])
 
 
 def test_in_paired_mode_two_people_settle_everything(turned):
@@ -85,7 +79,7 @@ def test_in_paired_mode_two_people_settle_everything(turned):
     read_all(campaign, enlist(campaign, 2), script(candidates=DOWN))
     assert (campaign.cases.get().state, campaign.study.items.count()) == ("unbroken", 3)
     for item in campaign.study.items.all():
-        assert np.array_equal(pixels(item.reference), bars.bar(ACROSS, 1.0)[0])
+        assert np.array_equal(grey_levels(item.reference), bars.bar(ACROSS, 1.0)[0])
 
 
 def test_a_lone_reader_can_finish_and_only_their_first_sight_is_blind(turned, read):
@@ -130,12 +124,11 @@ def test_the_log_commits_to_each_judgment_and_names_no_reader(turned):
     campaign = turned(reads=2)
     give(campaign, DOWN, DOWN)
     facts = campaign.log.get(event="verdict").facts
-    names = {each.reader_id: each.pseudonym for each in campaign.study.enrolments.all()}
-    given = list(Judgment.objects.order_by("pk"))
+    rows = list(Judgment.objects.order_by("pk").values(*logbook.COMMITTED))
+    given = [rows[0] | {"reader": "R2"}, rows[1] | {"reader": "R3"}]
     assert (facts["settled"], facts["judgments"]) == (DOWN, 2)
-    assert facts["judgments_sha256"] == logbook.judgments_hash(given, names)
-    given[1].answer = ACROSS
-    assert facts["judgments_sha256"] != logbook.judgments_hash(given, names)
+    assert facts["judgments_sha256"] == document_hash(given)
+    assert facts["judgments_sha256"] != document_hash([given[0], given[1] | {"answer": ACROSS}])
     assert "fresh" not in str(list(campaign.log.values_list("actor", "facts")))
 
 
