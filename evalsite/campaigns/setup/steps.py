@@ -64,8 +64,8 @@ def steps_of(draft: Campaign | None, reached: Step) -> list[Step]:
 
 def entries(step: Step) -> list[Entry]:
     """The generated fields of a step. Between them, the steps hold every key but the files and the format."""
-    sections = {"system.": SystemSpec, "data.": DataSpec, "": Protocol, "validity.": ValiditySpec}
-    every = [entry for prefix, record in sections.items() for entry in entries_of(record, prefix)]
+    every = [*entries_of(SystemSpec, "system."), *entries_of(DataSpec, "data."), *entries_of(Protocol)]
+    every += entries_of(ValiditySpec, "validity.")
     left_out = ("format", "file_hashes", "system", "data", *FILE_PLACES, *oracles.PLACES)
     return [entry for entry in every if entry.place not in left_out and step_of(entry.place) is step]
 

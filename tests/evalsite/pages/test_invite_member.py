@@ -29,3 +29,11 @@ def test_only_an_administrator_invites(running, evaluator, auditor, reader, outs
     for client in (evaluator, auditor, reader, outsider):
         assert client.post(url("invite", running), FORM).status_code == 404
     assert not Invitation.objects.exists()
+
+
+def test_a_link_can_make_an_adjudicator(rotated, administrator):
+    response = administrator.post(url("invite", rotated), {"invite-role": "adjudicator"})
+    token = re.search(r'value="http://testserver/join/([^/]+)/"', response.text)[1]
+    newcomer = User(username="the-newcomer")
+    assert invitations.accept(invitations.find(token), newcomer)
+    assert rotated.study.enrolments.get(reader=newcomer).adjudicator

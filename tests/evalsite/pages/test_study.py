@@ -58,7 +58,8 @@ def test_only_evaluators_change_a_study_and_auditors_see_pseudonyms(
 
 
 def test_an_exclusion_needs_a_reason_and_can_be_undone(rotated, evaluator, reader):
-    readers.read_all(rotated, [reader.user, *readers.enlist(rotated, 1)])
+    for user in (reader.user, *readers.enlist(rotated, 1)):  # the failures, and then the originals
+        readers.read_all(rotated, [user])
     assert "Reading is complete: 4 of 4 items settled" in words(evaluator.get(url("study", rotated)))
     assert "Give a reason" in words(change(evaluator, rotated, "exclude", reason=" "))
     assert states(rotated) == ["broken", "broken"]
@@ -148,7 +149,9 @@ def test_a_dispute_leads_to_an_adjudicator_and_their_reason_to_the_case(evaluato
     case = readers.subject_of(lease.item).case
     adjudicating.resolve(lease, case.label, HOSTILE)
     page = evaluator.get(url("case", campaign, case.index))
-    assert "by the adjudicator R3" in words(page) and "not a vote" in words(page)
+    assert f"{campaigns.CLASSES[case.label]}, by the adjudicator R3" in words(page) and "not a vote" in words(
+        page
+    )
     assert HOSTILE in words(page) and HOSTILE not in page.text
 
 

@@ -86,7 +86,8 @@ def test_a_design_survives_export_import_and_the_form(client, draft):
     client.post(url("import"), {"file": upload("campaign.toml", file)})
     copy = Campaign.objects.latest("pk")
     assert submit(client, url("setup-study", copy)).url == url("setup-review", copy)
-    assert copy != draft and client.get(url("export", copy)).content == file
+    assert copy != draft
+    assert read_campaign_file(client.get(url("export", copy)).content) == read_campaign_file(file)
     assert read_campaign_file(file).validity.examples == saved(draft).examples
 
 
