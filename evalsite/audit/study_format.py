@@ -89,7 +89,8 @@ def read_evidence(bundle: Path) -> Evidence:
         raise InputError(
             f"{folder}: study.json or frame.json is damaged ({error}). Export the bundle again."
         ) from None
-    return Evidence(*settings, **{table.name: list(_rows(folder, table)) for table in TABLES})
+    tables: dict[str, Any] = {table.name: list(_rows(folder, table)) for table in TABLES}
+    return Evidence(*settings, **tables)
 
 
 def _json(path: Path) -> Any:

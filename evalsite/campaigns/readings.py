@@ -1,9 +1,12 @@
 """From people's settled choices to readings. It needs no database, so an audit can repeat it."""
 
+from functools import cache
+
 from adjudication.choices import UNUSABLE, Choice
 from solver.validity.reading import Reading
 
 
+@cache
 def reading_of(choice: Choice) -> Reading:
     return Reading(choice if isinstance(choice, int) else None, choice is UNUSABLE)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
@@ -41,20 +42,9 @@ class Conduct:
 
 
 def conduct_of(campaign: Campaign, study: Study) -> Conduct:
-    here = Q(blind=False, elsewhere=False)
-    reading = _counting(study).aggregate(
-        reads=Count("pk"),
-        readers=Count("reader", distinct=True),
-        not_blind=Count("pk", filter=here),
-        not_blind_readers=Count("reader", distinct=True, filter=here),
-        elsewhere_reads=Count("pk", filter=Q(elsewhere=True)),
-        elsewhere_readers=Count("reader", distinct=True, filter=Q(elsewhere=True)),
-        control_reads=Count("pk", filter=Q(item__purpose=Purpose.CONTROL, item__expected__isnull=False)),
-        editions_read_under=Count("edition", distinct=True),
-    )
+    version = study.token, Judgment.objects.filter(item__study=study).count(), study.events.count()
     return Conduct(
-        elsewhere=reading.pop("elsewhere_reads"),
-        **reading,
+        **_of_judgments(study, version),
         not_human_imports=study.imports.filter(human=False).count(),
         excluded=study.enrolments.filter(excluded=True).count(),
         amendments=study.events.filter(amendment=True).count(),
@@ -63,7 +53,6 @@ def conduct_of(campaign: Campaign, study: Study) -> Conduct:
         doubted_originals=campaign.cases.filter(read_as__in=DOUBTED).count(),
         misread=campaign.cases.filter(awaits=Awaits.MISREAD).count(),
         pictures_not_failing=_pictures_not_failing(campaign),
-        alpha=_alpha(study, (study.token, reading["reads"], study.events.count())),
     )
 
 
@@ -80,8 +69,23 @@ def _pictures_not_failing(campaign: Campaign) -> int:
 
 
 @lru_cache(maxsize=32)
-def _alpha(study: Study, version: tuple[str, int, int]) -> Alpha:
+def _of_judgments(study: Study, version: tuple[str, int, int]) -> dict[str, Any]:
     """Judgments and events are only ever added, so their numbers tell whether this is still true."""
+    here = Q(blind=False, elsewhere=False)
+    reading = _counting(study).aggregate(
+        reads=Count("pk"),
+        readers=Count("reader", distinct=True),
+        not_blind=Count("pk", filter=here),
+        not_blind_readers=Count("reader", distinct=True, filter=here),
+        elsewhere_reads=Count("pk", filter=Q(elsewhere=True)),
+        elsewhere_readers=Count("reader", distinct=True, filter=Q(elsewhere=True)),
+        control_reads=Count("pk", filter=Q(item__purpose=Purpose.CONTROL, item__expected__isnull=False)),
+        editions_read_under=Count("edition", distinct=True),
+    )
+    return {"elsewhere": reading.pop("elsewhere_reads"), **reading, "alpha": _alpha(study)}
+
+
+def _alpha(study: Study) -> Alpha:
     first = _counting(study).filter(item__purpose=Purpose.QUESTION, round=Round.FIRST)
     rows = first.values_list("item", "reader", "answer", "unusable")
     return agreement(

@@ -44,7 +44,9 @@ class Outcomes:
         return self._after(self._failing, lambda _: None, imported_labels=False).accuracy
 
     def under(self, variant: Variant) -> Outcome:
-        fresh = {item: found and reading_of(found.choice) for item, found in variant.settlements.items()}
+        fresh = {
+            item: reading_of(found.choice) if found else None for item, found in variant.settlements.items()
+        }
         changed = (item for item, reading in fresh.items() if reading != self._readings.get(item))
         touched = {self._case_of[item] for item in changed if item in self._case_of}
         return self._after(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import cast
 
 from adjudication.agreement import dawid_skene
@@ -13,6 +14,8 @@ from adjudication.settling import Basis, Settlement, settle
 from evalsite.campaigns.studying.findings.evidence import Evidence, JudgmentRow
 
 Test = Callable[[JudgmentRow], bool]
+_settle = lru_cache(maxsize=65_536)(settle)
+"""Most items have the same few patterns of votes."""
 
 
 class Kind(StrEnum):
@@ -62,11 +65,11 @@ def _by_votes(
 
 
 def _unanimous(answers: Sequence[Choice], reads: int) -> Settlement | None:
-    return settle(answers, reads, Rule.UNANIMITY)
+    return _settle(tuple(answers), reads, Rule.UNANIMITY)
 
 
 def _by_majority(answers: Sequence[Choice], reads: int) -> Settlement | None:
-    return settle(answers, max(reads, len(answers)), Rule.MAJORITY)
+    return _settle(tuple(answers), max(reads, len(answers)), Rule.MAJORITY)
 
 
 def _most_likely(counting: dict[str, list[JudgmentRow]], design: Design) -> dict[str, Settlement | None]:
@@ -119,7 +122,10 @@ def _without(evidence: Evidence, item: str, votes: list[JudgmentRow], dropped: T
     if not answers:
         return None
     reads = max(len(answers), evidence.design.reads - (len(votes) - len(answers)))
-    settlement, ruling = settle(answers, reads, evidence.design.rule), evidence.rulings_in_force.get(item)
+    settlement, ruling = (
+        _settle(tuple(answers), reads, evidence.design.rule),
+        evidence.rulings_in_force.get(item),
+    )
     if ruling is None or dropped(ruling):
         return settlement
     return _or_ruling(settlement, ruling)
@@ -130,7 +136,7 @@ def _with_excluded(evidence: Evidence) -> dict[str, Settlement | None]:
     design, settlements = evidence.design, {}
     for item in {read.item for read in evidence.judgments if read.reader in evidence.excluded}:
         if votes := evidence.votes.get(item):
-            settlement = settle([vote.choice for vote in votes], design.reads, design.rule)
+            settlement = _settle(tuple(vote.choice for vote in votes), design.reads, design.rule)
             ruling = evidence.rulings.get(item)
             settlements[item] = _or_ruling(settlement, ruling) if ruling else settlement
     return settlements
