@@ -1,7 +1,6 @@
 """The pages in a real browser. `violations` is called in every state that they can be in."""
 
 import io
-import json
 
 import numpy as np
 import pytest
@@ -16,6 +15,7 @@ from adjudication.choices import UNUSABLE
 from adjudication.design import Design, Mode, Rule
 from adjudication.leases import next_lease
 from adjudication.models import Judgment, Lease, Medium, Purpose, Resolution
+from adjudication.outside import panels
 from tests.adjudication.test_routes import PICTURE, answer, new_study, offer, signed_in
 from tests.support.accessibility import violations
 
@@ -80,7 +80,8 @@ def tab_to(page, control):
 
 
 def save_now(page):
-    page.get_by_role("button", name="Save now").click()
+    """It does not wait for the button, which a slow machine may already have put away."""
+    page.locator("#save").dispatch_event("click")
 
 
 def expect_heading(page, name):
@@ -357,14 +358,24 @@ def test_each_reason_to_stop_has_its_own_words_and_is_accessible(visit, readers)
     managing.lock(study, readers[3])
     page.reload()
     expect_heading(page, "This study has ended")
-
-    completion = {"code": "C0DE", "returnUrl": "/back"}
-    turn = json.dumps({"status": "finished", "answered": 1, "edition": 1, "completion": completion})
-    page.route("**/next/", lambda route: route.fulfill(body=turn))
-    page.reload()
-    expect(page.get_by_text("C0DE")).to_be_visible()
-    expect(page.get_by_role("link", name="Return to your panel")).to_have_attribute("href", "/back")
     page.evaluate(
         "for (const part of document.querySelectorAll('.empty, [data-problem], #undo')) part.hidden = false"
     )
     assert violations(page) == []
+
+
+def test_a_panels_participant_gets_their_code_only_once_their_last_answer_is_saved(visit, readers):
+    study = new_study([], "a")
+    panel = panels.set_terms(study, panels.Terms("C0DE"), readers[0])
+    page = visit(study, readers[0])
+    page.context.clear_cookies()
+    page.goto(reverse("panel", args=[panel.secret]) + "?PROLIFIC_PID=5f0c0ffee5f0c0ffee5f0c0f")
+    page.get_by_role("button").click()
+    page.get_by_role("button", name="Start", exact=True).click()
+    press(page, "c")
+    expect_heading(page, "Saving your answer")
+    assert "C0DE" not in page.content()
+    expect(page.get_by_text("C0DE")).to_be_visible()
+    expect(page.get_by_role("link")).to_have_text(["Skip to content", "Return to your panel"])
+    assert page.get_by_text("Return to your panel").get_attribute("href").endswith("?cc=C0DE")
+    assert answers() == [0] and violations(page) == []
