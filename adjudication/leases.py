@@ -68,7 +68,9 @@ def _hand_over(
     if not _may_hold(enrolment, held + 1, in_training):
         return None
     lifetime = PREFETCH_LIFETIME if held else LIFETIME
-    lease = _resume(enrolment, begun, holding, lifetime) or (item and _begin(enrolment, item, lifetime))
+    lease = _resume(enrolment, begun, holding, lifetime)
+    if item and not lease:
+        lease = _begin(enrolment, item, lifetime)
     if not lease and (item or (holding and not held)):
         raise _Outdated(holding if held else ())
     return lease

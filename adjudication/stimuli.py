@@ -25,10 +25,8 @@ def store(shown: np.ndarray | str, medium: str) -> Stimulus:
     if isinstance(shown, str) != (medium == Medium.TEXT):
         raise ValueError(f"Every item of this study must be of its medium: {medium}.")
     content = encode(shown)
-    stimulus, _ = Stimulus.objects.get_or_create(
-        sha256=hashlib.sha256(content).hexdigest(), defaults={"content": content}
-    )
-    return stimulus
+    stimulus = Stimulus(hashlib.sha256(content).hexdigest(), content)
+    return Stimulus.objects.bulk_create([stimulus], ignore_conflicts=True)[0]
 
 
 def _encode_text(text: str) -> bytes:

@@ -37,7 +37,7 @@ def contested_campaign(cases: int) -> Campaign:
     campaign = lifecycle.launch(drafts.create_draft(document, model, data, None), None)
     runner.drain(identity.worker_name())
     campaign.refresh_from_db()
-    originals = library.open_data(data).cases(range(cases))
+    originals = library.open_data(data).cases(list(range(cases)))
     _multiply(campaign, [content_hash(each.original) for each in originals])
     return campaign
 

@@ -84,6 +84,8 @@ def _fill_in_reads(study: Study, reader: User, items: QuerySet[Item]) -> None:
 
 def _read(study: Study, reader: User, answers: int) -> list[Cost]:
     """As the page does: with the next item already fetched, it sends an answer and fetches one more."""
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("ANALYZE")  # as it would have by itself, had the rows come one by one
     client = Client(headers={"host": "localhost"})
     client.force_login(reader)
     gc.collect()  # of the rows that setting the stage made
