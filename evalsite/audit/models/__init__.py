@@ -1,0 +1,3 @@
+from evalsite.audit.models.log import LogEntry
+
+__all__ = ["LogEntry"]
