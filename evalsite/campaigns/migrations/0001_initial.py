@@ -319,6 +319,17 @@ class Migration(migrations.Migration):
                 to="campaigns.amendment",
             ),
         ),
+        migrations.AddField(
+            model_name="attempt",
+            name="certificate",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="artifacts.artifact",
+            ),
+        ),
         migrations.CreateModel(
             name="Campaign",
             fields=[
