@@ -1,9 +1,10 @@
 """What an evaluation finds out about a case."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -155,7 +156,9 @@ class Attempt:
     bound: float | None = None
     """A proved lower bound on the label's lead over every other class."""
     solver_attested: bool = False
-    """Whether a proof rests only on HiGHS's status."""
+    """Whether a proof, or `objective_bound`, rests only on HiGHS's status."""
+    certificate: bytes | None = None
+    """What the plain checker needs to recheck a proof. Every proof has one, or else is `solver_attested`."""
     reason: str = ""
 
     # Only the complete method fills these in.
@@ -172,6 +175,20 @@ class Attempt:
     @property
     def validation(self) -> Cost:
         return sum((candidate.cost for candidate in self.candidates), self.unsaved_validation)
+
+
+class Proof(Protocol):
+    @property
+    def solver_attested(self) -> bool: ...
+
+
+AnyProof = TypeVar("AnyProof", bound=Proof)
+
+
+def counted_proof(proofs: Sequence[AnyProof]) -> AnyProof | None:
+    """Of a case's proofs, oldest first, the one that it rests on: the last that can be rechecked, or else the last."""
+    preferred = [proof for proof in proofs if not proof.solver_attested] or proofs
+    return preferred[-1] if preferred else None
 
 
 def finite(number: float) -> float | None:

@@ -66,7 +66,6 @@ def _chosen(dossier: Dossier) -> Candidate | None:
 
 def _derive(dossier: Dossier, amended: bool) -> None:
     case, state = dossier.case, dossier.state
-    proofs = dossier.ending_in(Outcome.PROVED)
     standing = dossier.judged(Validity.VALID) or dossier.judged(Validity.UNCERTAIN, Validity.UNJUDGED)
     case.state = state.value
     # Only a finished campaign can be amended, so the frozen part is finished even while an amendment runs.
@@ -78,7 +77,7 @@ def _derive(dossier: Dossier, amended: bool) -> None:
     case.witness = standing[0] if standing else None
     case.chosen = _chosen(dossier)
     case.basis = _basis(dossier, state)
-    case.solver_attested = bool(proofs) and all(proof.solver_attested for proof in proofs)
+    case.solver_attested = dossier.proof is not None and dossier.proof.solver_attested
 
 
 def _note_validity(campaign: Campaign, dossier: Dossier) -> None:
@@ -95,8 +94,8 @@ def _basis(dossier: Dossier, state: State) -> str:
     match state:
         case State.CLEAN_FAILURE:
             return "clean run"
-        case State.CERTIFIED:
-            return dossier.ending_in(Outcome.PROVED)[-1].method
+        case State.CERTIFIED if dossier.proof:
+            return dossier.proof.method
         case State.BROKEN | State.CONTESTED:
             return _finder(dossier).method
         case State.CONFLICT:

@@ -7,7 +7,7 @@ from functools import cached_property
 from evalsite.campaigns import verdicts
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Job, JobKind
 from evalsite.campaigns.verdicts import Rated, Testimony
-from solver.evidence import IMPORTED, Outcome
+from solver.evidence import IMPORTED, Outcome, counted_proof
 from solver.questions import Objective
 from solver.states import State, Tally, Validity, derive_state
 from solver.validity.reading import Reading
@@ -52,6 +52,10 @@ class Dossier:
         latest = [each for each in work if each.job_id == work[-1].job_id]
         deciding = [each for each in latest if not each.baseline] or latest
         return next((each for each in deciding if each.outcome == Outcome.ERROR), None)
+
+    @property
+    def proof(self) -> Attempt | None:
+        return counted_proof(self.ending_in(Outcome.PROVED))
 
     def ending_in(self, outcome: Outcome) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.outcome == outcome]

@@ -128,6 +128,7 @@ class Attempt(AppendOnly):
     details = models.JSONField()
     bound = models.FloatField(null=True)
     solver_attested = models.BooleanField()
+    certificate = models.ForeignKey(Artifact, models.PROTECT, null=True, related_name="+", db_index=False)
     reason = models.TextField(blank=True)
     objective = models.CharField(max_length=20, blank=True)
     status = models.CharField(max_length=40, blank=True)

@@ -20,16 +20,8 @@ def record(job: Job, results: list[Findings], seconds: float) -> bool:
     """Store the results with the states that follow, all or nothing. False if the lease was no longer held."""
     if sorted(findings.index for findings in results) != sorted(job.indexes):
         raise ValueError("The work did not give exactly one result for each case of its job.")
-    contents = [
-        candidate.content
-        for findings in results
-        for attempt in findings.attempts
-        for candidate in attempt.candidates
-    ]
     # Files are written first, so that the database is not locked while they reach the disk.
-    hashes = {
-        content: artifact.pk for content, artifact in zip(contents, store.put_all(contents), strict=True)
-    }
+    hashes = _store_files([attempt for findings in results for attempt in findings.attempts])
     with transaction.atomic():
         campaign = Campaign.lock(job.campaign_id)
         if not leases.held(job).update(status=JobStatus.DONE, seconds=seconds):
@@ -70,10 +62,20 @@ def record_failure(job: Job, reason: str) -> None:
         _store(campaign, job, [Findings(job.indexes[0], [failure])], {})
 
 
+def _store_files(attempts: list[evidence.Attempt]) -> dict[bytes, str]:
+    """The hash of each candidate and certificate. Many cases share one certificate, which is written once."""
+    candidates = [candidate.content for attempt in attempts for candidate in attempt.candidates]
+    certificates = [attempt.certificate for attempt in attempts if attempt.certificate is not None]
+    contents = list(dict.fromkeys(candidates + certificates))
+    return {content: artifact.pk for content, artifact in zip(contents, store.put_all(contents), strict=True)}
+
+
 def _store(campaign: Campaign, job: Job, results: list[Findings], hashes: dict[bytes, str]) -> None:
     cases = {case.index: case for case in campaign.cases.filter(index__in=job.indexes)}
     made = [(cases[findings.index], attempt) for findings in results for attempt in findings.attempts]
-    saved = Attempt.objects.bulk_create(rows.attempt_row(job, case, attempt) for case, attempt in made)
+    saved = Attempt.objects.bulk_create(
+        rows.attempt_row(job, case, attempt, hashes) for case, attempt in made
+    )
     Candidate.objects.bulk_create(
         rows.candidate_row(row, candidate, hashes[candidate.content])
         for row, (_, attempt) in zip(saved, made, strict=True)

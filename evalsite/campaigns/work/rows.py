@@ -19,16 +19,17 @@ def note_clean_run(case: Case, clean: evidence.Clean) -> None:
     case.clean_forward, case.clean_draws = clean.cost.forward, clean.cost.draws
 
 
-def attempt_row(job: Job, case: Case, attempt: evidence.Attempt) -> Attempt:
+def attempt_row(job: Job, case: Case, attempt: evidence.Attempt, hashes: dict[bytes, str]) -> Attempt:
     validation = attempt.validation
     return Attempt(
         job=job,
         amendment_id=job.amendment_id,
         case=case,
+        certificate_id=None if attempt.certificate is None else hashes[attempt.certificate],
         validation_forward=validation.forward,
         validation_draws=validation.draws,
         **vars(attempt.cost),
-        **_fields(attempt, without=("candidates", "cost", "unsaved_validation")),
+        **_fields(attempt, without=("candidates", "certificate", "cost", "unsaved_validation")),
     )
 
 

@@ -58,7 +58,7 @@ def test_the_referee_decides_and_keeps_what_it_rejects(campaign, upload, admin_c
 
 def test_a_harmless_candidate_does_not_hide_that_the_search_failed(campaign, upload):
     failed = Attempt("pgd", Outcome.ERROR, reason="Out of memory.")
-    rows.attempt_row(campaign.jobs.first(), campaign.cases.get(index=3), failed).save()
+    rows.attempt_row(campaign.jobs.first(), campaign.cases.get(index=3), failed, {}).save()
     upload()
     bars.finish(campaign)
     assert campaign.cases.values_list("state", "basis").get(index=3) == ("error", "Out of memory.")
