@@ -173,42 +173,14 @@ class Migration(migrations.Migration):
                 ),
                 ("failing_unjudged", models.PositiveIntegerField(default=0)),
                 ("solver_attested", models.BooleanField(default=False)),
-                (
-                    "awaits",
-                    models.CharField(
-                        choices=[
-                            ("nothing", "Nothing"),
-                            ("readers", "Readers"),
-                            ("original", "Original"),
-                            ("misread", "Misread"),
-                            ("regeneration", "Regeneration"),
-                            ("draw", "Draw"),
-                            ("undrawn", "Undrawn"),
-                        ],
-                        default="nothing",
-                        max_length=20,
-                    ),
-                ),
+                ("awaits", models.CharField(default="nothing", max_length=20)),
                 (
                     "outcome",
                     models.CharField(
                         blank=True, help_text="The original's, scored as a candidate is.", max_length=30
                     ),
                 ),
-                (
-                    "read_as",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("", "Unread"),
-                            ("label", "Label"),
-                            ("other", "Other"),
-                            ("unusable", "Unusable"),
-                            ("uncertain", "Uncertain"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
+                ("read_as", models.CharField(blank=True, max_length=10)),
                 (
                     "readers_label",
                     models.IntegerField(help_text="The class that readers gave the original.", null=True),
