@@ -1,14 +1,9 @@
 """Brings each case's stored state into line with its evidence and judgments."""
 
-from dataclasses import replace
-
-from evalsite.campaigns import assessments, reading_order, verdicts
+from evalsite.campaigns import assessments
+from evalsite.campaigns.deriving.cases import derive
 from evalsite.campaigns.dossiers import Dossier, gather
-from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case
-from solver.evidence import Outcome
-from solver.questions import Objective
-from solver.states import State, Validity, derive_state
-from solver.validity.spec import Oracle
+from evalsite.campaigns.models import Campaign, Case
 
 CHANGING_FIELDS = [
     "clean_outcome",
@@ -41,8 +36,7 @@ def refresh(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
     dossiers = gather(campaign, cases)
     amended = not all(case.finished for case in cases) and campaign.amendments.exists()
     for dossier in dossiers:
-        _derive(dossier, amended)
-        _note_validity(campaign, dossier)
+        derive(campaign, dossier, amended)
     assessments.save(campaign, dossiers)
     # An upsert writes a chunk in one statement; bulk_update spends far longer building its CASE expressions.
     Case.objects.bulk_create(
@@ -55,62 +49,3 @@ def mark(campaign: Campaign, cases: list[Case], *, finished: bool) -> None:
     for case in cases:
         case.finished = finished
     refresh(campaign, cases)
-
-
-def _chosen(dossier: Dossier) -> Candidate | None:
-    """The last one measured on a random system, passing over any that was judged invalid if there is another."""
-    measured = [rated for rated in dossier.stored if rated.candidate.measurement]
-    standing = [rated for rated in measured if rated.validity is not Validity.INVALID] or measured
-    return standing[-1].candidate if standing else None
-
-
-def _derive(dossier: Dossier, amended: bool) -> None:
-    case, state = dossier.case, dossier.state
-    standing = dossier.judged(Validity.VALID) or dossier.judged(Validity.UNCERTAIN, Validity.UNJUDGED)
-    case.state = state.value
-    # Only a finished campaign can be amended, so the frozen part is finished even while an amendment runs.
-    case.frozen_state = derive_state(
-        replace(dossier.as_frozen().tally, finished=case.finished or amended)
-    ).value
-    floors = [solve.objective_bound for solve in dossier.solves(Objective.CLOSEST)]
-    case.distance_floor = max((floor for floor in floors if floor is not None), default=None)
-    case.witness = standing[0] if standing else None
-    case.chosen = _chosen(dossier)
-    case.basis = _basis(dossier, state)
-    case.solver_attested = dossier.proof is not None and dossier.proof.solver_attested
-
-
-def _note_validity(campaign: Campaign, dossier: Dossier) -> None:
-    """A rule has judged the unsaved failures too, and an assumption covers them. Readers never saw them."""
-    case, unread = dossier.case, dossier.tally.unsaved * (campaign.protocol.oracle is Oracle.HUMAN)
-    case.failing_unjudged = len(dossier.judged(Validity.UNJUDGED)) + unread
-    case.awaits = reading_order.awaited(campaign, dossier)
-    case.outcome = str(verdicts.original_outcome(case) or "")
-    case.read_as = verdicts.read_as(dossier.original, case.label)
-    case.readers_label = dossier.original.label if dossier.original else None
-
-
-def _basis(dossier: Dossier, state: State) -> str:
-    match state:
-        case State.CLEAN_FAILURE:
-            return "clean run"
-        case State.CERTIFIED if dossier.proof:
-            return dossier.proof.method
-        case State.BROKEN | State.CONTESTED:
-            return _finder(dossier).method
-        case State.CONFLICT:
-            return "a proof and a witness disagree"
-        case State.ERROR if dossier.fault:
-            return dossier.fault.reason
-        case State.UNBROKEN if dossier.tally.failing:
-            return "every failure was judged invalid"
-        case State.UNBROKEN:
-            return "time ran out" if dossier.ending_in(Outcome.TIMEOUT) else "no failure found"
-    return ""
-
-
-def _finder(dossier: Dossier) -> Attempt:
-    """The one that stored the standing witness, or else the first that counted a failure."""
-    if witness := dossier.case.witness:
-        return next(attempt for attempt in dossier.attempts if attempt.pk == witness.attempt_id)
-    return next(attempt for attempt in dossier.attempts if attempt.failing)

@@ -1,39 +1,20 @@
-"""How often a random system is right, over its fresh draws."""
-
-from dataclasses import dataclass
+"""A random system's right answers, added up by the database."""
 
 from django.db.models import BigIntegerField, Case, Count, Q, Sum, When
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce
 
+from evalsite.campaigns.deriving.expected import ExpectedAccuracy, expected_from
 from evalsite.campaigns.models import Campaign
 from solver.states import Validity
-from solver.statistics.intervals import clopper_pearson
+
+__all__ = ["ExpectedAccuracy", "expected_accuracy", "whole_number"]
 
 NOT_DISMISSED = [validity.value for validity in Validity if validity is not Validity.INVALID]
 
 
-@dataclass(frozen=True)
-class Share:
-    share: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class ExpectedAccuracy:
-    cases: int
-    """Those measured so far."""
-    clean: Share
-    attacked: Share
-    """On each case's chosen candidate, or on its original if it has none that may be valid."""
-
-
 def expected_accuracy(campaign: Campaign, reach: float | None = None) -> ExpectedAccuracy | None:
-    """The limits allow for the draws alone. Pooling cases whose chances differ only makes them cautious.
-
-    A case whose chosen candidate was judged invalid, or lies beyond `reach`, counts by its original.
-    """
+    """A case whose chosen candidate was judged invalid, or lies beyond `reach`, counts by its original."""
     if not campaign.protocol.system.is_random:
         return None
     clean, chosen = whole_number("measurement__correct"), whole_number("chosen__measurement__correct")
@@ -44,13 +25,8 @@ def expected_accuracy(campaign: Campaign, reach: float | None = None) -> Expecte
     totals = campaign.cases.filter(measurement__isnull=False).aggregate(
         cases=Count("pk"), clean=Sum(clean), attacked=Sum(Coalesce(attacked, clean))
     )
-    if not totals["cases"]:
-        return None
-    failure = campaign.protocol.failure
-    draws, risk = totals["cases"] * failure.draws, 1 - failure.confidence
-    counts = int(totals["clean"]), int(totals["attacked"])
-    shares = (Share(count / draws, *clopper_pearson(count, draws, risk)) for count in counts)
-    return ExpectedAccuracy(totals["cases"], *shares)
+    counts = totals["cases"], int(totals["clean"] or 0), int(totals["attacked"] or 0)
+    return expected_from(campaign.protocol.failure, *counts)
 
 
 def whole_number(lookup: str) -> Cast:

@@ -1,34 +1,13 @@
-"""The funnel: how many candidates, of how many cases, got how far."""
+"""A campaign's funnel, added up by the database."""
 
-from dataclasses import dataclass, fields
+from dataclasses import fields
 
 from django.db.models import Count, F, Q, Sum
 
+from evalsite.campaigns.deriving.funnel import Funnel, Steps
 from evalsite.campaigns.models import Campaign
 
-
-@dataclass(frozen=True)
-class Steps:
-    """A count for each field of `CaseFunnel`."""
-
-    generated: int
-    feasible: int
-    judged: int
-    assumed: int
-    label_preserving: int
-    failing: int
-    feasible_failing: int
-
-
-@dataclass(frozen=True)
-class Funnel:
-    candidates: Steps
-    cases: Steps
-    """The distinct cases behind each count."""
-    searched: int
-    """Cases on which a search ran, whether it produced anything or not."""
-    unknown: int
-    """Those of them with no label-preserving candidate yet, but some that are not judged."""
+__all__ = ["Funnel", "Steps", "funnel_of"]
 
 
 def funnel_of(campaign: Campaign) -> Funnel:

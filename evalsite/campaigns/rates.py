@@ -1,69 +1,15 @@
-"""How often a search's candidates keep their label, and how often those fail. Never from selected failures."""
+"""A campaign's rates, from the readers' random sample in the database."""
 
-from dataclasses import dataclass
-
-from evalsite.campaigns.funnels import Funnel
+from evalsite.campaigns.deriving.funnel import Funnel
+from evalsite.campaigns.deriving.rates import Rates, rates_from
 from evalsite.campaigns.models import Assessment, Campaign
-from evalsite.campaigns.wording import counted
-from solver.states import Validity
-from solver.statistics.funnel import FEWEST, Rate, Sampled, failure_rate, keeping_rate
-from solver.validity.spec import Oracle
 
-KEPT = {Validity.VALID.value: True, Validity.INVALID.value: False}
-
-
-@dataclass(frozen=True)
-class Rates:
-    keeping: Rate | None
-    """Of the feasible candidates, the share that keep their label."""
-    failure: Rate | None
-    """Of those, the share that fail."""
-    basis: str
-    """What they rest on, and why any is missing."""
+__all__ = ["Rates", "rates_of"]
 
 
 def rates_of(campaign: Campaign, funnel: Funnel) -> Rates:
-    protocol = campaign.protocol
-    if protocol.threat.may_assume_validity:
-        why = "Every candidate here was chosen for failing, by an attack or another tool, so there are no rates."
-        return Rates(None, None, why)
-    rates = _exact(funnel) if protocol.oracle is Oracle.RULE else _estimated(campaign)
-    if not protocol.system.is_random:
-        return rates
-    why = "A random system is measured only on chosen candidates, so it has no failure rate."
-    return Rates(rates.keeping, None, f"{rates.basis} {why}")
-
-
-def _exact(funnel: Funnel) -> Rates:
-    counts = funnel.candidates
-    return Rates(
-        Rate.exactly(counts.label_preserving, counts.judged),
-        Rate.exactly(counts.failing, counts.label_preserving),
-        "The rule judged every feasible candidate, so the rates are exact. "
-        "One that it left uncertain is not counted as label-preserving.",
-    )
-
-
-def _estimated(campaign: Campaign) -> Rates:
     drawn = Assessment.objects.filter(candidate__case__campaign=campaign, inclusion__isnull=False)
-    sample = [
-        Sampled(inclusion, KEPT.get(validity), failing)
-        for inclusion, validity, failing in drawn.values_list("inclusion", "validity", "candidate__failing")
-        if inclusion
-    ]
-    keeping, failure = keeping_rate(sample), failure_rate(sample)
-    return Rates(keeping, failure, _sample_in_words(sample, keeping, failure))
-
-
-def _sample_in_words(sample: list[Sampled], keeping: Rate | None, failure: Rate | None) -> str:
-    if not sample:
-        return "No candidate has been drawn at random for readers, and selected failures give no rates."
-    unsettled = sum(each.kept is None for each in sample)
-    told = [
-        f"The rates rest on a random sample of {counted(len(sample), 'candidate')}, one for each sampled case, "
-        "weighted by the chance of being drawn.",
-        f"Unread or uncertain, and so counted both ways: {unsettled:,}." * bool(unsettled),
-        f"That leaves too few: a rate needs {FEWEST} that are settled." * (keeping is None),
-        f"Too few kept their label for a failure rate, which needs {FEWEST}." * bool(keeping and not failure),
-    ]
-    return " ".join(filter(None, told))
+    columns = drawn.order_by("candidate__case__index").values_list(
+        "inclusion", "validity", "candidate__failing"
+    )
+    return rates_from(campaign.protocol, funnel, columns)

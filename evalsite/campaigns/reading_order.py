@@ -1,10 +1,17 @@
-"""Which of a case's candidates, or its original, readers should get next."""
+"""Which of a case's candidates, or its original, readers should get next. It needs no database."""
 
-from evalsite.campaigns.dossiers import Dossier
-from evalsite.campaigns.models import Awaits, Campaign, Candidate, Case
-from evalsite.campaigns.verdicts import Rated, Source
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from evalsite.campaigns.deriving.dossier import Dossier
+from evalsite.campaigns.deriving.marks import Awaits
+from evalsite.campaigns.deriving.verdicts import Rated, Source
 from solver.states import State, Validity
 from solver.statistics import funnel
+
+if TYPE_CHECKING:
+    from evalsite.campaigns.models import Campaign, Candidate, Case
 
 
 def next_for_readers(campaign: Campaign, dossier: Dossier) -> Candidate | Case | None:

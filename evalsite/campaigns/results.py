@@ -52,7 +52,7 @@ def frozen_results_of(campaign: Campaign) -> Results | None:
 
 def _results(campaign: Campaign, state_field: str) -> Results:
     states, correct = dict.fromkeys(State, 0), dict.fromkeys(State, 0)
-    awaiting, unscored, attested = dict.fromkeys(Awaits.values, 0), 0, 0
+    awaiting, unscored, attested = dict.fromkeys(map(str, Awaits), 0), 0, 0
     groups = (
         campaign.cases.order_by()
         .values_list(state_field, "clean_outcome", "solver_attested", "awaits")

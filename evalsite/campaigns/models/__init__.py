@@ -1,8 +1,9 @@
+from evalsite.campaigns.deriving.marks import Awaits, ReadAs
 from evalsite.campaigns.models.amendment import Amendment
 from evalsite.campaigns.models.attachment import Attachment
 from evalsite.campaigns.models.campaign import Campaign, InvitedRole, Membership, Role, Status
 from evalsite.campaigns.models.diagnosis import Diagnosis
-from evalsite.campaigns.models.evidence import Attempt, Awaits, Candidate, Case, ReadAs
+from evalsite.campaigns.models.evidence import Attempt, Candidate, Case
 from evalsite.campaigns.models.frame import Frame
 from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec

@@ -2,33 +2,12 @@ from django.db import models
 
 from adjudication.append_only import AppendOnly
 from evalsite.artifacts.models import Artifact
+from evalsite.campaigns.deriving.marks import Awaits
 from evalsite.campaigns.models.amendment import Amendment
 from evalsite.campaigns.models.campaign import Campaign
 from evalsite.campaigns.models.jobs import Job
 from solver.evidence import CleanOutcome
 from solver.states import State
-
-
-class Awaits(models.TextChoices):
-    """What would move a contested case, or why nothing will."""
-
-    NOTHING = "nothing"
-    READERS = "readers"  # of a witness
-    ORIGINAL = "original"  # its readers, who decide whether a witness is dismissed
-    MISREAD = "misread"  # the original was, so its witness cannot be dismissed
-    REGENERATION = "regeneration"
-    DRAW = "draw"  # of the cases to judge, which follows the machines' work
-    UNDRAWN = "undrawn"
-
-
-class ReadAs(models.TextChoices):
-    """What readers made of an untouched original."""
-
-    UNREAD = ""
-    LABEL = "label"
-    OTHER = "other"
-    UNUSABLE = "unusable"
-    UNCERTAIN = "uncertain"
 
 
 class Case(models.Model):
@@ -80,11 +59,11 @@ class Case(models.Model):
     distance_floor = models.FloatField(null=True, help_text="Proved: no witness is closer than this.")
     failing_unjudged = models.PositiveIntegerField(default=0)
     solver_attested = models.BooleanField(default=False)
-    awaits = models.CharField(max_length=20, choices=Awaits, default=Awaits.NOTHING)
+    awaits = models.CharField(max_length=20, default=Awaits.NOTHING.value)
     outcome = models.CharField(
         max_length=30, blank=True, help_text="The original's, scored as a candidate is."
     )
-    read_as = models.CharField(max_length=10, choices=ReadAs, blank=True)
+    read_as = models.CharField(max_length=10, blank=True)
     readers_label = models.IntegerField(null=True, help_text="The class that readers gave the original.")
 
     class Meta:
