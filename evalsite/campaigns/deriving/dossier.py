@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from evalsite.campaigns.deriving import verdicts
 from evalsite.campaigns.deriving.verdicts import Rated, Testimony
-from solver.evidence import IMPORTED, Outcome
+from solver.evidence import IMPORTED, Outcome, counted_proof
 from solver.questions import Objective
 from solver.states import State, Tally, Validity, derive_state
 from solver.validity.reading import Reading

@@ -59,8 +59,8 @@ def _sample_in_words(sample: list[Sampled], keeping: Rate | None, failure: Rate 
         return "No candidate has been drawn at random for readers, and selected failures give no rates."
     unsettled = sum(each.kept is None for each in sample)
     told = [
-        f"The rates rest on a random sample of {len(sample):,} candidate{'s' * (len(sample) != 1)}, one for each sampled case, "
-        "weighted by the chance of being drawn.",
+        f"The rates rest on a random sample of {len(sample):,} candidate{'s' * (len(sample) != 1)}, "
+        "one for each sampled case, weighted by the chance of being drawn.",
         f"Unread or uncertain, and so counted both ways: {unsettled:,}." * bool(unsettled),
         f"That leaves too few: a rate needs {FEWEST} that are settled." * (keeping is None),
         f"Too few kept their label for a failure rate, which needs {FEWEST}." * bool(keeping and not failure),
