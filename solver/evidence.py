@@ -173,6 +173,10 @@ class Attempt:
     """The referee's work on candidates that are not stored."""
 
     @property
+    def lacks_certificate(self) -> bool:
+        return self.outcome is Outcome.PROVED and self.certificate is None
+
+    @property
     def validation(self) -> Cost:
         return sum((candidate.cost for candidate in self.candidates), self.unsaved_validation)
 

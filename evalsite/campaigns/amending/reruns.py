@@ -1,4 +1,4 @@
-"""Solving some of a campaign's cases again, chosen by the rules that batches use."""
+"""Solving some of a campaign's cases again."""
 
 from dataclasses import dataclass
 
@@ -24,11 +24,15 @@ MORE_TIME = 4
 class Rerun:
     name: str
     title: str
-    option: SolveRerunOption
+    option: SolveRerunOption | None
+    """The rule by which a batch would pick the cases. A batch has none for solver-attested ones."""
     states: tuple[State, ...]
     """The only states in which the option can pick a case, so that the others need not be read."""
     objective: Objective | None
     """None keeps the protocol's."""
+    kind: JobKind = JobKind.SETTLE
+    time_factor: int = 1
+    description: str = ""
 
 
 RETRY_OPEN = Rerun(
@@ -37,6 +41,7 @@ RETRY_OPEN = Rerun(
     SolveRerunOption.RESOLVE_AMBIGUOUS_CASES,
     (State.UNBROKEN, State.ERROR),
     objective=None,
+    time_factor=MORE_TIME,
 )
 FIND_CLOSEST = Rerun(
     "find-closest",
@@ -45,30 +50,47 @@ FIND_CLOSEST = Rerun(
     (State.BROKEN,),
     Objective.CLOSEST,
 )
-RERUNS = {rerun.name: rerun for rerun in (RETRY_OPEN, FIND_CLOSEST)}
+SOLVE_ATTESTED = Rerun(
+    "solve-attested",
+    "Solve solver-attested cases again",
+    None,
+    (State.CERTIFIED,),
+    Objective.FEASIBILITY,
+    JobKind.SOLVE_AGAIN,
+    MORE_TIME,
+    "Their proofs have no certificate. This looks for one that anyone can recheck, then asks HiGHS again.",
+)
+RERUNS = {rerun.name: rerun for rerun in (RETRY_OPEN, FIND_CLOSEST, SOLVE_ATTESTED)}
 
 
 def suits(campaign: Campaign, rerun: Rerun) -> bool:
     """A proof about lighting has no objective."""
-    return rerun.objective is None or isinstance(campaign.protocol.threat, Provable)
+    return rerun.objective is not Objective.CLOSEST or isinstance(campaign.protocol.threat, Provable)
 
 
-def cases_for(campaign: Campaign, rerun: Rerun) -> list[int]:
-    dossiers = rows.dossiers_of(campaign, campaign.cases.filter(state__in=rerun.states))
+def cases_for(campaign: Campaign, rerun: Rerun, only: int | None = None) -> list[int]:
+    cases = campaign.cases.filter(state__in=rerun.states)
+    cases = cases if only is None else cases.filter(index=only)
+    if rerun.option is None:
+        return list(cases.filter(solver_attested=True).values_list("index", flat=True))
+    dossiers = rows.dossiers_of(campaign, cases)
     last_rows = (rows.row_of(campaign, dossier, rerun.objective) for dossier in dossiers)
     return [row.sample_number for row in last_rows if should_run(row, rerun.option)]
 
 
 def usual_time_limit(campaign: Campaign, rerun: Rerun) -> float:
-    limits = [
-        campaign.protocol.search.time_limit,
-        *(each.search.time_limit for each in campaign.amendments.all()),
+    """Attested cases can be solved one at a time, so their limits are left out: each would raise the next."""
+    earlier = [
+        each for each in campaign.amendments.all() if each.document.get("rerun") != SOLVE_ATTESTED.name
     ]
-    return min(max(limits) * (MORE_TIME if rerun is RETRY_OPEN else 1), LONGEST_TIME_LIMIT)
+    limits = [campaign.protocol.search.time_limit, *(each.search.time_limit for each in earlier)]
+    return min(max(limits) * rerun.time_factor, LONGEST_TIME_LIMIT)
 
 
 @transaction.atomic
-def start(campaign: Campaign, rerun: Rerun, time_limit: float, by: User | None) -> Amendment | None:
+def start(
+    campaign: Campaign, rerun: Rerun, time_limit: float, by: User | None, only: int | None = None
+) -> Amendment | None:
     """None if the rerun would touch no case. Raises InputError if the campaign cannot have one."""
     campaign = amendments.lock_finished(campaign)
     if not campaign.provable:
@@ -78,8 +100,9 @@ def start(campaign: Campaign, rerun: Rerun, time_limit: float, by: User | None) 
     frozen = campaign.protocol.search
     changes = {"time_limit": time_limit, "objective": rerun.objective or frozen.objective}
     search = SearchSpec.model_validate(frozen.model_dump() | changes)
-    jobs = [new_job(campaign, JobKind.SETTLE, [index]) for index in cases_for(campaign, rerun)]
+    jobs = [new_job(campaign, rerun.kind, [index]) for index in cases_for(campaign, rerun, only)]
     if not jobs:
         return None
-    summary = f"{rerun.title}: {counted(len(jobs), 'case')}, up to {time_limit:g} s each."
-    return amendments.amend(campaign, summary, search, jobs, by, rerun=rerun.option.value)
+    which = counted(len(jobs), "case") if only is None else f"case {only}"
+    summary = f"{rerun.title}: {which}, up to {time_limit:g} s{' each' * (only is None)}."
+    return amendments.amend(campaign, summary, search, jobs, by, rerun=str(rerun.option or rerun.name))

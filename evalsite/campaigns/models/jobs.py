@@ -7,6 +7,7 @@ from evalsite.campaigns.models.campaign import Campaign
 class JobKind(models.TextChoices):
     SCREEN = "screen"  # the cheap methods, on a chunk of cases
     SETTLE = "settle"  # the complete method, on one hard case
+    SOLVE_AGAIN = "solve again"  # the same, on one case whose proof has no certificate
     RECHECK = "recheck"  # the referee, on one point from an imported batch
     ATTACK = "attack"  # further attacks, on a chunk of cases
     JUDGE = "judge"  # the referee, on one case's imported candidates

@@ -6,13 +6,14 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from evalsite.campaigns import access, judging
 from evalsite.campaigns.amending import (
     archives,
     attacks,
+    attested,
     batch_export,
     batch_import,
     candidate_import,
@@ -55,7 +56,7 @@ def card_for(campaign: Campaign, is_evaluator: bool) -> dict[str, Any] | None:
         "imports_batch": may_amend and batch_export.has_batch_form(campaign),
         "exports_batch": is_over and batch_export.has_batch_form(campaign),
         "amendments": [
-            (each, candidate_import.outcome_of(each))
+            (each, candidate_import.outcome_of(each) or attested.outcome_of(each))
             for each in campaign.amendments.select_related("created_by")
         ],
     }
@@ -63,11 +64,13 @@ def card_for(campaign: Campaign, is_evaluator: bool) -> dict[str, Any] | None:
 
 
 def _offers(campaign: Campaign) -> list[Offer]:
-    return [
+    """Most campaigns have no solver-attested case, and need not hear of them."""
+    offers = [
         Offer(rerun, len(reruns.cases_for(campaign, rerun)), reruns.usual_time_limit(campaign, rerun))
         for rerun in reruns.RERUNS.values()
         if reruns.suits(campaign, rerun)
     ]
+    return [offer for offer in offers if offer.cases or offer.rerun is not reruns.SOLVE_ATTESTED]
 
 
 @require_POST
@@ -85,6 +88,19 @@ def rerun(request: HttpRequest, pk: int, name: str) -> HttpResponse:
     except InputError as error:
         messages.error(request, error.message)
     return redirect(campaign)
+
+
+@require_POST
+def solve_again(request: HttpRequest, pk: int, index: int) -> HttpResponse:
+    campaign, rerun = access.fetch_campaign(request, pk, access.EVALUATORS), reruns.SOLVE_ATTESTED
+    get_object_or_404(campaign.cases, index=index)
+    try:
+        time_limit = reruns.usual_time_limit(campaign, rerun)
+        amendment = reruns.start(campaign, rerun, time_limit, access.user_of(request), only=index)
+        messages.info(request, amendment.summary if amendment else "This case is not solver-attested.")
+    except InputError as error:
+        messages.error(request, error.message)
+    return redirect("campaigns:case", pk, index)
 
 
 @require_POST

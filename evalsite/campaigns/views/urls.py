@@ -15,6 +15,7 @@ urlpatterns = [
     path("<int:pk>/resume/", controls.resume, name="resume"),
     path("<int:pk>/cancel/", controls.cancel, name="cancel"),
     path("<int:pk>/reruns/<slug:name>/", amendments.rerun, name="rerun"),
+    path("<int:pk>/cases/<int:index>/solve-again/", amendments.solve_again, name="solve_again"),
     path("<int:pk>/attacks/<slug:name>/", amendments.attack, name="attack"),
     path("<int:pk>/import-candidates/", amendments.import_candidates, name="import-candidates"),
     path("<int:pk>/batch.zip", amendments.export_batch, name="export-batch"),

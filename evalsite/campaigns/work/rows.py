@@ -26,10 +26,13 @@ def attempt_row(job: Job, case: Case, attempt: evidence.Attempt, hashes: dict[by
         amendment_id=job.amendment_id,
         case=case,
         certificate_id=None if attempt.certificate is None else hashes[attempt.certificate],
+        solver_attested=attempt.solver_attested or attempt.lacks_certificate,
         validation_forward=validation.forward,
         validation_draws=validation.draws,
         **vars(attempt.cost),
-        **_fields(attempt, without=("candidates", "certificate", "cost", "unsaved_validation")),
+        **_fields(
+            attempt, without=("candidates", "certificate", "solver_attested", "cost", "unsaved_validation")
+        ),
     )
 
 

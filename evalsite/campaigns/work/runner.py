@@ -18,6 +18,7 @@ from solver import evidence
 from solver.budget import OutOfTime
 from solver.encoding import content_hash
 from solver.errors import InputError
+from solver.evaluation.solving_again import solve_again
 from solver.questions import Point
 from solver.selection import development_cases
 
@@ -60,6 +61,9 @@ def _perform(job: Job, cancelled: Callable[[], bool]) -> list[evidence.Findings]
     if job.kind == JobKind.REGENERATE:
         return _regenerate(job, plan, cases, cancelled)
     search = job.amendment.search if job.amendment else plan.protocol.search
+    if job.kind == JobKind.SOLVE_AGAIN:
+        attempt = solve_again(plan.evaluation, cases[0], search.time_limit, cancelled)
+        return [evidence.Findings(cases[0].index, [attempt])]
     if job.kind == JobKind.ATTACK:
         assert job.amendment, "only an amendment adds attacks"
         attacks, measured = job.amendment.attack_plan, rows.measured_candidates(job.campaign_id, job.indexes)
