@@ -682,6 +682,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("screen", "Screen"),
                             ("settle", "Settle"),
+                            ("solve again", "Solve Again"),
                             ("recheck", "Recheck"),
                             ("attack", "Attack"),
                             ("judge", "Judge"),
