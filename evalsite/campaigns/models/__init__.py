@@ -2,6 +2,7 @@ from evalsite.campaigns.deriving.marks import Awaits, ReadAs
 from evalsite.campaigns.models.amendment import Amendment
 from evalsite.campaigns.models.attachment import Attachment
 from evalsite.campaigns.models.campaign import Campaign, InvitedRole, Membership, Role, Status
+from evalsite.campaigns.models.curves import StrengthTotals, Sweep, SweepResult, SweptCase
 from evalsite.campaigns.models.diagnosis import Diagnosis
 from evalsite.campaigns.models.evidence import Attempt, Candidate, Case
 from evalsite.campaigns.models.frame import Frame
@@ -33,6 +34,10 @@ __all__ = [
     "ReadAs",
     "Role",
     "Status",
+    "StrengthTotals",
+    "Sweep",
+    "SweepResult",
+    "SweptCase",
     "System",
     "ThreatSpec",
     "Use",

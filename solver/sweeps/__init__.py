@@ -1,0 +1,1 @@
+"""The records of epsilon sweeps, and their audit. `solver.evaluation.sweeping` runs them."""

@@ -1,0 +1,87 @@
+"""What a sweep was asked and what it found, as stored and logged."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from solver.cost import Cost
+from solver.evidence import Measurement, Outcome
+from solver.records import Record, Sha256
+from solver.states import Validity
+from solver.statistics.curves import Swept
+
+
+class _Document(Record):
+    format: Literal[1] = 1
+
+    def document(self) -> dict[str, Any]:
+        """What is stored, and hashed for the log."""
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+class Request(_Document):
+    protocol_sha256: Sha256
+    number: int
+    radii: tuple[float, ...]
+    time_limit: float
+    """Seconds for each case at each radius."""
+    sample: int | None = None
+    """If the cases were drawn by the campaign's seed, how many were."""
+    cases: tuple[int, ...]
+    """Those that had something left to settle."""
+
+
+class Witness(Record):
+    artifact: Sha256
+    distance: float
+    validity: Validity
+    measurement: Measurement | None = None
+
+
+class Step(Record):
+    """One method's work on one case at one radius."""
+
+    radius: float
+    method: str
+    outcome: Outcome
+    seconds: float = 0.0
+    cost: Cost = Cost()
+    """The referee's too."""
+    solver_attested: bool = False
+    certificate: Sha256 | None = None
+    witness: Witness | None = None
+    reason: str = ""
+
+
+class Result(_Document):
+    """One job's steps, by case."""
+
+    sweep: int
+    steps: dict[int, tuple[Step, ...]]
+
+    @property
+    def cost(self) -> Cost:
+        return sum((step.cost for steps in self.steps.values() for step in steps), Cost())
+
+    @property
+    def errors(self) -> int:
+        return sum(any(step.outcome is Outcome.ERROR for step in steps) for steps in self.steps.values())
+
+
+def swept_after(earlier: Swept, steps: Iterable[Step]) -> Swept:
+    proved, checkable, broken, contested = ([] if radius is None else [radius] for radius in earlier)
+    for step in steps:
+        if step.outcome is Outcome.PROVED:
+            proved.append(step.radius)
+            checkable += [step.radius] * (not step.solver_attested)
+        if step.witness and step.witness.validity is not Validity.INVALID:
+            (broken if step.witness.validity is Validity.VALID else contested).append(step.witness.distance)
+    largest = max(proved, default=None), max(checkable, default=None)
+    return Swept(*largest, min(broken, default=None), min(contested, default=None))
+
+
+def swept_cases(results: Iterable[Result]) -> dict[int, Swept]:
+    found: dict[int, Swept] = {}
+    for result in results:
+        for index, steps in result.steps.items():
+            found[index] = swept_after(found.get(index, Swept()), steps)
+    return found
