@@ -107,6 +107,84 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Campaign",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Draft"),
+                            ("running", "Running"),
+                            ("paused", "Paused"),
+                            ("cancelled", "Cancelled"),
+                            ("finished", "Finished"),
+                        ],
+                        default="draft",
+                        max_length=20,
+                    ),
+                ),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "draft",
+                    models.JSONField(
+                        default=dict, help_text="A campaign file as plain data, perhaps incomplete."
+                    ),
+                ),
+                ("protocol_json", models.TextField(blank=True)),
+                ("protocol_sha256", models.CharField(blank=True, db_index=True, max_length=64)),
+                (
+                    "particulars_json",
+                    models.TextField(blank=True, help_text="The exact attacks, and any calibrated limit."),
+                ),
+                (
+                    "preflight",
+                    models.JSONField(default=list, help_text="What was observed before any attack."),
+                ),
+                (
+                    "notices",
+                    models.JSONField(default=list, help_text="Why a method in the protocol does not run."),
+                ),
+                ("provable", models.BooleanField(default=False, help_text="Whether the verifier runs.")),
+                ("launched", models.DateTimeField(null=True)),
+                ("ended", models.DateTimeField(null=True)),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "study",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="adjudication.study",
+                    ),
+                ),
+                (
+                    "trial_of",
+                    models.ForeignKey(
+                        help_text="A trial runs on the development cases of this other campaign.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="trials",
+                        to="campaigns.campaign",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Case",
             fields=[
                 (
@@ -185,6 +263,14 @@ class Migration(migrations.Migration):
                     "readers_label",
                     models.IntegerField(help_text="The class that readers gave the original.", null=True),
                 ),
+                (
+                    "campaign",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="cases",
+                        to="campaigns.campaign",
+                    ),
+                ),
             ],
             options={
                 "ordering": ["index"],
@@ -231,6 +317,14 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "campaign",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="amendments",
+                        to="campaigns.campaign",
                     ),
                 ),
             ],
@@ -303,91 +397,24 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="Campaign",
+            name="StrengthTotals",
             fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=200)),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("draft", "Draft"),
-                            ("running", "Running"),
-                            ("paused", "Paused"),
-                            ("cancelled", "Cancelled"),
-                            ("finished", "Finished"),
-                        ],
-                        default="draft",
-                        max_length=20,
-                    ),
-                ),
-                ("created", models.DateTimeField(auto_now_add=True)),
-                (
-                    "draft",
-                    models.JSONField(
-                        default=dict, help_text="A campaign file as plain data, perhaps incomplete."
-                    ),
-                ),
-                ("protocol_json", models.TextField(blank=True)),
-                ("protocol_sha256", models.CharField(blank=True, db_index=True, max_length=64)),
-                (
-                    "particulars_json",
-                    models.TextField(blank=True, help_text="The exact attacks, and any calibrated limit."),
-                ),
-                (
-                    "preflight",
-                    models.JSONField(default=list, help_text="What was observed before any attack."),
-                ),
-                (
-                    "notices",
-                    models.JSONField(default=list, help_text="Why a method in the protocol does not run."),
-                ),
-                ("provable", models.BooleanField(default=False, help_text="Whether the verifier runs.")),
-                ("launched", models.DateTimeField(null=True)),
-                ("ended", models.DateTimeField(null=True)),
-                (
-                    "created_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "study",
+                    "campaign",
                     models.OneToOneField(
-                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
                         related_name="+",
-                        to="adjudication.study",
-                    ),
-                ),
-                (
-                    "trial_of",
-                    models.ForeignKey(
-                        help_text="A trial runs on the development cases of this other campaign.",
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="trials",
+                        serialize=False,
                         to="campaigns.campaign",
                     ),
                 ),
+                (
+                    "last_attempt",
+                    models.PositiveBigIntegerField(default=0, help_text="The id of the last one added."),
+                ),
+                ("totals", models.JSONField(default=dict)),
             ],
-        ),
-        migrations.AddField(
-            model_name="amendment",
-            name="campaign",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="amendments",
-                to="campaigns.campaign",
-            ),
         ),
         migrations.CreateModel(
             name="CaseFunnel",
@@ -420,12 +447,24 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.AddField(
-            model_name="case",
-            name="campaign",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="cases", to="campaigns.campaign"
-            ),
+        migrations.CreateModel(
+            name="SweptCase",
+            fields=[
+                (
+                    "case",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="swept",
+                        serialize=False,
+                        to="campaigns.case",
+                    ),
+                ),
+                ("proved", models.FloatField(null=True)),
+                ("checkable", models.FloatField(null=True)),
+                ("broken", models.FloatField(null=True)),
+                ("contested", models.FloatField(null=True)),
+            ],
         ),
         migrations.AddField(
             model_name="case",
@@ -877,6 +916,64 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Sweep",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                (
+                    "document_json",
+                    models.TextField(help_text="Text, like the protocol, because the log holds its hash."),
+                ),
+                (
+                    "campaign",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="sweeps",
+                        to="campaigns.campaign",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SweepResult",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("document_json", models.TextField(help_text="The log holds its hash.")),
+                ("cases", models.PositiveIntegerField()),
+                (
+                    "errors",
+                    models.PositiveIntegerField(help_text="The cases on which some of the work failed."),
+                ),
+                ("forward", models.PositiveBigIntegerField()),
+                ("backward", models.PositiveBigIntegerField()),
+                ("draws", models.PositiveBigIntegerField()),
+                (
+                    "sweep",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="results",
+                        to="campaigns.sweep",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="System",
             fields=[
                 (
@@ -1039,6 +1136,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="membership",
             constraint=models.UniqueConstraint(fields=("campaign", "user", "role"), name="each_role_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="sweep",
+            constraint=models.UniqueConstraint(fields=("campaign", "number"), name="sweeps_in_order"),
         ),
         migrations.AddConstraint(
             model_name="campaign",
