@@ -10,7 +10,8 @@ from typing import Any
 
 from adjudication.models import Study
 from evalsite.artifacts import store
-from evalsite.audit import report, study_files, study_format, tables
+from evalsite.audit import study_files, study_format, tables
+from evalsite.audit.reporting.gathering import figures
 from evalsite.campaigns.models import Campaign, Candidate
 from evalsite.campaigns.studying.findings.loading import frame_of
 
@@ -32,7 +33,7 @@ def write_bundle(campaign: Campaign, folder: Path) -> None:
         _write_study(campaign, campaign.study, bundle)
     bundle.write_json("particulars.json", json.loads(campaign.particulars_json))
     bundle.write_json("protocol.json", json.loads(campaign.protocol_json))
-    bundle.write_json("report.json", {"format": FORMAT, **report.figures(campaign)})
+    bundle.write_json("report.json", figures(campaign))
     bundle.write_json("manifest.json", {"format": FORMAT, "files": dict(sorted(bundle.hashes.items()))})
 
 

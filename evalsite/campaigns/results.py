@@ -1,6 +1,7 @@
 """A campaign's figures, for its pages and its report alike."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from django.db.models import Count
 
@@ -9,6 +10,7 @@ from adjudication.studies import StudyProgress
 from evalsite.campaigns.expected import ExpectedAccuracy, expected_accuracy
 from evalsite.campaigns.models import Awaits, Campaign
 from evalsite.campaigns.studying.findings.accuracy import Sampled
+from evalsite.campaigns.studying.findings.document import sampled_document
 from evalsite.campaigns.studying.findings.loading import sampled_from_states
 from solver.evidence import CleanOutcome
 from solver.states import State
@@ -38,6 +40,19 @@ class Results:
     @property
     def clean_correct(self) -> int:
         return sum(self.correct.values())
+
+    def as_facts(self) -> dict[str, Any]:
+        """Under the keys of report.json."""
+        standing = self.clean_correct - self.correct[State.BROKEN]
+        return {
+            "cases": self.cases,
+            "states": self.states,
+            "correct": self.correct,
+            "unscored": self.accuracy.ceiling - standing,
+            "solver_attested": self.solver_attested,
+            "awaiting_regeneration": self.awaiting[Awaits.REGENERATION],
+            "sampled": sampled_document(self.sampled),
+        }
 
 
 def results_of(campaign: Campaign) -> Results:

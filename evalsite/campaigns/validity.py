@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from evalsite.campaigns.funnels import Funnel, funnel_of
 from evalsite.campaigns.models import Campaign, ImportedLabel
 from evalsite.campaigns.rates import Rates, rates_of
-from evalsite.campaigns.wording import counted, percent
-from solver.validity.spec import Oracle, ValiditySpec
+from evalsite.campaigns.wording import counted, percent, validity_rule
+from solver.validity.spec import Oracle
 
 
 @dataclass(frozen=True)
@@ -33,27 +33,7 @@ def labels_elsewhere(campaign: Campaign) -> int:
 
 
 def rule_in_words(campaign: Campaign) -> str:
-    protocol = campaign.protocol
-    if rule := protocol.rule:
-        return f"By a rule, a change keeps its label when {rule.describe()}."
-    if protocol.oracle is Oracle.ASSUMED:
-        return "Every allowed change is assumed to keep the true label."
-    spec = protocol.validity
-    told = (
-        "who see the original but are not told its label" if spec.mode == "paired" else "who are not told it"
-    )
-    return f"A change keeps its label when readers, {told}, settle on that label: {_settling_in_words(spec)}."
-
-
-def _settling_in_words(spec: ValiditySpec) -> str:
-    if spec.reads == 1:
-        return "one reader sees each"
-    rules = {
-        "third_read": "and one more if that could make a majority",
-        "majority": "and a majority decides",
-        "unanimity": "and all must agree",
-    }
-    return f"{spec.reads} read each, {rules[spec.disagreement]}"
+    return validity_rule(campaign.protocol)
 
 
 def headline(funnel: Funnel) -> str:

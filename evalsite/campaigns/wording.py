@@ -1,15 +1,23 @@
-"""A campaign's result in plain sentences."""
+"""A campaign's result in plain sentences. It needs no database, so an audit can write them again."""
+
+from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from datetime import timedelta
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
+from typing import TYPE_CHECKING
 
-from evalsite.campaigns.advantage import Advantage
-from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.results import Results
 from evalsite.campaigns.studying.findings.accuracy import Sampled
 from solver.protocol import Protocol
+from solver.statistics.accuracy import RobustAccuracy
 from solver.statistics.sampling import Range
+from solver.validity.spec import Oracle, ValiditySpec
+
+if TYPE_CHECKING:
+    from evalsite.campaigns.advantage import Advantage
+    from evalsite.campaigns.models import Campaign
+    from evalsite.campaigns.results import Results
 
 
 def percent(count: int, cases: int, rounding: str = ROUND_HALF_EVEN) -> str:
@@ -23,6 +31,10 @@ def share(value: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
 def state_name(state: str) -> str:
@@ -53,22 +65,29 @@ def time_taken(seconds: float) -> str:
     return f"{1000 * seconds:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
 
 
-def floor_and_ceiling(results: Results) -> tuple[str, str]:
+def floor_and_ceiling(accuracy: RobustAccuracy) -> tuple[str, str]:
     """A range is rounded outwards, so that the one shown always contains the true one."""
-    floor, ceiling, cases = results.accuracy.floor, results.accuracy.ceiling, results.cases
+    floor, ceiling, cases = accuracy.floor, accuracy.ceiling, accuracy.cases
     if floor == ceiling:
         return percent(floor, cases), percent(ceiling, cases)
     return percent(floor, cases, ROUND_FLOOR), percent(ceiling, cases, ROUND_CEILING)
 
 
 def accuracy_range(results: Results) -> str:
-    floor, ceiling = floor_and_ceiling(results)
+    return range_of(results.accuracy)
+
+
+def range_of(accuracy: RobustAccuracy) -> str:
+    floor, ceiling = floor_and_ceiling(accuracy)
     return floor if floor == ceiling else f"{floor} to {ceiling}"
 
 
 def headline(campaign: Campaign, results: Results) -> str:
-    protocol, accuracy = campaign.protocol, results.accuracy
-    extent = f"{_extent(results)} of {counted(accuracy.cases, 'case')}"
+    return headline_from(campaign.protocol, results.accuracy, results.sampled)
+
+
+def headline_from(protocol: Protocol, accuracy: RobustAccuracy, sampled: Sampled | None) -> str:
+    extent = f"{_extent(accuracy)} of {counted(accuracy.cases, 'case')}"
     sentence = (
         f"Against {protocol.threat.describe()}, {protocol.system.describe()} {holding(protocol)} on {extent}"
     )
@@ -76,7 +95,7 @@ def headline(campaign: Campaign, results: Results) -> str:
         lower = percent(accuracy.uncontested_ceiling, accuracy.cases, ROUND_CEILING)
         sentence += f", or at most {lower} if every contested case kept its label"
     sentence += "." if accuracy.floor or not accuracy.ceiling else "; no case is proved."
-    return f"{sentence} {sampled_sentence(results.sampled)}" if results.sampled else sentence
+    return f"{sentence} {sampled_sentence(sampled)}" if sampled else sentence
 
 
 def sampled_sentence(sampled: Sampled) -> str:
@@ -108,11 +127,11 @@ def holding(protocol: Protocol) -> str:
     return "stays right"
 
 
-def _extent(results: Results) -> str:
-    floor, ceiling = floor_and_ceiling(results)
-    if results.accuracy.floor == results.accuracy.ceiling:
+def _extent(accuracy: RobustAccuracy) -> str:
+    floor, ceiling = floor_and_ceiling(accuracy)
+    if accuracy.floor == accuracy.ceiling:
         return f"exactly {floor}"
-    return f"at least {floor} and at most {ceiling}" if results.accuracy.floor else f"at most {ceiling}"
+    return f"at least {floor} and at most {ceiling}" if accuracy.floor else f"at most {ceiling}"
 
 
 def expected_sentence(results: Results) -> str:
@@ -131,3 +150,26 @@ def advantage_sentence(advantage: Advantage) -> str:
     if missed := advantage.missed:
         return f"The generic suite missed {missed:,} of the {broken}."
     return f"The generic suite also broke the {broken}."
+
+
+def validity_rule(protocol: Protocol) -> str:
+    if rule := protocol.rule:
+        return f"By a rule, a change keeps its label when {rule.describe()}."
+    if protocol.oracle is Oracle.ASSUMED:
+        return "Every allowed change is assumed to keep the true label."
+    spec = protocol.validity
+    told = (
+        "who see the original but are not told its label" if spec.mode == "paired" else "who are not told it"
+    )
+    return f"A change keeps its label when readers, {told}, settle on that label: {_settling_in_words(spec)}."
+
+
+def _settling_in_words(spec: ValiditySpec) -> str:
+    if spec.reads == 1:
+        return "one reader sees each"
+    rules = {
+        "third_read": "and one more if that could make a majority",
+        "majority": "and a majority decides",
+        "unanimity": "and all must agree",
+    }
+    return f"{spec.reads} read each, {rules[spec.disagreement]}"

@@ -71,7 +71,7 @@ def state_bar(results: Results) -> dict[str, Any]:
 @register.inclusion_tag("campaigns/state_chart.html")
 def state_chart(results: Results, url: str) -> dict[str, Any]:
     accuracy, segments = results.accuracy, charts.state_segments(results)
-    floor, ceiling = wording.floor_and_ceiling(results)
+    floor, ceiling = wording.floor_and_ceiling(accuracy)
     return {
         "results": results,
         "url": url,

@@ -5,6 +5,7 @@ from django import template
 from evalsite.campaigns import drafts, held_out
 from evalsite.campaigns.developing import comparison
 from evalsite.campaigns.models import Campaign
+from evalsite.campaigns.usage import is_worn, sentences
 from solver.errors import InputError
 
 register = template.Library()
@@ -23,8 +24,8 @@ def before_launch(draft: Campaign) -> dict[str, Any]:
     is_outdone = adopted and strongest and strongest.accuracy < adopted.accuracy
     return {
         "campaign": draft,
-        "sentences": held_out.sentences(usage),
-        "is_worn": held_out.is_worn(usage),
+        "sentences": sentences(usage),
+        "is_worn": is_worn(usage),
         "trials": trials,
         "adopted": adopted,
         "stronger": strongest if is_outdone else None,

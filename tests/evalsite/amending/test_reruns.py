@@ -5,7 +5,7 @@ import pytest
 from django.urls import reverse
 from scipy import optimize
 
-from evalsite.audit import report
+from evalsite.audit.reporting import gathering
 from evalsite.campaigns import lifecycle, members
 from evalsite.campaigns.amending import reruns
 from evalsite.campaigns.models import Role, Status
@@ -28,7 +28,7 @@ def test_a_retry_settles_open_cases_and_keeps_the_frozen_result(timed_out, probl
     assert (timed_out.status, timed_out.protocol_sha256) == (Status.FINISHED, protocol)
     assert reruns.start(timed_out, reruns.RETRY_OPEN, 30, None) is None
 
-    figures = report.figures(timed_out)
+    figures = gathering.figures(timed_out)
     certified = problem.states(0.04).count("certified")
     assert (figures["frozen"]["states"]["certified"], figures["states"]["certified"]) == (0, certified)
     document = json.dumps(figures["amendments"][0]["document"], sort_keys=True, separators=(",", ":"))

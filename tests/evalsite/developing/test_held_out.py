@@ -3,13 +3,14 @@ from dataclasses import astuple
 import pytest
 
 from adjudication.append_only import AppendOnlyError
-from evalsite.campaigns import held_out, lifecycle
+from evalsite.campaigns import lifecycle
 from evalsite.campaigns.amending.attacks import add_attacks
 from evalsite.campaigns.developing import trials
-from evalsite.campaigns.held_out import Usage, sentences, usage_of
+from evalsite.campaigns.held_out import usage_of
 from evalsite.campaigns.models import Campaign, Use, UsedExample
 from evalsite.campaigns.searches import ADAPTIVE
 from evalsite.campaigns.setup import editing
+from evalsite.campaigns.usage import Usage, is_worn, sentences
 from solver.errors import InputError
 from tests.support.campaigns import LINF_CASES, finish
 
@@ -45,7 +46,7 @@ def test_uses_are_counted_by_content_across_clones_amendments_and_strangers(make
 def test_a_former_development_case_is_remembered(make_draft, draft, owner):
     trial = trials.start(draft, ADAPTIVE, "Default", owner)
     usage = usage_of(make_draft(selection={"cases": "4:8"}))
-    assert (usage.uses, usage.development_cases, held_out.is_worn(usage)) == (0, 2, True)
+    assert (usage.uses, usage.development_cases, is_worn(usage)) == (0, 2, True)
     assert "2 of its 4 cases also served for development" in sentences(usage)[-1]
     assert "not a held-out result" in sentences(usage_of(trial))[0]
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from adjudication.append_only import AppendOnlyError
-from evalsite.audit import report, tables
+from evalsite.audit import tables
+from evalsite.audit.reporting import gathering
 from evalsite.campaigns.amending import candidate_import
 from evalsite.campaigns.models import ImportedLabel
 from solver.errors import InputError
@@ -53,7 +54,7 @@ def bring(campaign, images=(WITNESS,), **arrays):
 def test_a_label_decides_under_every_oracle_and_needs_no_reader(unbroken, oracle, label, state, outcome):
     campaign = unbroken(oracle)
     bring(campaign, human_label=[label])
-    (row,), funnel = tables.candidate_rows(campaign), report.figures(campaign)["funnel"]
+    (row,), funnel = tables.candidate_rows(campaign), gathering.figures(campaign)["funnel"]
     assert (campaign.cases.get().state, row["outcome"]) == (state, outcome)
     assert row["verdict_source"] == "collected_elsewhere"
     assert (funnel["judged"], funnel["assumed"], funnel["failing"]) == (1, 0, state == "broken")

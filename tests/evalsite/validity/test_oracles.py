@@ -2,7 +2,8 @@ from dataclasses import astuple
 
 import pytest
 
-from evalsite.audit import report, tables
+from evalsite.audit import tables
+from evalsite.audit.reporting import gathering
 from evalsite.campaigns import dossiers, reading_order
 from evalsite.campaigns.funnels import funnel_of
 from solver.evidence import Verdict
@@ -56,12 +57,12 @@ def test_a_rule_settles_a_random_system_the_same_way(ruled, at_60, at_90, state)
     noisy = {"system": {"stages": [{"kind": "noise", "sigma": 0.001}]}, "failure": {"draws": 40}}
     campaign = ruled(at_60, at_90, **noisy)
     assert campaign.cases.values_list("state", "failing_unjudged").get() == (state, 0)
-    assert report.figures(campaign)["funnel"]["rates"]["failure"] is None
+    assert gathering.figures(campaign)["funnel"]["rates"]["failure"] is None
 
 
 def test_a_rules_rates_are_exact_and_its_word_is_in_the_bundle(ruled, admin_client):
     campaign = ruled(TURNED, VALID)
-    figures, (row,) = report.figures(campaign), tables.candidate_rows(campaign)
+    figures, (row,) = gathering.figures(campaign), tables.candidate_rows(campaign)
     rates = figures["funnel"]["rates"]
     assert (rates["keeping"]["low"], rates["failure"]["high"]) == (3 / 4, 1 / 3)
     assert (row["verdict"], row["verdict_source"], row["outcome"]) == ("valid", "rule", "kept_failed")
@@ -71,7 +72,7 @@ def test_a_rules_rates_are_exact_and_its_word_is_in_the_bundle(ruled, admin_clie
 
 
 def test_the_original_is_scored_by_the_same_rule(ruled):
-    figures = report.figures(ruled(UNUSABLE, UNUSABLE, original=UNUSABLE))
+    figures = gathering.figures(ruled(UNUSABLE, UNUSABLE, original=UNUSABLE))
     assert figures["states"]["contested"] == figures["outcomes"]["originals"]["unusable_answered"] == 1
     assert any("does not accept 1 untouched original" in limit for limit in figures["limits"])
 
@@ -86,7 +87,7 @@ def test_a_norm_ball_can_have_a_rule(run, monkeypatch, verdict, state):
     monkeypatch.setattr(Foreground, "judge", judge)
     campaign = run(bars.LINF_THREAT, bars.LINF_CASES[1:3], {"oracle": "rule"})
     assert [case.state for case in campaign.cases.all()] == ["certified", state]
-    assert report.figures(campaign)["funnel"]["rates"]["keeping"] is None
+    assert gathering.figures(campaign)["funnel"]["rates"]["keeping"] is None
 
 
 @pytest.mark.parametrize(("answer", "state"), [(ACROSS, "broken"), (None, "contested"), (DOWN, "unbroken")])

@@ -3,7 +3,8 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from evalsite.audit import report, tables
+from evalsite.audit import tables
+from evalsite.audit.reporting import gathering
 from evalsite.campaigns import members
 from evalsite.campaigns.models import Assessment, Role
 from tests.evalsite.pages.looking import url, words
@@ -29,9 +30,9 @@ def campaign(run):
 
 def test_witnesses_come_first_and_the_rates_rest_on_the_sample_alone(campaign, read):
     assert keys(campaign) == set(campaign.cases.values_list("witness", flat=True))
-    assert report.figures(campaign)["funnel"]["rates"]["keeping"] is None
+    assert gathering.figures(campaign)["funnel"]["rates"]["keeping"] is None
     read(campaign, ACROSS)
-    sample, funnel = drawn(campaign), report.figures(campaign)["funnel"]
+    sample, funnel = drawn(campaign), gathering.figures(campaign)["funnel"]
     assert set(sample.values_list("pk", flat=True)) <= keys(campaign)
     assert [each.inclusion for each in sample] == pytest.approx([12 / 16 / 4] * 12)
     failing = sample.filter(candidate__failing=True).count()

@@ -1,36 +1,64 @@
 """The limits of a judged result, written from the facts of its study."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from adjudication.design import Mode
-from adjudication.models import Study
-from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.studying.findings.accuracy import Sampled
-from evalsite.campaigns.studying.findings.conduct import Conduct
-from evalsite.campaigns.studying.findings.loading import frame_of
 from evalsite.campaigns.wording import counted
+from solver.validity.spec import ValiditySpec
 
 LOW_ALPHA = 0.667
 
 
-def cautions_of(campaign: Campaign, study: Study, conduct: Conduct, sampled: Sampled | None) -> list[str]:
+@dataclass(frozen=True)
+class Conduct:
+    """Reads leave out the training, the surplus, and those of excluded readers."""
+
+    reads: int
+    readers: int
+    not_blind: int
+    not_blind_readers: int
+    """Both only of reads given here. Nothing shows whether the others were blind."""
+    elsewhere: int
+    elsewhere_readers: int
+    control_reads: int
+    editions_read_under: int
+    not_human_imports: int
+    excluded: int
+    amendments: int
+    disputed: int
+    adjudicators: int
+    doubted_originals: int
+    misread: int
+    """Contested cases whose witness would be dismissed, had their original been read correctly."""
+    pictures_not_failing: int
+    """Broken cases whose valid witness does not fail once rounded to the 8 bits that readers saw."""
+    alpha: float | None
+    alpha_reason: str | None
+    """Why there is none."""
+    has_items: bool
+    has_frame: bool
+    locked: bool
+
+
+def cautions_from(conduct: Conduct, spec: ValiditySpec, sampled: Sampled | None) -> list[str]:
     if not conduct.reads:
         nobody = "No judgment counts yet." if conduct.excluded else "Nobody has judged an item yet."
-        unread = [nobody] if study.items.exists() else []
-        return [*unread, *_sampling(campaign, sampled), *_changes(study, conduct), *_imports(conduct)]
+        unread = [nobody] if conduct.has_items else []
+        return [*unread, *_sampling(spec, conduct, sampled), *_changes(conduct), *_imports(conduct)]
     return [
         "Judged figures hold against this search only. They are no certificate, and make no allowance for reader bias.",
-        *_sampling(campaign, sampled),
-        *_blinding(study, conduct),
+        *_sampling(spec, conduct, sampled),
+        *_blinding(spec, conduct),
         *_imports(conduct),
-        *_quality(study, conduct),
+        *_quality(spec, conduct),
         *_open_questions(conduct),
-        *_changes(study, conduct),
+        *_changes(conduct),
     ]
 
 
-def _sampling(campaign: Campaign, sampled: Sampled | None) -> Iterator[str]:
-    if campaign.protocol.validity.judged_cases and frame_of(campaign) is None:
+def _sampling(spec: ValiditySpec, conduct: Conduct, sampled: Sampled | None) -> Iterator[str]:
+    if spec.judged_cases and not conduct.has_frame:
         yield "The cases to judge are drawn only once the searches have finished, so there is no sampling interval."
     if sampled is None:
         return
@@ -43,8 +71,8 @@ def _sampling(campaign: Campaign, sampled: Sampled | None) -> Iterator[str]:
         yield f"Contested only since the draw, and so counted both ways: {counted(sampled.open_outside, 'case')}."
 
 
-def _blinding(study: Study, conduct: Conduct) -> Iterator[str]:
-    if study.mode == Mode.PAIRED:
+def _blinding(spec: ValiditySpec, conduct: Conduct) -> Iterator[str]:
+    if spec.mode == "paired":
         yield (
             f"{counted(conduct.readers, 'reader')} saw each item beside its original, so the study is not blind to the "
             "original. That may lead readers to see the original's class."
@@ -79,14 +107,14 @@ def _imports(conduct: Conduct) -> Iterator[str]:
         yield f"The labels in {files} were declared as not human. They are kept, and settle nothing."
 
 
-def _quality(study: Study, conduct: Conduct) -> Iterator[str]:
+def _quality(spec: ValiditySpec, conduct: Conduct) -> Iterator[str]:
     alpha = conduct.alpha
-    if study.reads == 1:
+    if spec.reads == 1:
         yield "Each item was read once, so disagreement cannot be measured."
-    elif alpha.value is None:
-        yield f"Agreement beyond chance is undefined: {alpha.reason}."
-    elif alpha.value < LOW_ALPHA:
-        yield f"Agreement is low: Krippendorff's alpha on the first reads is {alpha.value:.3f}, under {LOW_ALPHA}."
+    elif alpha is None:
+        yield f"Agreement beyond chance is undefined: {conduct.alpha_reason}."
+    elif alpha < LOW_ALPHA:
+        yield f"Agreement is low: Krippendorff's alpha on the first reads is {alpha:.3f}, under {LOW_ALPHA}."
     if not conduct.control_reads:
         yield "No control with a known class was read, so nothing measures how accurate the readers were."
 
@@ -106,7 +134,7 @@ def _open_questions(conduct: Conduct) -> Iterator[str]:
         )
 
 
-def _changes(study: Study, conduct: Conduct) -> Iterator[str]:
+def _changes(conduct: Conduct) -> Iterator[str]:
     if conduct.editions_read_under > 1:
         yield f"The instructions changed mid-study: reads were given under {conduct.editions_read_under} editions."
     if conduct.excluded:
@@ -114,5 +142,5 @@ def _changes(study: Study, conduct: Conduct) -> Iterator[str]:
         yield f"The judgments of {readers} do not count. The study's results also give the figure with them."
     if conduct.amendments:
         yield f"The study was changed after it was locked, by {counted(conduct.amendments, 'logged amendment')}."
-    if conduct.reads and not study.locked:
+    if conduct.reads and not conduct.locked:
         yield "The study is not locked, so its figures may still change."

@@ -1,6 +1,5 @@
 """How a study has gone so far, in counts that are cheap enough for a page that is polled."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -9,36 +8,11 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from adjudication.agreement import Alpha, agreement
 from adjudication.choices import from_columns
 from adjudication.models import Judgment, Purpose, Round, Study
-from evalsite.campaigns.models import Awaits, Campaign, Candidate, ReadAs
+from evalsite.campaigns.models import Awaits, Campaign, Candidate, Frame, ReadAs
+from evalsite.campaigns.studying.findings.cautions import Conduct
 from solver.states import State, Validity
 
 DOUBTED = ReadAs.OTHER, ReadAs.UNUSABLE, ReadAs.UNCERTAIN
-
-
-@dataclass(frozen=True)
-class Conduct:
-    """Reads leave out the training, the surplus, and those of excluded readers."""
-
-    reads: int
-    readers: int
-    not_blind: int
-    not_blind_readers: int
-    """Both only of reads given here. Nothing shows whether the others were blind."""
-    elsewhere: int
-    elsewhere_readers: int
-    control_reads: int
-    editions_read_under: int
-    not_human_imports: int
-    excluded: int
-    amendments: int
-    disputed: int
-    adjudicators: int
-    doubted_originals: int
-    misread: int
-    """Contested cases whose witness would be dismissed, had their original been read correctly."""
-    pictures_not_failing: int
-    """Broken cases whose valid witness does not fail once rounded to the 8 bits that readers saw."""
-    alpha: Alpha
 
 
 def conduct_of(campaign: Campaign, study: Study) -> Conduct:
@@ -53,6 +27,9 @@ def conduct_of(campaign: Campaign, study: Study) -> Conduct:
         doubted_originals=campaign.cases.filter(read_as__in=DOUBTED).count(),
         misread=campaign.cases.filter(awaits=Awaits.MISREAD).count(),
         pictures_not_failing=_pictures_not_failing(campaign),
+        has_items=study.items.exists(),
+        has_frame=Frame.objects.filter(campaign=campaign).exists(),
+        locked=study.locked,
     )
 
 
@@ -82,7 +59,13 @@ def _of_judgments(study: Study, version: tuple[str, int, int]) -> dict[str, Any]
         control_reads=Count("pk", filter=Q(item__purpose=Purpose.CONTROL, item__expected__isnull=False)),
         editions_read_under=Count("edition", distinct=True),
     )
-    return {"elsewhere": reading.pop("elsewhere_reads"), **reading, "alpha": _alpha(study)}
+    alpha = _alpha(study)
+    return {
+        "elsewhere": reading.pop("elsewhere_reads"),
+        **reading,
+        "alpha": alpha.value,
+        "alpha_reason": alpha.reason,
+    }
 
 
 def _alpha(study: Study) -> Alpha:

@@ -6,7 +6,7 @@ from adjudication.models import Study
 from evalsite.campaigns import validity
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.studying.findings import presenting, protocol
-from evalsite.campaigns.studying.findings.cautions import cautions_of
+from evalsite.campaigns.studying.findings.cautions import cautions_from
 from evalsite.campaigns.studying.findings.conduct import conduct_of
 from evalsite.campaigns.studying.findings.figures import figures_from
 from evalsite.campaigns.studying.findings.loading import evidence_of
@@ -25,7 +25,9 @@ def for_results(campaign: Campaign, study: Study) -> dict[str, Any]:
         "searching": campaign.status != Status.FINISHED,
         "answer": presenting.answer(figures),
         "ranges": presenting.ranges(figures),
-        "cautions": cautions_of(campaign, study, conduct_of(campaign, study), figures.accuracy.sampled),
+        "cautions": cautions_from(
+            conduct_of(campaign, study), campaign.protocol.validity, figures.accuracy.sampled
+        ),
         "spread": presenting.spread(figures),
         "sensitivity": presenting.sensitivity(figures),
         "by_reader": presenting.by_reader(figures),

@@ -1,12 +1,13 @@
 """A study's figures as plain data, for report.json and for an audit to compare with it."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 from adjudication.agreement import Agreement
 from evalsite.campaigns.studying.findings.accuracy import JudgedAccuracy, Sampled
 from evalsite.campaigns.studying.findings.evidence import spelt
 from evalsite.campaigns.studying.findings.figures import Figures
+from solver.statistics.sampling import Range, Sample
 
 RANGES = "estimate", "interval", "beyond"
 
@@ -45,6 +46,14 @@ def sampled_document(sampled: Sampled | None) -> dict[str, Any] | None:
         | {"open_outside": sampled.open_outside, "confidence": sampled.confidence}
         | ranges
     )
+
+
+def sampled_from(document: dict[str, Any] | None) -> Sampled | None:
+    if document is None:
+        return None
+    sample = Sample(**{field.name: document[field.name] for field in fields(Sample)})
+    estimate, interval, beyond = (Range(**document[name]) for name in RANGES)
+    return Sampled(sample, document["open_outside"], estimate, interval, beyond, document["confidence"])
 
 
 def _accuracy(accuracy: JudgedAccuracy) -> dict[str, Any]:

@@ -11,7 +11,8 @@ from adjudication import events
 from adjudication.models import Edition, Enrolment, Judgment, Medium, Purpose, Stimulus, Study
 from adjudication.settling import Basis
 from evalsite.campaigns.models import Campaign, Frame
-from evalsite.campaigns.studying.findings.conduct import Conduct, conduct_of
+from evalsite.campaigns.studying.findings.cautions import Conduct
+from evalsite.campaigns.studying.findings.conduct import conduct_of
 from evalsite.campaigns.studying.findings.loading import TEAM, frame_of
 from evalsite.campaigns.studying.history import Entry, history_of
 
