@@ -10,7 +10,7 @@ from django.utils import timezone
 from evalsite.audit import log
 from evalsite.campaigns import access, case_states, drafts, held_out
 from evalsite.campaigns.diagnosing import queueing
-from evalsite.campaigns.models import Campaign, Case, Job, JobStatus, Status, System, ThreatSpec
+from evalsite.campaigns.models import Campaign, Case, Job, JobKind, JobStatus, Status, System, ThreatSpec
 from evalsite.campaigns.studying import controls, frames, opening
 from evalsite.campaigns.studying.spares import Spares
 from evalsite.campaigns.work import chunks
@@ -111,7 +111,8 @@ def _pass_preflight(plan: drafts.Plan) -> list[Observation]:
 
 
 def _open_jobs(campaign: Campaign) -> QuerySet[Job]:
-    return campaign.jobs.filter(status__in=[JobStatus.QUEUED, JobStatus.LEASED])
+    """A review is no part of the run: it neither holds up its end nor is cancelled with it."""
+    return campaign.jobs.filter(status__in=[JobStatus.QUEUED, JobStatus.LEASED]).exclude(kind=JobKind.REVIEW)
 
 
 @transaction.atomic

@@ -1,3 +1,4 @@
 from evalsite.audit.models.log import LogEntry
+from evalsite.audit.models.review import CaseNote, NoteKind, SampledCase
 
-__all__ = ["LogEntry"]
+__all__ = ["CaseNote", "LogEntry", "NoteKind", "SampledCase"]

@@ -107,7 +107,7 @@ def _is_same_question(one: Campaign, other: Campaign) -> bool:
 
 
 def _run(campaign: Campaign, amendment: Amendment | None) -> Run | None:
-    jobs = campaign.jobs.filter(amendment=amendment).exclude(kind=JobKind.DIAGNOSE)
+    jobs = campaign.jobs.filter(amendment=amendment).exclude(kind__in=[JobKind.DIAGNOSE, JobKind.REVIEW])
     statuses = set(jobs.values_list("status", flat=True))
     is_done = not statuses & {JobStatus.QUEUED, JobStatus.LEASED}
     if JobStatus.CANCELLED in statuses or (is_done and statuses == {JobStatus.FAILED}):

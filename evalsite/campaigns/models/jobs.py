@@ -13,6 +13,7 @@ class JobKind(models.TextChoices):
     JUDGE = "judge"  # the referee, on one case's imported candidates
     REGENERATE = "regenerate"  # the frozen search again, to store more of its failures
     DIAGNOSE = "diagnose"  # the diagnostics, on a sample of their own; it works on none of the cases
+    REVIEW = "review"  # the referee, on one case's stored bytes; it changes no state
 
 
 class JobStatus(models.TextChoices):
@@ -45,5 +46,6 @@ class Job(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["status", "id"], name="jobs_in_order"),
+            models.Index(fields=["status", "kind", "id"], name="jobs_of_a_kind"),
             models.Index(fields=["campaign", "status"], name="jobs_of_a_campaign"),
         ]

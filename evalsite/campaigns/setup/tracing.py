@@ -62,7 +62,7 @@ def trace(system: System, sample: Case, draw: int, names: list[str], answers: bo
     images = [sample.original, *(batch[0] for batch in system.walk(sample.original[None], drawn))]
     captions = ["Input", *(titled(stage.describe()) for stage in system.stages)]
     answer = _answer(system, sample, draw, names) if answers else None
-    return Trace(pictures.label_of(sample, names), list(map(_view, captions, images)), answer)
+    return Trace(pictures.label_of(sample, names), list(map(view_of, captions, images)), answer)
 
 
 def _answer(system: System, sample: Case, draw: int, names: list[str]) -> Answer:
@@ -76,7 +76,7 @@ def _stream(sample: Case, draw: int) -> np.random.Generator:
     return stream_for(0, sample.index, Purpose.DIAGNOSIS, "preview", draw)
 
 
-def _view(caption: str, image: np.ndarray) -> View:
+def view_of(caption: str, image: np.ndarray) -> View:
     values = np.nan_to_num(image).astype(np.float64)
     low, high = values.min(), values.max()
     is_stretched = bool(low < 0 or high > 1)

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import DatabaseError, connection
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
-from evalsite.campaigns.models import Job, JobStatus, Status
+from evalsite.campaigns.models import Job, JobKind, JobStatus, Status
 
 LEASE = timedelta(seconds=30)
 HEARTBEAT_SECONDS = 2.0
@@ -19,13 +19,15 @@ logger = logging.getLogger(__name__)
 
 
 def waiting(campaign_id: int | None = None) -> QuerySet[Job]:
-    jobs = Job.objects.filter(status=JobStatus.QUEUED, campaign__status=Status.RUNNING).order_by("pk")
+    """A review runs whatever its campaign's status."""
+    may_run = Q(campaign__status=Status.RUNNING) | Q(kind=JobKind.REVIEW)
+    jobs = Job.objects.filter(may_run, status=JobStatus.QUEUED).order_by("pk")
     return jobs if campaign_id is None else jobs.filter(campaign=campaign_id)
 
 
 def claim(worker: str, campaign_id: int | None = None) -> Job | None:
     """Lease the next job. Times come from the database, so workers' clocks need not agree."""
-    while job := waiting(campaign_id).first():
+    while job := _next(waiting(campaign_id)):
         unclaimed = Job.objects.filter(pk=job.pk, status=JobStatus.QUEUED, token=job.token)
         if unclaimed.update(
             status=JobStatus.LEASED, token=F("token") + 1, worker=worker, leased=Now(), expires=Now() + LEASE
@@ -33,6 +35,11 @@ def claim(worker: str, campaign_id: int | None = None) -> Job | None:
             job.token += 1
             return job
     return None
+
+
+def _next(jobs: QuerySet[Job]) -> Job | None:
+    """Someone is sitting at the page that waits for a review."""
+    return jobs.filter(kind=JobKind.REVIEW).first() or jobs.first()
 
 
 def held(job: Job) -> QuerySet[Job]:

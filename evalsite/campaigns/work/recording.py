@@ -6,6 +6,7 @@ from django.db import transaction
 
 from evalsite.artifacts import store
 from evalsite.audit import log
+from evalsite.audit.reviewing import rechecks
 from evalsite.campaigns import case_states, judging, lifecycle
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Job, JobKind, JobStatus
 from evalsite.campaigns.work import leases, rows
@@ -52,6 +53,8 @@ def record_failure(job: Job, reason: str) -> None:
     if job.kind == JobKind.DIAGNOSE:
         log.append(campaign.pk, "diagnosis-failed")
         lifecycle.finish_if_done(campaign)
+    elif job.kind == JobKind.REVIEW:
+        rechecks.note_failure(campaign, job, reason)
     elif job.size > 1:
         halves = job.indexes[: job.size // 2], job.indexes[job.size // 2 :]
         Job.objects.bulk_create(

@@ -10,6 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from evalsite.artifacts import store
+from evalsite.audit.reviewing import rechecks, refereeing
 from evalsite.campaigns import drafts
 from evalsite.campaigns.models import Campaign, Candidate, Case, Job, JobKind
 from evalsite.campaigns.studying import controls
@@ -37,6 +38,8 @@ def run(job: Job) -> None:
         try:
             if job.kind == JobKind.DIAGNOSE:
                 _diagnose(job, lost.is_set, started)
+            elif job.kind == JobKind.REVIEW:
+                _review(job, started)
             else:
                 results = _perform(job, lost.is_set)
                 controls.add_from_spares(job.campaign, _plan(job.campaign), results)
@@ -85,6 +88,11 @@ def _diagnose(job: Job, cancelled: Callable[[], bool], started: float) -> None:
             protocol, plan.evaluation.referee.system, attacks, plan.dataset, indexes, cancelled
         )
         recording.record_diagnosis(job, diagnosis, time.monotonic() - started)
+
+
+def _review(job: Job, started: float) -> None:
+    findings = refereeing.findings_on(_plan(job.campaign), job.campaign.cases.get(index=job.indexes[0]))
+    rechecks.record(job, findings, time.monotonic() - started)
 
 
 def _recheck(job: Job, plan: drafts.Plan, case: evidence.Case) -> evidence.Findings:

@@ -1,0 +1,1 @@
+"""Reviewing a campaign in the browser: flags, comments, samples, rechecks, sign-offs and the timeline."""

@@ -1,0 +1,71 @@
+"""The review's record is the campaign's log. Two tables index it by case, so that pages can filter."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, QuerySet
+
+from evalsite.audit import log
+from evalsite.audit.models import CaseNote, LogEntry, NoteKind, SampledCase
+from evalsite.campaigns.batching import batched
+from evalsite.campaigns.models import Campaign, Case
+
+SAMPLE = "review-sample"
+RECHECK_REQUEST = "recheck-request"
+RECHECK = "recheck"
+SIGN_OFF = "sign-off"
+REMARKS = (NoteKind.FLAG.value, NoteKind.CLEAR.value, NoteKind.COMMENT.value, NoteKind.REVIEWED.value)
+REVIEW_EVENTS = (*REMARKS, SAMPLE, RECHECK_REQUEST, RECHECK, SIGN_OFF)
+RECHECKED = (NoteKind.AGREED, NoteKind.DISAGREED)
+
+
+def append(campaign: Campaign, event: str, by: User | None, **facts: Any) -> LogEntry:
+    """The caller holds the campaign's lock."""
+    entry = log.append(campaign.pk, event, by, **facts)
+    _index(campaign, entry)
+    return entry
+
+
+def index_log(campaign: Campaign) -> None:
+    """Index a log that was written elsewhere. Call it once, after its cases exist."""
+    for entry in campaign.log.filter(event__in=(*REMARKS, RECHECK, SAMPLE)):
+        _index(campaign, entry)
+
+
+def notes_of(campaign: Campaign, *kinds: str) -> QuerySet[CaseNote]:
+    return CaseNote.objects.filter(entry__campaign=campaign, entry__event__in=REVIEW_EVENTS, kind__in=kinds)
+
+
+def open_flags(campaign: Campaign) -> QuerySet[CaseNote]:
+    """Clearing a case clears every flag that was on it."""
+    cleared = CaseNote.objects.filter(case=OuterRef("case"), kind=NoteKind.CLEAR, pk__gt=OuterRef("pk"))
+    return notes_of(campaign, NoteKind.FLAG).filter(~Exists(cleared))
+
+
+def alarms(campaign: Campaign) -> QuerySet[CaseNote]:
+    """Nothing clears one: a later recheck that agrees does not explain the one that did not."""
+    return notes_of(campaign, NoteKind.DISAGREED)
+
+
+def flagged_count(campaign: Campaign) -> int:
+    return count_cases(open_flags(campaign))
+
+
+def alarm_count(campaign: Campaign) -> int:
+    return count_cases(alarms(campaign))
+
+
+def count_cases(notes: QuerySet[CaseNote]) -> int:
+    return notes.order_by().values("case").distinct().count()
+
+
+def _index(campaign: Campaign, entry: LogEntry) -> None:
+    if entry.event == SAMPLE:
+        for batch in batched(entry.facts["cases"]):
+            members = campaign.cases.filter(index__in=batch).values_list("pk", flat=True)
+            SampledCase.objects.bulk_create(SampledCase(entry=entry, case_id=pk) for pk in members)
+    elif entry.event in (*REMARKS, RECHECK):
+        case: Case | None = campaign.cases.filter(index=entry.facts["case"]).first()
+        kind = entry.facts["outcome"] if entry.event == RECHECK else entry.event
+        if case:
+            CaseNote.objects.create(entry=entry, case=case, kind=kind)

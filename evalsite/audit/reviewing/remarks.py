@@ -1,0 +1,38 @@
+"""What reviewers say about a case. None of it changes a state."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from evalsite.audit.models import NoteKind
+from evalsite.audit.reviewing import records
+from evalsite.campaigns.models import Campaign, Case
+from solver.errors import InputError
+
+
+def flag(case: Case, by: User, reason: str) -> None:
+    _note(case, NoteKind.FLAG, by, reason=reason)
+
+
+@transaction.atomic
+def clear_flag(case: Case, by: User, reason: str) -> None:
+    """Raises InputError if the case is not flagged."""
+    if not records.open_flags(Campaign.lock(case.campaign_id)).filter(case=case).exists():
+        raise InputError("This case has no open flag. Someone may have cleared it just now.")
+    _note(case, NoteKind.CLEAR, by, reason=reason)
+
+
+def comment(case: Case, by: User, text: str) -> None:
+    _note(case, NoteKind.COMMENT, by, text=text)
+
+
+@transaction.atomic
+def mark_reviewed(case: Case, by: User) -> None:
+    """Marking a case twice does nothing more."""
+    Campaign.lock(case.campaign_id)
+    if not case.notes.filter(kind=NoteKind.REVIEWED, entry__actor=by.username).exists():
+        _note(case, NoteKind.REVIEWED, by)
+
+
+@transaction.atomic
+def _note(case: Case, kind: NoteKind, by: User, **facts: str) -> None:
+    records.append(Campaign.lock(case.campaign_id), kind.value, by, case=case.index, **facts)
