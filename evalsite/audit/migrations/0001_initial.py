@@ -42,9 +42,81 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["number"],
-                "constraints": [
-                    models.UniqueConstraint(fields=("campaign", "number"), name="log_does_not_fork")
-                ],
             },
+        ),
+        migrations.CreateModel(
+            name="SampledCase",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="review_samples",
+                        to="campaigns.case",
+                    ),
+                ),
+                (
+                    "entry",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="sampled",
+                        to="audit.logentry",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CaseNote",
+            fields=[
+                (
+                    "entry",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="audit.logentry",
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("flag", "Flag"),
+                            ("clear-flag", "Clear"),
+                            ("comment", "Comment"),
+                            ("reviewed", "Reviewed"),
+                            ("agreed", "Agreed"),
+                            ("disagreed", "Disagreed"),
+                            ("failed", "Failed"),
+                        ],
+                        db_index=True,
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="notes", to="campaigns.case"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="logentry",
+            constraint=models.UniqueConstraint(fields=("campaign", "number"), name="log_does_not_fork"),
+        ),
+        migrations.AddConstraint(
+            model_name="sampledcase",
+            constraint=models.UniqueConstraint(fields=("entry", "case"), name="sampled_once"),
         ),
     ]

@@ -727,6 +727,7 @@ class Migration(migrations.Migration):
                             ("judge", "Judge"),
                             ("regenerate", "Regenerate"),
                             ("diagnose", "Diagnose"),
+                            ("review", "Review"),
                         ],
                         max_length=20,
                     ),
@@ -1124,6 +1125,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="job",
             index=models.Index(fields=["status", "id"], name="jobs_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(fields=["status", "kind", "id"], name="jobs_of_a_kind"),
         ),
         migrations.AddIndex(
             model_name="job",
