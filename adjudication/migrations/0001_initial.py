@@ -613,6 +613,13 @@ class Migration(migrations.Migration):
                     "elsewhere",
                     models.BooleanField(default=False, help_text="Collected in another tool, and imported."),
                 ),
+                (
+                    "reused",
+                    models.TextField(
+                        blank=True,
+                        help_text="If it was given in another study: where, by whom and when, as JSON.",
+                    ),
+                ),
                 ("artifact_sha256", models.CharField(max_length=64)),
                 ("stimulus_sha256", models.CharField(max_length=64)),
                 ("reference_sha256", models.CharField(blank=True, max_length=64)),
