@@ -1,3 +1,6 @@
+import json
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 
@@ -39,6 +42,9 @@ class Judgment(Answered):
         help_text="They had not seen the answers nor, in blind mode, another item of the source."
     )
     elsewhere = models.BooleanField(default=False, help_text="Collected in another tool, and imported.")
+    reused = models.TextField(
+        blank=True, help_text="If it was given in another study: where, by whom and when, as JSON."
+    )
     artifact_sha256 = models.CharField(max_length=64)
     stimulus_sha256 = models.CharField(max_length=64)
     reference_sha256 = models.CharField(max_length=64, blank=True)
@@ -53,6 +59,10 @@ class Judgment(Answered):
         constraints = [
             models.UniqueConstraint(fields=["item", "reader", "attempt"], name="one_judgment_by_each_reader")
         ]
+
+    @property
+    def provenance(self) -> dict[str, Any] | None:
+        return dict(json.loads(self.reused)) if self.reused else None
 
 
 class Resolution(Answered):

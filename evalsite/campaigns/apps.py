@@ -9,10 +9,13 @@ class CampaignsConfig(AppConfig):
         from adjudication import signals
         from evalsite.accounts.signals import invitation_accepted
         from evalsite.campaigns import judging, members
+        from evalsite.campaigns.amending import replay
+        from evalsite.campaigns.signals import campaign_finished
         from evalsite.campaigns.studying import logbook
 
         signals.study_locking.connect(judging.lock_campaign)
         signals.items_expected.connect(judging.may_offer_more)
         signals.items_resolved.connect(judging.apply_resolutions)
         signals.study_changed.connect(logbook.log_event)
+        campaign_finished.connect(replay.start_planned)
         invitation_accepted.connect(members.grant_invited_role)

@@ -10,6 +10,7 @@ from adjudication import studies
 from adjudication.models import Study
 from evalsite.audit import log
 from evalsite.campaigns import case_states, items, reading_order
+from evalsite.campaigns.amending import reuse
 from evalsite.campaigns.batching import batched
 from evalsite.campaigns.dossiers import Dossier
 from evalsite.campaigns.models import Campaign, Case
@@ -17,9 +18,23 @@ from evalsite.campaigns.studying import logbook
 
 
 def offer_next(campaign: Campaign, dossiers: list[Dossier]) -> None:
-    """Send readers the next item of each case that has one, unless they still have its last."""
+    """Send readers the next item of each case that has one, unless they still have its last.
+
+    What a replayed campaign's readers have judged already is settled here instead, and then the next item is due.
+    """
     if campaign.study is None:
         return
+    offered = reuse.on_offer(campaign, [dossier.case for dossier in dossiers])
+    if offered:
+        changed = reuse.settle(campaign, dossiers, offered)
+        dossiers = list({dossier.case.pk: dossier for dossier in [*dossiers, *changed]}.values())
+    while dossiers:
+        _offer_due(campaign, dossiers)
+        dossiers = reuse.settle(campaign, dossiers, offered) if offered else []
+
+
+def _offer_due(campaign: Campaign, dossiers: list[Dossier]) -> None:
+    assert campaign.study, "only a campaign that people judge offers anything"
     due = [(each, shown) for each in dossiers if (shown := reading_order.next_for_readers(campaign, each))]
     unsettled = _unsettled(campaign.study, [key for dossier, _ in due for key in items.of_case(dossier)])
     for dossier, shown in due:

@@ -11,6 +11,7 @@ from evalsite.audit import log
 from evalsite.campaigns import access, case_states, drafts, held_out
 from evalsite.campaigns.diagnosing import queueing
 from evalsite.campaigns.models import Campaign, Case, Job, JobKind, JobStatus, Status, System, ThreatSpec
+from evalsite.campaigns.signals import campaign_finished
 from evalsite.campaigns.studying import controls, frames, opening
 from evalsite.campaigns.studying.spares import Spares
 from evalsite.campaigns.work import chunks
@@ -99,8 +100,10 @@ def reopen(campaign: Campaign, by: User | None) -> None:
 
 
 def finish_if_done(campaign: Campaign) -> None:
-    if not _open_jobs(campaign).exists():
-        _move(campaign, [Status.RUNNING, Status.PAUSED], Status.FINISHED, "finish", None)
+    if _open_jobs(campaign).exists():
+        return
+    if _move(campaign, [Status.RUNNING, Status.PAUSED], Status.FINISHED, "finish", None):
+        campaign_finished.send(sender=Campaign, campaign=campaign)
 
 
 def _pass_preflight(plan: drafts.Plan) -> list[Observation]:

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 
 from evalsite.audit import log
 from evalsite.campaigns import case_states, held_out, lifecycle
+from evalsite.campaigns.batching import batched
 from evalsite.campaigns.models import Amendment, Campaign, Job, Status
 from solver.errors import InputError
 from solver.protocol import SearchSpec, document_hash
@@ -46,8 +47,11 @@ def amend(
     for job in jobs:
         job.amendment = amendment
     Job.objects.bulk_create(jobs)
-    cases = list(campaign.cases.filter(index__in=indexes))
-    case_states.mark(campaign, cases, finished=False)
+    cases = [
+        case for batch in batched(sorted(set(indexes))) for case in campaign.cases.filter(index__in=batch)
+    ]
+    for batch in batched(cases):
+        case_states.mark(campaign, batch, finished=False)
     log.append(campaign.pk, "amend", by, amendment_sha256=amendment.sha256, cases=len(indexes))
     if jobs:
         held_out.record(campaign, (case.source for case in cases), held_out=True, amendment=amendment)

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from evalsite.artifacts import store
-from evalsite.campaigns.amending import amendments, label_import
+from evalsite.campaigns.amending import amendments, label_import, reuse
 from evalsite.campaigns.models import Amendment, Campaign, Candidate, Job, JobKind
 from evalsite.campaigns.wording import counted
 from evalsite.campaigns.work.chunks import new_job
@@ -70,10 +70,14 @@ def import_candidates(
 
 
 def outcome_of(amendment: Amendment) -> str:
-    """What came of an import's candidates. Empty for any other amendment, and until it has begun."""
+    """What came of an import's or a replay's candidates. Empty for any other amendment, and until it has begun."""
     if "candidates" not in amendment.document:
         return ""
-    return " ".join(filter(None, [_referees_word(amendment), label_import.outcome_of(amendment)]))
+    return " ".join(
+        filter(
+            None, [_referees_word(amendment), label_import.outcome_of(amendment), reuse.outcome_of(amendment)]
+        )
+    )
 
 
 def _referees_word(amendment: Amendment) -> str:
@@ -133,7 +137,7 @@ def _listed(fresh: Fresh) -> list[dict[str, object]]:
 def _jobs(campaign: Campaign, fresh: Fresh) -> list[Job]:
     by_case = defaultdict(list)
     for case, artifact in fresh:
-        by_case[case].append({"artifact": artifact, "parameters": []})
+        by_case[case].append({"case": case, "artifact": artifact, "parameters": []})
     return [new_job(campaign, JobKind.JUDGE, [case], candidates=by_case[case]) for case in sorted(by_case)]
 
 

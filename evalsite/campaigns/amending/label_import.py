@@ -39,14 +39,19 @@ def labels_in(campaign: Campaign, candidates: list[Imported]) -> Labels:
 
 def not_yet_stored(campaign: Campaign, labels: Labels) -> Labels:
     """A label that differs from the stored one is new, and will supersede it."""
+    stored = stored_in(campaign)
+    return {key: label for key, label in labels.items() if stored.get(key) != label}
+
+
+def stored_in(campaign: Campaign) -> Labels:
+    """The latest for each artifact."""
     rows = ImportedLabel.objects.filter(amendment__campaign=campaign)
-    stored = {
+    return {
         (case, artifact): Label(answer, unusable)
         for case, artifact, answer, unusable in rows.values_list(
             "case__index", "artifact", "answer", "unusable"
         )
     }
-    return {key: label for key, label in labels.items() if stored.get(key) != label}
 
 
 def listed(labels: Labels) -> list[dict[str, object]]:

@@ -8,6 +8,7 @@ from evalsite.campaigns.models.evidence import Attempt, Candidate, Case
 from evalsite.campaigns.models.frame import Frame
 from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
+from evalsite.campaigns.models.replay import Replay
 from evalsite.campaigns.models.uses import Use, UsedExample
 from evalsite.campaigns.models.validity import Assessment, CaseFunnel, ImportedLabel
 
@@ -32,6 +33,7 @@ __all__ = [
     "Membership",
     "ModelFile",
     "ReadAs",
+    "Replay",
     "Role",
     "Status",
     "StrengthTotals",

@@ -18,6 +18,7 @@ COMMITTED = (
     "unusable",
     "blind",
     "elsewhere",
+    "reused",
     "artifact_sha256",
     "stimulus_sha256",
     "reference_sha256",

@@ -74,7 +74,9 @@ def decided_parameters(campaign_id: int, indexes: list[int]) -> dict[int, list[P
     """By case, the stored candidates that the referee has decided. On a random system, those that it measured."""
     found: dict[int, list[Parameters]] = {index: [] for index in indexes}
     stored = Candidate.objects.filter(case__campaign=campaign_id, case__index__in=indexes)
-    decided = stored.filter(Q(selection__isnull=True) | Q(measurement__isnull=False))
+    # A replayed one was counted apart from the search's, so the search must still store its own copy.
+    searched = ~Q(attempt__method=evidence.IMPORTED)
+    decided = stored.filter(Q(selection__isnull=True) & searched | Q(measurement__isnull=False))
     for index, parameters in decided.values_list("case__index", "parameters"):
         found[index].append(parameters)
     return found

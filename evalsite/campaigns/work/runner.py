@@ -60,7 +60,7 @@ def _perform(job: Job, cancelled: Callable[[], bool]) -> list[evidence.Findings]
     if job.kind == JobKind.RECHECK:
         return [_recheck(job, plan, cases[0])]
     if job.kind == JobKind.JUDGE:
-        return [_judge(job, plan, cases[0])]
+        return _judge(job, plan, cases)
     if job.kind == JobKind.REGENERATE:
         return _regenerate(job, plan, cases, cancelled)
     search = job.amendment.search if job.amendment else plan.protocol.search
@@ -102,11 +102,13 @@ def _recheck(job: Job, plan: drafts.Plan, case: evidence.Case) -> evidence.Findi
     return evidence.Findings(case.index, [attempt], unsettled=job.arguments["open"] and not attempt.failing)
 
 
-def _judge(job: Job, plan: drafts.Plan, case: evidence.Case) -> evidence.Findings:
-    artifacts = [(store.read(each["artifact"]), each["parameters"]) for each in job.arguments["candidates"]]
-    return plan.evaluation.judge(
-        case, artifacts, rows.measured_candidates(job.campaign_id, job.indexes)[case.index]
-    )
+def _judge(job: Job, plan: drafts.Plan, cases: list[evidence.Case]) -> list[evidence.Findings]:
+    measured, findings = rows.measured_candidates(job.campaign_id, job.indexes), []
+    for case in cases:
+        own = [each for each in job.arguments["candidates"] if each["case"] == case.index]
+        artifacts = [(store.read(each["artifact"]), each["parameters"]) for each in own]
+        findings.append(plan.evaluation.judge(case, artifacts, measured[case.index]))
+    return findings
 
 
 def _regenerate(
