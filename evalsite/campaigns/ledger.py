@@ -2,7 +2,7 @@
 
 from django.db.models import Count, Min, Q, Sum
 
-from evalsite.campaigns import diagnosing
+from evalsite.campaigns import curves, diagnosing
 from evalsite.campaigns.deriving.ledger import Ledger, Line
 from evalsite.campaigns.models import Attempt, Campaign
 from solver.cost import Cost
@@ -27,7 +27,8 @@ def ledger_of(campaign: Campaign) -> Ledger:
     clean = campaign.cases.aggregate(
         forward=Sum("clean_forward", default=0), draws=Sum("clean_draws", default=0)
     )
-    return Ledger([_line(dict(group)) for group in groups], Cost(**clean), diagnosing.cost_of(campaign))
+    lines = [_line(dict(group)) for group in groups]
+    return Ledger(lines, Cost(**clean), diagnosing.cost_of(campaign), curves.cost_of(campaign))
 
 
 def _line(group: dict) -> Line:

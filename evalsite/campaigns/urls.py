@@ -1,3 +1,4 @@
+from evalsite.campaigns.curves import urls as curves
 from evalsite.campaigns.developing import urls as developing
 from evalsite.campaigns.diagnosing import urls as diagnosing
 from evalsite.campaigns.setup import urls as setup
@@ -10,5 +11,6 @@ urlpatterns = [
     *views.urlpatterns,
     *developing.urlpatterns,
     *diagnosing.urlpatterns,
+    *curves.urlpatterns,
     *studying.urlpatterns,
 ]

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from solver.access import Access
 from solver.budget import Budget
 from solver.cost import Meter
 from solver.evidence import Attempt, Candidate, Case, Outcome, Verdict
+from solver.generation.counting import DETAIL, Counts, counts_for
 from solver.generation.keeping import Best, Key, Tried, doubt, is_valid, priority
 from solver.protocol import SearchSpec
 from solver.referee import Referee
@@ -44,6 +46,7 @@ class _Work:
     seconds: float = 0.0
     stopped: str = ""
     has_erred: bool = False
+    by_strength: Counts | None = None
 
     @property
     def ending(self) -> Outcome:
@@ -78,7 +81,8 @@ class Collector:
 
     def begin(self, method: str) -> None:
         self.method, self._since = method, time.monotonic()
-        self.work[method] = _Work()
+        has_rule = self.referee.assessor.judge is not None
+        self.work[method] = _Work(by_strength=counts_for(self.referee.threat, method, has_rule))
 
     def end(self) -> None:
         self.work[self.method].seconds = time.monotonic() - self._since
@@ -162,7 +166,11 @@ class Collector:
         for row, seen in zip(rows, self._run([parameters[row] for row in rows], inputs[rows]), strict=True):
             found[row] = seen
             self._keep(parameters[row], inputs[row], seen)
-        self.work[self.method].counts.update(generated=len(found), feasible=len(rows))
+        work = self.work[self.method]
+        work.counts.update(generated=len(found), feasible=len(rows))
+        if work.by_strength:
+            amounts = [_amounts(1, found[row].failing, found[row].verdict) for row in rows]
+            work.by_strength.add([parameters[row] for row in rows], amounts)
         return found
 
     def _run(self, parameters: list[Parameters], inputs: np.ndarray) -> list[Seen]:
@@ -239,8 +247,25 @@ class Collector:
             valid=counts["valid"],
             valid_failing=0 if is_random else valid_failing,
             cost=work.meter.cost,
+            details=self._by_strength(work, stored),
             reason=work.stopped,
         )
+
+    def _by_strength(self, work: _Work, stored: dict[Tried, Candidate]) -> dict[str, Any]:
+        """With the same corrections as the totals. On a random system the referee has decided nothing yet."""
+        if not work.by_strength:
+            return {}
+        amounts = [
+            _amounts(
+                each.feasible - 1, 0 if self._is_random else each.is_witness - tried.failing, tried.verdict
+            )
+            for tried, each in stored.items()
+        ]
+        return {DETAIL: work.by_strength.plus([tried.parameters for tried in stored], amounts).record()}
+
+
+def _amounts(tried: int, failed: int, verdict: Verdict | None) -> tuple[int, int, int]:
+    return tried, failed, failed and is_valid(verdict)
 
 
 _key = json.JSONEncoder(sort_keys=True).encode

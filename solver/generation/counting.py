@@ -1,13 +1,14 @@
 """How many of a search's feasible candidates failed, by the value of each transform's parameters."""
 
+import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, Protocol, Self
 
 import numpy as np
 
-from solver.threats import Parameters
+from solver.threats import Parameters, Threat
 from solver.threats.semantic import Semantic
 from solver.threats.transforms import Axis
 
@@ -16,6 +17,7 @@ DETAIL = "by_strength"
 """The key of the record in an attempt's details."""
 EVEN_METHODS = ("grid", "random")
 """The others seek failures out, so their shares say nothing of the threat."""
+NAMES = ("tried", "failed", "valid_failed")
 MOST_VALUES, BINS = 41, 10
 OVERALL = Axis("overall strength", 0.0, 1.0)
 
@@ -72,8 +74,14 @@ class Counts:
         for scale, table, values in zip(self.scales, self.tables, self._values(batch), strict=True):
             np.add.at(table, (slice(None), scale.bins_of(values)), by_row)
 
+    def plus(self, batch: list[Parameters], amounts: list[tuple[int, int, int]]) -> Self:
+        other = copy.copy(self)
+        other.tables = [table.copy() for table in self.tables]
+        other.add(batch, amounts)
+        return other
+
     def record(self) -> dict[str, Any]:
-        names = ("tried", "failed", "valid_failed")[: 2 + self.has_rule]
+        names = NAMES[: 2 + self.has_rule]
         rows = {name: [table[row].tolist() for table in self.tables] for row, name in enumerate(names)}
         return {"format": FORMAT, **rows}
 
@@ -87,6 +95,54 @@ class Counts:
             if axis.neutral is not None
         ]
         return [*values, np.sqrt(sum(squares, np.zeros(len(batch))) / (len(squares) or 1)).round(12)]
+
+
+def counts_for(threat: Threat, method: str, has_rule: bool) -> Counts | None:
+    return (
+        Counts(threat, method, has_rule) if isinstance(threat, Semantic) and method in EVEN_METHODS else None
+    )
+
+
+class Counted(Protocol):
+    """An attempt, whether a record or a row."""
+
+    @property
+    def method(self) -> str: ...
+    @property
+    def feasible(self) -> int: ...
+    @property
+    def failing(self) -> int: ...
+    @property
+    def valid_failing(self) -> int: ...
+    @property
+    def details(self) -> Mapping[str, Any]: ...
+
+
+def disagreement(threat: Threat, attempt: Counted, is_random: bool = False) -> str | None:
+    """How an attempt's counts by strength contradict its totals. A random system's failures are not comparable."""
+    record, blank = attempt.details.get(DETAIL), counts_for(threat, attempt.method, has_rule=True)
+    if blank is None or record is None:
+        is_due = blank is not None and attempt.feasible > 0
+        return "its counts by strength are missing or misplaced" if is_due or record is not None else None
+    if not _is_well_formed(record, [len(scale.lows) for scale in blank.scales]):
+        return "its counts by strength do not fit the threat's parameters"
+    failures = {} if is_random else {"failed": attempt.failing, "valid_failed": attempt.valid_failing}
+    for name, total in {"tried": attempt.feasible, **failures}.items():
+        if any(sum(row) != total for row in record.get(name, [])):
+            return f"its counts by strength do not add up to the {total:,} {name.replace('_', ' and ')}"
+    return None
+
+
+def _is_well_formed(record: Any, sizes: list[int]) -> bool:
+    """Each count is of a part of the one before."""
+    try:
+        tables = [record[name] for name in NAMES[: max(2, len(record) - 1)]]
+        counts = np.array([np.concatenate(table) for table in tables])
+        fits = record["format"] == FORMAT and all(list(map(len, table)) == sizes for table in tables)
+    except (KeyError, TypeError, ValueError):
+        return False
+    is_whole = fits and len(record) == len(tables) + 1 and counts.dtype.kind == "i"
+    return is_whole and bool((np.diff(counts, axis=0, append=0) <= 0).all())
 
 
 def add_up(attempts: Iterable[tuple[str, Mapping[str, Any]]], earlier: Totals | None = None) -> Totals:

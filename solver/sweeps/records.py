@@ -1,13 +1,21 @@
 """What a sweep was asked and what it found, as stored and logged."""
 
-from collections.abc import Iterable
-from typing import Any, Literal
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from solver.cost import Cost
-from solver.evidence import Measurement, Outcome
+from solver.evidence import Candidate, Measurement, Outcome
 from solver.records import Record, Sha256
 from solver.states import Validity
-from solver.statistics.curves import Swept
+from solver.statistics.curves import Swept, reach_of
+from solver.threats.ball import Ball
+from solver.validity.spec import Oracle
+
+ASKED, ANSWERED = "sweep", "swept"
+"""The events in the log."""
 
 
 class _Document(Record):
@@ -67,6 +75,13 @@ class Result(_Document):
         return sum(any(step.outcome is Outcome.ERROR for step in steps) for steps in self.steps.values())
 
 
+def validity_of(witness: Candidate, oracle: Oracle) -> Validity:
+    """Readers never see a sweep's witnesses."""
+    if witness.verdict:
+        return witness.verdict.validity
+    return Validity.VALID if oracle is Oracle.ASSUMED else Validity.UNJUDGED
+
+
 def swept_after(earlier: Swept, steps: Iterable[Step]) -> Swept:
     proved, checkable, broken, contested = ([] if radius is None else [radius] for radius in earlier)
     for step in steps:
@@ -85,3 +100,26 @@ def swept_cases(results: Iterable[Result]) -> dict[int, Swept]:
         for index, steps in result.steps.items():
             found[index] = swept_after(found.get(index, Swept()), steps)
     return found
+
+
+class Gap(NamedTuple):
+    """The radii at which a case is open: above the largest that is proved, and below the least that fails."""
+
+    proved: float = 0.0
+    failed: float = math.inf
+
+    def holds(self, radius: float) -> bool:
+        return self.proved < radius < self.failed
+
+    def after(self, steps: Iterable[Step]) -> "Gap":
+        swept = swept_after(Swept(self.proved, broken=self.failed), steps)
+        failed = (radius for radius in (swept.broken, swept.contested) if radius is not None)
+        return Gap(swept.proved or 0.0, min(failed))
+
+
+def gaps_of(threat: Ball, standings: Sequence[Sequence[Any]]) -> list[Gap]:
+    """For standings that are all right when clean. Nothing is open in a conflict, since nothing would count."""
+    reach = reach_of(threat, standings)
+    proved = np.fmax(reach.proved, np.where(reach.conflict, math.inf, 0))
+    failed = np.fmin(np.fmin(reach.broken, reach.contested), math.inf)
+    return list(map(Gap, proved.tolist(), failed.tolist()))

@@ -23,6 +23,7 @@ class Ledger:
     lines: list[Line]
     clean: Cost
     diagnostics: Cost
+    sweeps: Cost = Cost()
 
     @property
     def search(self) -> Cost:
@@ -35,7 +36,7 @@ class Ledger:
 
     @property
     def total(self) -> Cost:
-        return self.search + self.validation + self.diagnostics
+        return self.search + self.validation + self.diagnostics + self.sweeps
 
     @property
     def seconds(self) -> float:

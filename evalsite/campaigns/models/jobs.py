@@ -12,6 +12,7 @@ class JobKind(models.TextChoices):
     ATTACK = "attack"  # further attacks, on a chunk of cases
     JUDGE = "judge"  # the referee, on one case's imported candidates
     REGENERATE = "regenerate"  # the frozen search again, to store more of its failures
+    SWEEP = "sweep"  # the campaign's methods at other radii, on a chunk of cases; it changes no state
     DIAGNOSE = "diagnose"  # the diagnostics, on a sample of their own; it works on none of the cases
     REVIEW = "review"  # the referee, on one case's stored bytes; it changes no state
 

@@ -8,6 +8,7 @@ from evalsite.artifacts import store
 from evalsite.audit import log
 from evalsite.audit.reviewing import rechecks
 from evalsite.campaigns import case_states, judging, lifecycle
+from evalsite.campaigns.curves import strengths, working
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Job, JobKind, JobStatus
 from evalsite.campaigns.work import leases, rows
 from evalsite.campaigns.work.chunks import new_job
@@ -60,6 +61,8 @@ def record_failure(job: Job, reason: str) -> None:
         Job.objects.bulk_create(
             new_job(campaign, job.kind, half, job.amendment_id, **job.arguments) for half in halves
         )
+    elif job.kind == JobKind.SWEEP:
+        working.store_failure(campaign, job, reason)
     else:
         failure = evidence.Attempt(job.kind, Outcome.ERROR, reason=reason)
         _store(campaign, job, [Findings(job.indexes[0], [failure])], {})
@@ -84,6 +87,7 @@ def _store(campaign: Campaign, job: Job, results: list[Findings], hashes: dict[b
         for row, (_, attempt) in zip(saved, made, strict=True)
         for candidate in attempt.candidates
     )
+    strengths.catch_up(campaign)
     for findings in results:
         _note_progress(cases[findings.index], findings)
     Job.objects.bulk_create(

@@ -12,6 +12,7 @@ import numpy as np
 from evalsite.artifacts import store
 from evalsite.audit.reviewing import rechecks, refereeing
 from evalsite.campaigns import drafts
+from evalsite.campaigns.curves import working
 from evalsite.campaigns.models import Campaign, Candidate, Case, Job, JobKind
 from evalsite.campaigns.studying import controls
 from evalsite.campaigns.work import leases, recording, rows
@@ -40,6 +41,8 @@ def run(job: Job) -> None:
                 _diagnose(job, lost.is_set, started)
             elif job.kind == JobKind.REVIEW:
                 _review(job, started)
+            elif job.kind == JobKind.SWEEP:
+                _sweep(job, lost.is_set)
             else:
                 results = _perform(job, lost.is_set)
                 controls.add_from_spares(job.campaign, _plan(job.campaign), results)
@@ -72,6 +75,13 @@ def _perform(job: Job, cancelled: Callable[[], bool]) -> list[evidence.Findings]
         attacks, measured = job.amendment.attack_plan, rows.measured_candidates(job.campaign_id, job.indexes)
         return plan.evaluation.attack_again(cases, search, attacks, measured, cancelled)
     return [plan.evaluation.settle(cases[0], search, _known_witnesses(job, plan, cases[0]), cancelled)]
+
+
+def _sweep(job: Job, cancelled: Callable[[], bool]) -> None:
+    plan = _plan(job.campaign)
+    cases = plan.dataset.cases(job.indexes)
+    _require_untouched(job, cases)
+    working.perform(job, plan, cases, cancelled)
 
 
 def _diagnose(job: Job, cancelled: Callable[[], bool], started: float) -> None:

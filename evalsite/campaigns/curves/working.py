@@ -1,0 +1,58 @@
+"""A worker's part in a sweep."""
+
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from django.db import transaction
+
+from evalsite.artifacts import store
+from evalsite.audit import log
+from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns.curves import requesting, storing
+from evalsite.campaigns.models import Campaign, Job, JobStatus, Sweep
+from evalsite.campaigns.work import leases
+from solver.evidence import Case, Outcome
+from solver.protocol import document_hash
+from solver.sweeps.records import ANSWERED, Request, Result, Step
+
+if TYPE_CHECKING:
+    from solver.evaluation import Evaluation
+    from solver.evaluation.sweeping import Sweeping
+
+
+def perform(job: Job, plan: drafts.Plan, cases: list[Case], cancelled: Callable[[], bool]) -> None:
+    started, request = time.monotonic(), _sweep_of(job).request
+    gaps = requesting.gaps_among(job.campaign, job.campaign.cases.filter(index__in=job.indexes))
+    harvest = _prepared(plan.evaluation, request, plan.dataset.shape).run(cases, gaps, cancelled)
+    store.put_all(harvest.files.values())
+    with transaction.atomic():
+        campaign = Campaign.lock(job.campaign_id)
+        if leases.held(job).update(status=JobStatus.DONE, seconds=time.monotonic() - started):
+            _store(campaign, job, harvest.result(request))
+
+
+def store_failure(campaign: Campaign, job: Job, reason: str) -> None:
+    """The case keeps its state. The caller holds the campaign's lock."""
+    request = _sweep_of(job).request
+    step = Step(radius=request.radii[0], method=job.kind, outcome=Outcome.ERROR, reason=reason)
+    _store(campaign, job, Result(sweep=request.number, steps=dict.fromkeys(job.indexes, (step,))))
+
+
+def _store(campaign: Campaign, job: Job, result: Result) -> None:
+    storing.add_result(_sweep_of(job), result)
+    sha256 = document_hash(result.document())
+    log.append(campaign.pk, ANSWERED, sweep=result.sweep, result_sha256=sha256, cases=len(result.steps))
+    lifecycle.finish_if_done(campaign)
+
+
+def _sweep_of(job: Job) -> Sweep:
+    return job.campaign.sweeps.get(number=job.arguments["sweep"])
+
+
+@lru_cache(maxsize=1)
+def _prepared(evaluation: "Evaluation", request: Request, shape: tuple[int, ...]) -> "Sweeping":
+    from solver.evaluation.sweeping import Sweeping  # only a worker needs the searches
+
+    return Sweeping(evaluation, request, shape)
