@@ -726,6 +726,7 @@ class Migration(migrations.Migration):
                             ("attack", "Attack"),
                             ("judge", "Judge"),
                             ("regenerate", "Regenerate"),
+                            ("sweep", "Sweep"),
                             ("diagnose", "Diagnose"),
                             ("review", "Review"),
                         ],
