@@ -34,6 +34,8 @@ EVIDENCE_EVENTS = (
     "amend",
     "frame",
     "diagnosis",
+    "sweep",
+    "swept",
     "study-exclude",
     "study-reinstate",
     "study-revise",
