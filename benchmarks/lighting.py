@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from benchmarks.reference import reference_data
+from solver.certificates.checker import Checker
 from solver.datasets import load_dataset
 from solver.evaluation import Evaluation
 from solver.evidence import Attempt, Case, Outcome
@@ -62,15 +63,25 @@ def prepare(setting: Setting, time_limit: float) -> tuple[Evaluation, list[Case]
     return Evaluation(protocol, system, dataset.shape), dataset.cases(list(range(setting.cases)))
 
 
-def run(evaluation: Evaluation, cases: list[Case]) -> tuple[Counter[str], list[Attempt]]:
+def run(evaluation: Evaluation, cases: list[Case]) -> tuple[Counter[str], list[tuple[Case, Attempt]]]:
     states, proofs = Counter[str](), []
     for case, found in zip(cases, evaluation.screen(cases), strict=True):
         if found.unsettled:
-            proofs += evaluation.settle(case, evaluation.protocol.search, []).attempts
-            states[STATES.get(proofs[-1].outcome, "open")] += 1
+            (attempt,) = evaluation.settle(case, evaluation.protocol.search, []).attempts
+            proofs.append((case, attempt))
+            states[STATES.get(attempt.outcome, "open")] += 1
         else:
             states["failing on the grid" if found.attempts else "wrong when clean"] += 1
     return states, proofs
+
+
+def recheck(evaluation: Evaluation, shape: tuple[int, ...], attempts: list[tuple[Case, Attempt]]) -> str:
+    proofs = [(case, attempt.certificate) for case, attempt in attempts if attempt.outcome is Outcome.PROVED]
+    started, checker = time.process_time(), Checker(evaluation.protocol, evaluation.referee.system, shape)
+    confirmed = sum(checker.check(case, certificate).confirmed for case, certificate in proofs)
+    largest = max((len(certificate or b"") for _, certificate in proofs), default=0)
+    seconds = time.process_time() - started
+    return f"the checker confirms {confirmed} of {len(proofs)} in {seconds:.1f} s of CPU; at most {largest:,} bytes"
 
 
 def main() -> None:
@@ -84,9 +95,10 @@ def main() -> None:
         evaluation, cases = prepare(setting, arguments.time_limit)
         started = time.process_time()
         states, proofs = run(evaluation, cases)
-        cells = [proof.details["cells"] for proof in proofs] or [0]
+        cells = [proof.details["cells"] for _, proof in proofs] or [0]
         spent = f"cells: median {statistics.median(cells):g}, most {max(cells)}"
         print(f"{name}: {dict(states)}; {spent}; {time.process_time() - started:.1f} s of CPU", flush=True)
+        print(f"  {recheck(evaluation, cases[0].original.shape, proofs)}", flush=True)
 
 
 if __name__ == "__main__":

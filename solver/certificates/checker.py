@@ -13,6 +13,8 @@ from solver.certificates import steps
 from solver.certificates.claim import Claim
 from solver.certificates.container import Malformed, unpack
 from solver.certificates.following import open_rivals
+from solver.certificates.lighting import cover
+from solver.certificates.lighting.walking import follow_cover
 from solver.certificates.network import Network, Uncheckable
 from solver.certificates.reading import read_network
 from solver.certificates.sets import covered
@@ -47,6 +49,7 @@ def _follow_steps(claim: Claim, threat: Threat, case: Case, body: dict[str, Any]
 # For each kind of certificate, a function that gives the rivals which it leaves standing.
 KINDS: dict[str, Callable[[Claim, Threat, Case, dict[str, Any]], Collection[int]]] = {
     steps.KIND: _follow_steps,
+    cover.KIND: follow_cover,
 }
 
 

@@ -79,6 +79,7 @@ class LightingProver:
             OUTCOMES.get(found.verdict, Outcome.INCONCLUSIVE),
             seconds=budget.used,
             unsaved_validation=sum((each.cost for each in offered[:-1]), Cost()),
+            certificate=found.cover.to_bytes() if found.cover else None,
             details={"cells": found.cells, "images": found.images},
             reason=UNDECIDED if found.verdict is Verdict.UNDECIDED else "",
         )

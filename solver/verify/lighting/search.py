@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
 
 from solver.budget import Budget, OutOfTime
+from solver.certificates.lighting.cover import Close, Cover, Cut
 from solver.verify.box import Box
 from solver.verify.decision import Verdict
 from solver.verify.errors import Unverifiable
@@ -29,6 +30,8 @@ class Result:
     """How many had the network bounded over them."""
     images: int
     """How many were bounded one by one, in cells too small for anything else to help."""
+    cover: Cover | None
+    """For a proof, its cuts and how each last cell was closed."""
 
 
 class _Work(Enum):
@@ -44,6 +47,8 @@ class _Cell:
     layers: tuple[Box, ...] = ()
     tones: Box | None = None
     """Like `layers`, those of the cell that it was cut from."""
+    path: bytes = b""
+    """For each cut that led here, 0 for the lower half and 1 for the upper."""
 
 
 @np.errstate(all="ignore")  # an overflow ends as an infinite bound
@@ -64,7 +69,8 @@ def decide_lighting(
     verdict = Verdict.TIMEOUT
     with suppress(OutOfTime):
         verdict = search.run()
-    return Result(verdict, search.cells, len(search.listed))
+    cover = Cover(steps=[search.steps[path] for path in sorted(search.steps)])
+    return Result(verdict, search.cells, len(search.listed), cover if verdict is Verdict.PROVED else None)
 
 
 class _Search:
@@ -84,6 +90,7 @@ class _Search:
         self.batch = int(np.clip(_BATCH_UNITS // sum(network.widths), 1, _MAX_BATCH))
         self.waiting = [_Cell(lighting.whole)]
         self.listed: dict[bytes, bool] = {}
+        self.steps: dict[bytes, Cut | Close] = {}  # by the cells' paths
         self.cells = self.refusals = 0
         self.is_provable = True
 
@@ -96,9 +103,10 @@ class _Search:
             leads = self._leads_at(parameters.centre, shades)
             if self._offer(parameters.centre, leads):
                 return Verdict.WITNESS
-            still_open = self._close(cells, shades)
+            work = [_work_for(cell, shades[at : at + 1]) for at, cell in enumerate(cells)]
+            still_open = self._close(cells, work, shades)
             for at in sorted(still_open, key=lambda at: -leads[at]):
-                self._cut(cells[at].parameters, still_open[at], shades[at : at + 1])
+                self._cut(replace(cells[at], layers=still_open[at]), work[at], shades[at : at + 1])
         return Verdict.PROVED if self.is_provable and not self.waiting else Verdict.UNDECIDED
 
     def _leads_at(self, points: np.ndarray, shades: Shades) -> np.ndarray:
@@ -118,13 +126,13 @@ class _Search:
             self.refusals += 1
         return False
 
-    def _close(self, cells: list[_Cell], shades: Shades) -> dict[int, tuple[Box, ...]]:
+    def _close(self, cells: list[_Cell], work: list[_Work], shades: Shades) -> dict[int, tuple[Box, ...]]:
         """The cells that stay open, by their places, with the ranges of their layers."""
-        work = [_work_for(cell, shades[at : at + 1]) for at, cell in enumerate(cells)]
         still_open = {at: cell.layers for at, cell in enumerate(cells)}
         for at in range(len(cells)):
             if work[at] is _Work.LIST and self._holds_for_each(shades[at : at + 1].listed()):
                 del still_open[at]
+                self.steps[cells[at].path] = Close(step="list")
         if places := [at for at in range(len(cells)) if work[at] is _Work.BOUND]:
             self.cells += len(places)
             holds, layers = self._bound(shades[places], [cells[at] for at in places])
@@ -132,6 +140,7 @@ class _Search:
                 still_open[at] = tuple(Box(each.lower[row].copy(), each.upper[row].copy()) for each in layers)
                 if holds[row]:
                     del still_open[at]
+                    self.steps[cells[at].path] = Close(step="bound")
         return still_open
 
     def _bound(self, shades: Shades, cells: list[_Cell]) -> tuple[np.ndarray, tuple[Box, ...]]:
@@ -154,13 +163,18 @@ class _Search:
             self.listed.update(zip((table.tobytes() for table in fresh), holds.tolist(), strict=True))
         return all(self.listed[table.tobytes()] for table in tables)
 
-    def _cut(self, parameters: Box, layers: tuple[Box, ...], shades: Shades) -> None:
-        can_cut = parameters.lower < parameters.upper
+    def _cut(self, cell: _Cell, work: _Work, shades: Shades) -> None:
+        can_cut = cell.parameters.lower < cell.parameters.upper
         if not can_cut.any() or not shades.ranges.radius.any():
             self.is_provable, self.refusals = False, self.refusals + 1
             return
         axis = int(np.where(can_cut, shades.sway[0], -1).argmax())
-        self.waiting += [_Cell(half, layers, shades.ranges) for half in _halves(parameters, axis)]
+        halves = _halves(cell.parameters, axis)
+        self.steps[cell.path] = Cut(axis=axis, at=float(halves[0].upper[axis]), narrows=work is _Work.BOUND)
+        self.waiting += [
+            _Cell(half, cell.layers, shades.ranges, cell.path + bytes([side]))
+            for side, half in enumerate(halves)
+        ]
 
 
 def _work_for(cell: _Cell, shades: Shades) -> _Work:

@@ -1,0 +1,1 @@
+"""Rechecking proofs about brightness and contrast. See docs/certificates.md."""
