@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 from adjudication import studies
-from adjudication.design import Design, Mode, Rule
 from adjudication.models import Purpose
 from evalsite.campaigns import items
 from evalsite.campaigns.models import Campaign, Role
+from evalsite.campaigns.studying.designs import design_of
 from evalsite.campaigns.studying.spares import SET_ASIDE, Spares
 from solver import evidence
 from solver.encoding import content_hash
-from solver.validity.spec import ValiditySpec
 
 NO_SPARES = (
     "The data has no examples to spare for controls. Only cases that readers can never be asked about will serve, "
@@ -25,11 +24,6 @@ class Materials:
     examples: list[evidence.Case]
     training: list[evidence.Case]
     notices: list[str]
-
-
-def design_of(spec: ValiditySpec) -> Design:
-    qualification = spec.qualification if spec.training else 0.0
-    return Design(Mode(spec.mode), spec.reads, Rule(spec.disagreement), spec.controls, qualification)
 
 
 def materials_from(spares: Spares) -> Materials:
