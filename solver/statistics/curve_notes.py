@@ -1,8 +1,12 @@
 """What each curve rests on, in words."""
 
+import math
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from solver.protocol import Protocol
+from solver.records import write_amount
 from solver.threats.ball import Ball
 from solver.threats.text import Text
 from solver.validity.spec import Oracle
@@ -40,6 +44,7 @@ def on_accuracy(protocol: Protocol, threat: Ball, curve: dict[str, Any]) -> list
         f"The floor is solver-attested for up to {_cases(attested)}: no stored certificate backs that part."
         * bool(attested),
         *_on_sweeps(protocol, threat, curve),
+        *_on_samples(curve["estimates"]),
         f"Proofs and witnesses disagree on {_cases(curve['conflicts'])}, where neither is counted."
         * bool(curve["conflicts"]),
     ]
@@ -61,6 +66,19 @@ def _on_sweeps(protocol: Protocol, threat: Ball, curve: dict[str, Any]) -> list[
         f"Sweeps broke {_cases(missed)} within the declared threat that the campaign did not. They change no state, "
         "so the headline's ceiling is too high by that many." * bool(missed),
     ]
+
+
+def _on_samples(estimates: list[dict[str, Any]]) -> Iterator[str]:
+    for size, alike in groupby(estimates, key=lambda each: each["sample"]):
+        yield (
+            f"A random sample of {_cases(size)} puts the accuracy of all at {'; '.join(map(_range, alike))}. "
+            "Unlike the band, each of these is an estimate, with 95% confidence."
+        )
+
+
+def _range(estimate: dict[str, Any]) -> str:
+    low, high = math.floor(1000 * estimate["low"]) / 10, math.ceil(1000 * estimate["high"]) / 10
+    return f"{low:g}% to {high:g}% at {write_amount(estimate['radius'])}"
 
 
 def on_strength(protocol: Protocol, curve: dict[str, Any]) -> list[str]:

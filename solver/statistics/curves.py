@@ -14,6 +14,7 @@ from solver.generation.counting import Totals, series_of
 from solver.protocol import Protocol
 from solver.states import State
 from solver.statistics import curve_notes
+from solver.statistics.intervals import clopper_pearson
 from solver.threats.ball import Ball
 from solver.threats.norms import Norm
 from solver.threats.semantic import Semantic
@@ -22,6 +23,7 @@ from solver.threats.unrestricted import Unrestricted
 
 FORMAT = 1
 RADIUS_STEPS, STRENGTH_STEPS = 40, 20
+SAMPLE_RISK = 0.05
 
 
 class Swept(NamedTuple):
@@ -50,15 +52,25 @@ class Standing(NamedTuple):
     contested: float | None = None
 
 
+class Sample(NamedTuple):
+    """The radii of a sweep that drew its cases at random, and all that it drew."""
+
+    radii: Sequence[float]
+    standings: Iterable[Sequence[Any]]
+
+
 def curves(
     protocol: Protocol,
     standings: Iterable[Sequence[Any]],
     swept_radii: Iterable[float] = (),
     totals: Totals | None = None,
+    samples: Iterable[Sample] = (),
 ) -> dict[str, Any]:
     """`standings` have the fields of `Standing`. A curve that does not suit the threat is None."""
     threat, table = protocol.threat, _Table.of(standings)
-    accuracy = _accuracy(protocol, threat, table, set(swept_radii)) if isinstance(threat, Ball) else None
+    accuracy = (
+        _accuracy(protocol, threat, table, set(swept_radii), samples) if isinstance(threat, Ball) else None
+    )
     strength = (
         _strength(protocol, threat, table, totals or {}) if isinstance(threat, Semantic | Text) else None
     )
@@ -143,7 +155,9 @@ def _in_the_balls_norm(threat: Ball, table: _Table, declared: float) -> tuple[np
     return np.fmin(table.distance, declared), np.where(floor > 0, floor, np.nan)
 
 
-def _accuracy(protocol: Protocol, threat: Ball, table: _Table, swept: set[float]) -> dict[str, Any]:
+def _accuracy(
+    protocol: Protocol, threat: Ball, table: _Table, swept: set[float], samples: Iterable[Sample]
+) -> dict[str, Any]:
     reach, declared = _reach(threat, table), declared_radius(threat)
     within = np.inf if declared is None else declared
     curve = {
@@ -161,8 +175,26 @@ def _accuracy(protocol: Protocol, threat: Ball, table: _Table, swept: set[float]
         "conflicts": table.count(reach.conflict),
         "broken_only_by_sweeps": table.count((reach.broken <= within) & (table.state != State.BROKEN.value)),
         "points": [_point(table, reach, radius) for radius in _radii(declared, swept, reach)],
+        "estimates": [each for sample in samples for each in _estimates(threat, sample)],
     }
     return curve | {"notes": curve_notes.on_accuracy(protocol, threat, curve)}
+
+
+def _estimates(threat: Ball, sample: Sample) -> list[dict[str, Any]]:
+    """A sample hardly narrows the band of all the cases, but its own band estimates their accuracy."""
+    table = _Table.of(sample.standings)
+    reach = _reach(threat, table)
+    return [
+        {
+            "radius": point["radius"],
+            "sample": table.cases,
+            "floor": point["floor"],
+            "ceiling": point["ceiling"],
+            "low": round(clopper_pearson(point["floor"], table.cases, SAMPLE_RISK)[0], 6),
+            "high": round(clopper_pearson(point["ceiling"], table.cases, SAMPLE_RISK)[1], 6),
+        }
+        for point in (_point(table, reach, radius) for radius in sample.radii)
+    ]
 
 
 def _radii(declared: float | None, swept: set[float], reach: Reach) -> list[float]:

@@ -13,7 +13,8 @@ Read = Callable[[str], bytes]
 """A bundle's file, by its name."""
 Document = TypeVar("Document", Request, Result)
 
-REQUESTS, RESULTS = "sweeps/requests/", "sweeps/results/"
+FOLDER = "sweeps/"
+REQUESTS, RESULTS = f"{FOLDER}requests/", f"{FOLDER}results/"
 
 
 def document_name(folder: str, number: int) -> str:
@@ -21,11 +22,11 @@ def document_name(folder: str, number: int) -> str:
 
 
 def witness_name(sha256: str, encoding: Encoding) -> str:
-    return f"sweeps/witnesses/{sha256}{encoding.suffix}"
+    return f"{FOLDER}witnesses/{sha256}{encoding.suffix}"
 
 
 def certificate_name(sha256: str) -> str:
-    return f"sweeps/certificates/{sha256}"
+    return f"{FOLDER}certificates/{sha256}"
 
 
 def files_behind(result: Result, encoding: Encoding) -> dict[str, str]:

@@ -5,18 +5,24 @@ from typing import Any
 from django.db.models import Count, QuerySet, Sum
 
 from evalsite.campaigns.curves import strengths
-from evalsite.campaigns.models import Campaign, SweepResult
+from evalsite.campaigns.models import Campaign, Case, SweepResult
 from solver.cost import Cost
-from solver.statistics.curves import Swept, curves
+from solver.statistics.curves import Sample, Swept, curves
+from solver.sweeps.records import Request
+from solver.sweeps.sampling import drawn_cases
 
 OWN_FIELDS = ("clean_outcome", "state", "solver_attested", "witness__distance", "distance_floor")
 STANDING_FIELDS = (*OWN_FIELDS, *(f"swept__{name}" for name in Swept._fields))
+AT_ONCE = 5000
 
 
 def curves_of(campaign: Campaign) -> dict[str, Any]:
     """Plain data, as docs/curves.md describes it."""
-    radii = [radius for sweep in campaign.sweeps.all() for radius in sweep.request.radii]
-    return curves(campaign.protocol, _standings(campaign), radii, strengths.totals_of(campaign))
+    requests = [sweep.request for sweep in campaign.sweeps.all()]
+    radii = [radius for request in requests for radius in request.radii]
+    samples = [_sample(campaign, request) for request in requests if request.sample]
+    standings = _standings(campaign.cases.all())
+    return curves(campaign.protocol, standings, radii, strengths.totals_of(campaign), samples)
 
 
 def cost_of(campaign: Campaign) -> Cost:
@@ -24,6 +30,18 @@ def cost_of(campaign: Campaign) -> Cost:
     return Cost(**SweepResult.objects.filter(sweep__campaign=campaign).aggregate(**sums))
 
 
-def _standings(campaign: Campaign) -> QuerySet[Any, tuple[Any, ...]]:
-    groups = campaign.cases.order_by().values(*STANDING_FIELDS).annotate(alike=Count("pk"))
+def indexes_of(campaign: Campaign) -> list[int]:
+    return list(campaign.cases.values_list("index", flat=True))
+
+
+def _sample(campaign: Campaign, request: Request) -> Sample:
+    drawn = drawn_cases(campaign.protocol.seed, indexes_of(campaign), request.sample)
+    parts = (
+        campaign.cases.filter(index__in=drawn[at : at + AT_ONCE]) for at in range(0, len(drawn), AT_ONCE)
+    )
+    return Sample(request.radii, [standing for part in parts for standing in _standings(part)])
+
+
+def _standings(cases: QuerySet[Case]) -> QuerySet[Any, tuple[Any, ...]]:
+    groups = cases.order_by().values(*STANDING_FIELDS).annotate(alike=Count("pk"))
     return groups.values_list("alike", *STANDING_FIELDS)

@@ -8,16 +8,15 @@ from django.db.models import QuerySet, Sum
 
 from evalsite.audit import log
 from evalsite.campaigns import held_out, lifecycle
-from evalsite.campaigns.curves import storing
-from evalsite.campaigns.curves.figures import STANDING_FIELDS
+from evalsite.campaigns.curves import figures, storing
 from evalsite.campaigns.models import Campaign, Case, Job, JobKind, Status, Sweep
 from evalsite.campaigns.work import chunks
 from solver.errors import InputError
 from solver.evidence import CleanOutcome
 from solver.protocol import LONGEST_TIME_LIMIT, document_hash
-from solver.streams import Purpose, stream_for
 from solver.sweeps.radii import read_radii, require_ball, write_radii
 from solver.sweeps.records import ASKED, Gap, Request, gaps_of
+from solver.sweeps.sampling import drawn_cases
 
 USUAL_SECONDS = 10.0
 MOST_CASES = 32
@@ -43,7 +42,8 @@ class Wish:
             )
         if sample is not None and sample < 1:
             raise InputError("A sample needs at least one case.")
-        return cls(read_radii(campaign.protocol.threat, radii), seconds, sample)
+        is_all = sample is None or sample >= campaign.cases.count()
+        return cls(read_radii(campaign.protocol.threat, radii), seconds, None if is_all else sample)
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,9 @@ def start(campaign: Campaign, wish: Wish, by: User | None) -> Sweep | None:
 
 def gaps_among(campaign: Campaign, cases: QuerySet[Case]) -> dict[int, Gap]:
     """By index, of those that are right when clean."""
-    rows = list(cases.filter(clean_outcome=CleanOutcome.CORRECT).values_list("index", *STANDING_FIELDS))
+    rows = list(
+        cases.filter(clean_outcome=CleanOutcome.CORRECT).values_list("index", *figures.STANDING_FIELDS)
+    )
     gaps = gaps_of(require_ball(campaign.protocol.threat), [(1, *row[1:]) for row in rows])
     return {row[0]: gap for row, gap in zip(rows, gaps, strict=True)}
 
@@ -130,10 +132,7 @@ def _has_had(campaign: Campaign, wish: Wish) -> bool:
 
 
 def _open_cases(campaign: Campaign, wish: Wish) -> list[int]:
-    """The sample is of all the cases, so that it does not depend on any result."""
-    indexes = list(campaign.cases.values_list("index", flat=True))
-    order = stream_for(campaign.protocol.seed, 0, Purpose.SEARCH, "sweep sample").permutation(len(indexes))
-    drawn = {indexes[position] for position in order.tolist()[: wish.sample]}
+    drawn = set(drawn_cases(campaign.protocol.seed, figures.indexes_of(campaign), wish.sample))
     gaps = gaps_among(campaign, campaign.cases.all())
     return [index for index, gap in gaps.items() if index in drawn and any(map(gap.holds, wish.radii))]
 
