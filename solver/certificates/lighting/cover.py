@@ -18,8 +18,6 @@ class Cut(Advice):
     step: Literal["cut"] = "cut"
     axis: NonNegativeInt
     at: float = Field(allow_inf_nan=False)
-    narrows: bool
-    """Whether to bound the units over the whole cell first, so that both parts start from those ranges."""
 
 
 class Close(Advice):

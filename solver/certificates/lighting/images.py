@@ -38,9 +38,9 @@ class Images(Box):
         return np.maximum(tracks.centre @ on_tones - loss - error, super().least(coefficients))
 
 
-def narrow(network: Network, images: Images, ranges: Ranges) -> Ranges:
+def narrow(network: Network, images: Images) -> Ranges:
     """Layer by layer: intervals, then tracks carried forwards, then substitution for the unstable units."""
-    values = images.tracks[images.tone_of_pixel]
+    values, ranges = images.tracks[images.tone_of_pixel], bounds.unknown(network)
     for depth, layer in enumerate(network.layers):
         units = _through(network, layer, values)
         ranges = ranges.narrowed(layer.units, *bounds.interval(network, images, ranges, layer))

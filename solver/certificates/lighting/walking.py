@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from solver.certificates import bounds
-from solver.certificates.bounds import Ranges
+from solver.certificates.bounds import Lines, Ranges
 from solver.certificates.claim import Claim
 from solver.certificates.container import Malformed
-from solver.certificates.lighting.cover import Cell, Close, Cover, Cut
+from solver.certificates.lighting.cover import Close, Cover, Cut
 from solver.certificates.lighting.images import Images, narrow
-from solver.certificates.lighting.tones import Brightening, Change, Relighting, Stretching
+from solver.certificates.lighting.tones import Brightening, Change, Relighting, Stretching, Tones
 from solver.certificates.network import Uncheckable
 from solver.certificates.regions import Box
 from solver.encoding import Encoding
@@ -53,48 +53,63 @@ class _Walk:
 
     def __init__(self, claim: Claim, label: int, relighting: Relighting) -> None:
         self.claim, self.label, self.relighting = claim, label, relighting
-        self.waiting = [(relighting.whole, bounds.unknown(claim.network))]
+        self.waiting = [relighting.whole]
         self.cleared: set[bytes] = set()  # listed images, which neighbouring cells share
 
     def take(self, step: Cut | Close) -> list[int]:
+        """The rivals that the step fails to rule out."""
         if not self.waiting:
             raise Malformed("it has more steps than cells")
-        cell, ranges = self.waiting.pop()
+        cell = self.waiting.pop()
         if isinstance(step, Cut):
-            ranges = narrow(self.claim.network, self._images(cell), ranges) if step.narrows else ranges
-            self.waiting += [(part, ranges) for part in reversed(cell.parts(step))]
+            self.waiting += reversed(cell.parts(step))
             return []
-        if step.step == "list":
-            return self._standing_on_list(cell)
-        images = self._images(cell)
-        return self._standing(images, narrow(self.claim.network, images, ranges))
+        tones = self.relighting.tones(cell)
+        return self._standing_on_list(tones) if step.step == "list" else self._standing_in_cell(tones)
 
-    def _images(self, cell: Cell) -> Images:
-        return Images.of(self.relighting.tones(cell), self.relighting.tone_of_pixel)
+    def _standing_in_cell(self, tones: Tones) -> list[int]:
+        """Each pass is dearer than the last, and runs only if a rival is left."""
+        network, images = self.claim.network, Images.of(tones, self.relighting.tone_of_pixel)
+        ranges = narrow(network, images)
+        standing = self._standing(self.claim.rivals, images, ranges)
+        for lines_for in (_parallel, _adaptive):
+            if standing:
+                ranges = bounds.narrow(network, images, ranges, lines_for)
+                standing = self._standing(standing, images, ranges)
+        return standing
 
-    def _standing_on_list(self, cell: Cell) -> list[int]:
-        """The list may hold images that the cell does not give, so no range is inherited."""
-        tables = self.relighting.listed(self.relighting.tones(cell))
+    def _standing_on_list(self, tones: Tones) -> list[int]:
+        tables = self.relighting.listed(tones)
         if tables is None:
             raise Malformed("it lists a cell that can give too many images")
         for table in tables:
-            if table.tobytes() not in self.cleared and (standing := self._standing_on(table)):
+            if table.tobytes() not in self.cleared and (standing := self._standing_on_image(table)):
                 return standing
             self.cleared.add(table.tobytes())
         return []
 
-    def _standing_on(self, table: np.ndarray) -> list[int]:
+    def _standing_on_image(self, table: np.ndarray) -> list[int]:
         network, image = self.claim.network, table[self.relighting.tone_of_pixel].astype(np.float64)
         point, ranges = Box(image, image), bounds.unknown(network)
         for layer in network.layers:
             ranges = ranges.narrowed(layer.units, *bounds.interval(network, point, ranges, layer))
-        return self._standing(point, ranges)
+        return self._standing(self.claim.rivals, point, ranges)
 
-    def _standing(self, region: Box, ranges: Ranges) -> list[int]:
-        rivals = np.array(self.claim.rivals, dtype=np.intp)
-        for adaptive in (False, True):
-            shares = np.tile(self.claim.others == self.label, (len(rivals), 1)) * 1.0
-            lines = bounds.plain_lines(bounds.chords(ranges), adaptive)
-            if len(rivals):
-                rivals = rivals[~self.claim.rules_out(rivals, shares, region, ranges, lines)]
-        return rivals.tolist()
+    def _standing(self, rivals: list[int], region: Box, ranges: Ranges) -> list[int]:
+        """Those that the label is not proved to lead."""
+        standing = np.array(rivals, dtype=np.intp)
+        for lines_for in (_parallel, _adaptive):
+            if len(standing):
+                shares = np.tile(self.claim.others == self.label, (len(standing), 1)) * 1.0
+                standing = standing[
+                    ~self.claim.rules_out(standing, shares, region, ranges, lines_for(ranges))
+                ]
+        return standing.tolist()
+
+
+def _parallel(ranges: Ranges) -> Lines:
+    return bounds.plain_lines(bounds.chords(ranges), adaptive=False)
+
+
+def _adaptive(ranges: Ranges) -> Lines:
+    return bounds.plain_lines(bounds.chords(ranges), adaptive=True)

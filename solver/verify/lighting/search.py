@@ -103,10 +103,9 @@ class _Search:
             leads = self._leads_at(parameters.centre, shades)
             if self._offer(parameters.centre, leads):
                 return Verdict.WITNESS
-            work = [_work_for(cell, shades[at : at + 1]) for at, cell in enumerate(cells)]
-            still_open = self._close(cells, work, shades)
+            still_open = self._close(cells, shades)
             for at in sorted(still_open, key=lambda at: -leads[at]):
-                self._cut(replace(cells[at], layers=still_open[at]), work[at], shades[at : at + 1])
+                self._cut(replace(cells[at], layers=still_open[at]), shades[at : at + 1])
         return Verdict.PROVED if self.is_provable and not self.waiting else Verdict.UNDECIDED
 
     def _leads_at(self, points: np.ndarray, shades: Shades) -> np.ndarray:
@@ -126,8 +125,9 @@ class _Search:
             self.refusals += 1
         return False
 
-    def _close(self, cells: list[_Cell], work: list[_Work], shades: Shades) -> dict[int, tuple[Box, ...]]:
+    def _close(self, cells: list[_Cell], shades: Shades) -> dict[int, tuple[Box, ...]]:
         """The cells that stay open, by their places, with the ranges of their layers."""
+        work = [_work_for(cell, shades[at : at + 1]) for at, cell in enumerate(cells)]
         still_open = {at: cell.layers for at, cell in enumerate(cells)}
         for at in range(len(cells)):
             if work[at] is _Work.LIST and self._holds_for_each(shades[at : at + 1].listed()):
@@ -163,14 +163,14 @@ class _Search:
             self.listed.update(zip((table.tobytes() for table in fresh), holds.tolist(), strict=True))
         return all(self.listed[table.tobytes()] for table in tables)
 
-    def _cut(self, cell: _Cell, work: _Work, shades: Shades) -> None:
+    def _cut(self, cell: _Cell, shades: Shades) -> None:
         can_cut = cell.parameters.lower < cell.parameters.upper
         if not can_cut.any() or not shades.ranges.radius.any():
             self.is_provable, self.refusals = False, self.refusals + 1
             return
         axis = int(np.where(can_cut, shades.sway[0], -1).argmax())
         halves = _halves(cell.parameters, axis)
-        self.steps[cell.path] = Cut(axis=axis, at=float(halves[0].upper[axis]), narrows=work is _Work.BOUND)
+        self.steps[cell.path] = Cut(axis=axis, at=float(halves[0].upper[axis]))
         self.waiting += [
             _Cell(half, cell.layers, shades.ranges, cell.path + bytes([side]))
             for side, half in enumerate(halves)
