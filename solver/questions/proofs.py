@@ -79,6 +79,35 @@ class Proofs:
         )
         return replace(decision, solver_attested=decision.solver_attested or known.solver_attested)
 
+    def decide_whole(self, take: Callable[[np.ndarray], bool], budget: Budget) -> Decision:
+        """Does any point of the domain reach the target? Only this proof can have a certificate.
+
+        No certificate holds the LPs that tightened some ranges, so a proof on those is made again without them.
+        """
+        question = self.space.question
+        if question.tightening == Tightening.LINEAR or not question.trusts_highs:
+            return self._decide_plainly(take, budget, question.trusts_highs)
+        decision = self.decide(math.inf, question.margin, take, budget)
+        if not question.certifies or decision.verdict != Verdict.PROVED or decision.solver_attested:
+            return decision
+        again = self._decide_plainly(take, budget, trusts_highs=False)
+        return again if again.verdict in (Verdict.PROVED, Verdict.WITNESS) else decision
+
+    def _decide_plainly(
+        self, take: Callable[[np.ndarray], bool], budget: Budget, trusts_highs: bool
+    ) -> Decision:
+        return decide(
+            self.space.network,
+            self.space.shaped(self.space.whole),
+            self._goal(self.space.question.margin),
+            time_limit=budget.left,
+            accept=lambda point: take(point.ravel()),
+            cancelled=budget.cancelled,
+            solver_options=self.options,
+            certifies=self.space.question.certifies,
+            trusts_highs=trusts_highs,
+        )
+
     def least_distance(self, limit: float, budget: Budget) -> Optimum:
         programs = self._programs(limit, self.space.question.margin, 0.0, budget)
         programs = [self.space.minimising_distance(program, limit) for program in programs]

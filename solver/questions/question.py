@@ -59,6 +59,8 @@ class Question:
     norm: float = math.inf  # of the distance that `closest` minimises
     tightening: Tightening = Tightening.LINEAR
     tightening_options: Mapping[str, Any] | None = field(default_factory=dict)  # for each of its HiGHS solves
+    certifies: bool = False  # whether INFEASIBLE should come with a certificate; the targets must be in order
+    trusts_highs: bool = True  # if not, INFEASIBLE never rests on HiGHS's word
 
     def __post_init__(self) -> None:
         if self.norm not in NORMS:
@@ -100,3 +102,4 @@ class Answer:
     solver_attested: bool  # the bound or the proof rests on HiGHS's word
     tightening_seconds: float
     seconds: float
+    certificate: bytes | None = None  # of INFEASIBLE, if one was asked for and HiGHS's word was not needed

@@ -79,6 +79,7 @@ class _Search:
         # The proved bound on the cost; for feasibility, on the margin less the lead.
         self.floor = 0.0 if self.is_closest else -math.inf
         self.method, self.attested, self.is_infeasible = _SEARCH, False, False
+        self.certificate: bytes | None = None
 
     def run(self, hints: Sequence[Point]) -> SolveStatus:
         """The status to report if the evidence has not settled the question."""
@@ -112,6 +113,7 @@ class _Search:
             solver_attested=self.attested,
             tightening_seconds=self.proofs.tightening_seconds,
             seconds=self.budget.used,
+            certificate=self.certificate if status == SolveStatus.INFEASIBLE else None,
         )
 
     def _is_closed(self, cost: float) -> bool:
@@ -153,10 +155,11 @@ class _Search:
             return
         if take(climb(self.space, self.space.whole, self.space.origin, self.margin, self.budget)):
             return
-        decision = self.proofs.decide(math.inf, self.margin, take, self.budget)
+        decision = self.proofs.decide_whole(take, self.budget)
         if decision.verdict == Verdict.PROVED and self.incumbent is not None:
             return  # the two disagree by a hair, so neither is believed
         self.method, self.is_infeasible = decision.method, decision.verdict == Verdict.PROVED
+        self.certificate = decision.certificate
         if not self.is_closest:
             offset = self.margin if self.objective == Objective.WORST else 0.0
             self._raise_floor(decision.bound - offset, decision.solver_attested)

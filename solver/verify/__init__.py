@@ -6,7 +6,7 @@ from solver.verify.decision import Decision, Verdict, decide
 from solver.verify.errors import Unverifiable
 from solver.verify.goal import Clause, overtaking, reaching
 from solver.verify.highs import SolverError
-from solver.verify.margins import bound_margins
+from solver.verify.margins import bound_margins, prove_margins
 from solver.verify.network import Network
 from solver.verify.propagation import Bounds
 from solver.verify.translation import translate
@@ -24,6 +24,7 @@ __all__ = [
     "bound_margins",
     "decide",
     "overtaking",
+    "prove_margins",
     "reaching",
     "translate",
 ]

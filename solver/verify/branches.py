@@ -16,6 +16,7 @@ from solver.verify.sketch import unit_ranges
 from solver.verify.substitution import substitute
 
 _SHARE_GRID = 2.0**40  # sums of multiples of its inverse are exact
+_SLOPE_GRID = 64
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Branches:
     shares: np.ndarray  # [B, outputs]: weights that sum to 1, and are 0 outside the clause
     lower: np.ndarray  # [B]: proved
     split: np.ndarray  # [B]: the unit to split next
+    node: np.ndarray  # [B]: its number in its clause's tree, as a certificate counts them
 
     def __len__(self) -> int:
         return len(self.clause)
@@ -35,12 +37,12 @@ class Branches:
     def __getitem__(self, chosen: Any) -> "Branches":
         return Branches(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
-    def children(self) -> "Branches":
-        """[2 B]: all the branches with their `split` unit on, then all with it off."""
+    def children(self, made: int) -> "Branches":
+        """[2 B]: all the branches with their `split` unit on, then all with it off. `made` nodes came before."""
         both = self[np.tile(np.arange(len(self)), 2)]
         both.sides[np.arange(len(both)), both.split] = np.repeat([1, -1], len(self))
         both.duals[np.arange(len(both)), both.split] = 0
-        return both
+        return replace(both, node=made + np.arange(len(both)).reshape(-1, 2).T.ravel())
 
 
 def roots(members: np.ndarray, bounds: Bounds) -> Branches:
@@ -58,6 +60,7 @@ def roots(members: np.ndarray, bounds: Bounds) -> Branches:
         shares=(members / members.sum(axis=1, keepdims=True)).astype(np.float32),
         lower=np.full(count, -np.inf),
         split=np.zeros(count, np.intp),
+        node=np.zeros(count, np.intp),
     )
 
 
@@ -67,28 +70,41 @@ def join(parts: Sequence[Branches]) -> Branches:
     )
 
 
+def usable_duals(branches: Branches) -> np.ndarray:
+    """Slopes in 0..1 and multipliers of at least 0, in the type that they had."""
+    duals = np.fmax(branches.duals, 0)
+    return np.where(branches.sides == 0, np.minimum(duals, 1), duals)
+
+
+def coarse(branches: Branches) -> Branches:
+    """With duals that take little room in a certificate."""
+    duals = np.minimum(usable_duals(branches), np.finfo(np.float16).max)
+    duals = np.where(branches.sides == 0, np.rint(duals * _SLOPE_GRID) / _SLOPE_GRID, duals)
+    return replace(branches, duals=duals.astype(np.float16))
+
+
 def prove(network: Network, bounds: Bounds, branches: Branches) -> Branches:
     """The branches, each with the better of the bound that it had and the one that its duals give."""
     region = bounds.region(parallel)
-    duals = np.fmax(branches.duals.astype(np.float64), 0)
+    duals = usable_duals(branches).astype(np.float64)
     relaxations = [
         _relax(chord, branches.sides[:, layer], duals[:, layer])
         for chord, layer in zip(region.relaxations, network.layer_slices, strict=True)
     ]
     region = replace(region, relaxations=relaxations)
-    lower = substitute(network, region, _exact_shares(branches.shares)[:, None]).least(region)[:, 0]
+    lower = substitute(network, region, exact_shares(branches.shares)[:, None]).least(region)[:, 0]
     return replace(branches, lower=np.maximum(branches.lower, lower))
 
 
 def _relax(chord: Relaxation, sides: np.ndarray, duals: np.ndarray) -> Relaxation:
     """A split ReLU is exactly linear. Each branch stands as a case of its own."""
     free, on = sides == 0, sides > 0
-    lower_slope = free * np.minimum(duals, 1) + on
+    lower_slope = free * duals + on
     multipliers = (sides * duals)[:, None] if sides.any() else None
     return Relaxation(free * chord.slope + on, free * chord.gap, lower_slope[:, None], multipliers)
 
 
-def _exact_shares(shares: np.ndarray) -> np.ndarray:
+def exact_shares(shares: np.ndarray) -> np.ndarray:
     """A mean is no more than the greatest term only if its weights are at least 0 and sum to exactly 1."""
     shares = np.maximum(shares.astype(np.float64), 0)
     ticks = np.floor(shares / shares.sum(axis=1, keepdims=True) * _SHARE_GRID)

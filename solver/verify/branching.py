@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from solver.verify import leaves
+from solver.verify.advice import Notebook, TreeNotes
 from solver.verify.ascent import Climbed, climb
 from solver.verify.branches import Branches, prove
 from solver.verify.finder import Finder
@@ -32,6 +33,7 @@ class Context:
     finder: Finder
     solve: leaves.Solve
     checkpoint: Callable[[], None]
+    notebook: Notebook | None = None
 
 
 def bound_roots(context: Context, roots: Branches) -> Climbed:
@@ -56,6 +58,7 @@ class Tree:
         self.finished = np.inf  # the least bound of the branches set aside
         self.bounded = self.most_waiting = 0
         self.batch = int(np.clip(_BATCH_ENTRIES // sum(context.reduced.network.widths), *_BATCH_LIMITS))
+        self.notes = context.notebook and TreeNotes(context.notebook, context.reduced, self.clause)
 
     @property
     def lower(self) -> float:
@@ -74,7 +77,7 @@ class Tree:
 
     def grow(self) -> None:
         """Bound the root, or after that, split a batch of branches and bound their halves."""
-        branches = self.frontier.take(self.batch // 2).children() if self.bounded else self.root
+        branches = self._split() if self.bounded else self.root
         climbed = climb(self.sketch, branches, _MOST_STEPS, self.context.checkpoint, least_gain=_LEAST_GAIN)
         climbed = replace(climbed, branches=self._prove(climbed.branches))
         still_open = ~(climbed.branches.lower > 0)
@@ -83,6 +86,14 @@ class Tree:
         self.bounded += len(branches)
         self._file(climbed)
         self.most_waiting = max(self.most_waiting, len(self.frontier))
+        if self.notes and self.lower > 0:
+            self.notes.finish()
+
+    def _split(self) -> Branches:
+        parents = self.frontier.take(self.batch // 2)
+        if self.notes:
+            self.notes.split(parents)
+        return parents.children(self.bounded)
 
     def _prove(self, branches: Branches) -> Branches:
         return prove(self.context.reduced.network, self.context.reduced.bounds, branches)
@@ -91,8 +102,11 @@ class Tree:
         """Close what can be closed, and queue the rest with their next splits."""
         branches, costs = climbed.branches, _costs(self.sketch, climbed)
         is_leaf = np.count_nonzero(branches.sides == 0, axis=1) == 0
+        self._note_closed(branches)
         for index in self._worth_solving(branches, costs, is_leaf):
-            branches.lower[index] = self._solve(branches[[index]], is_leaf[index])
+            solved = self._solve(branches[[index]], is_leaf[index])
+            branches.lower[index] = solved.lower[0]
+            self._note_closed(solved)
         done = (branches.lower > 0) | is_leaf
         self._set_aside(branches[done])
         if not done.all():
@@ -106,21 +120,25 @@ class Tree:
             chosen[worst] |= branches.lower[worst] + costs[worst].sum() <= 0
         return np.flatnonzero(chosen).tolist()
 
-    def _solve(self, branch: Branches, is_leaf: bool) -> float:
+    def _solve(self, branch: Branches, is_leaf: bool) -> Branches:
         finder = self.context.finder
         if is_leaf and self.sketch.ball is not None:  # the program does not know of the ball
             climbed = climb(self.sketch, branch, _LEAF_STEPS, self.context.checkpoint)
             branch = self._prove(climbed.branches)
             finder.search(climbed.points, branch.clause)
         if branch.lower[0] > 0 or finder.met[branch.clause[0]]:
-            return branch.lower[0]
+            return branch
         solved = leaves.solve_branch(self.sketch, branch, self.context.solve)
         if solved is None:
-            return branch.lower[0]
-        lower = self._prove(solved.branch).lower[0]
-        if not lower > 0:
+            return branch
+        branch = self._prove(solved.branch)
+        if not branch.lower[0] > 0:
             finder.search(solved.point, branch.clause)
-        return lower
+        return branch
+
+    def _note_closed(self, branches: Branches) -> None:
+        if self.notes:
+            self.notes.close(branches[branches.lower > 0])
 
     def _set_aside(self, branches: Branches) -> None:
         self.finished = min(self.finished, branches.lower.min(initial=np.inf))

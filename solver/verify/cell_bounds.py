@@ -38,6 +38,8 @@ class ClauseBounds:
     remaining: Box  # [P, inputs]: no point of the cell outside this meets the clause
     corners: np.ndarray  # [P, inputs]: where the last linear bound is least
     blame: np.ndarray  # [P, inputs]: how much of the bound's slack is due to each input's width
+    slopes: np.ndarray  # [P, units]: the lower slopes that gave the bound
+    mixture: np.ndarray  # [P, R]: and the outputs' weights
 
 
 def relax(
@@ -93,10 +95,16 @@ def bound_clauses(network: Network, relaxed: Relaxed, cells: np.ndarray, outputs
     region, rows = relaxed.region[cells], _one_hot(outputs, len(network.output))
     inputs, mixture = region.inputs, _best_alone(network, region, rows)
     lower, remaining, blame = np.full(len(cells), -np.inf), inputs, np.zeros_like(inputs.lower)
+    slopes, best_mixture = np.zeros((len(cells), sum(network.widths[1:]))), mixture.copy()
     for step in range(_STEPS):
         found = substitute(network, region, mixture[:, None] @ rows)
         coefficients, least = _on_inputs(found, inputs)[:, 0], found.over(inputs).lower[:, 0]
-        lower = np.maximum(lower, least if region.ball is None else found.least(region)[:, 0])
+        latest = least if region.ball is None else found.least(region)[:, 0]
+        better = np.flatnonzero(latest > lower)
+        lower[better], best_mixture[better] = latest[better], mixture[better]
+        for layer, relaxation in zip(network.layer_slices, region.relaxations, strict=True):
+            assert relaxation.lower_slope is not None
+            slopes[better, layer] = relaxation.lower_slope[better, 0]
         remaining = remaining.intersect(clip(inputs, coefficients, least))
         corners = _lowest_points(coefficients, region)
         blame += np.abs(coefficients) * inputs.radius * _LAYER_DISCOUNT ** len(network.layers) / _STEPS
@@ -105,7 +113,9 @@ def bound_clauses(network: Network, relaxed: Relaxed, cells: np.ndarray, outputs
         stride = _FIRST_STEP * _DECAY**step
         region, scores = _climb_slopes(network, region, found, corners, stride)
         mixture = _climb_mixture(mixture, np.take_along_axis(scores, outputs, axis=1), stride)
-    return ClauseBounds(np.minimum(lower * _WIDEN, lower / _WIDEN), remaining, corners, blame)
+    return ClauseBounds(
+        np.minimum(lower * _WIDEN, lower / _WIDEN), remaining, corners, blame, slopes, best_mixture
+    )
 
 
 def _best_alone(network: Network, region: Region, rows: np.ndarray) -> np.ndarray:

@@ -21,25 +21,28 @@ class Cells:
     inputs: Box  # [N, inputs]
     layers: tuple[Box, ...]  # each layer's range before its ReLU
     lower: np.ndarray  # [N, clauses]: bounds on each clause's greatest output; above 0 closes it
+    part: np.ndarray  # [N]: its number among all the cells that have been made
 
     def __len__(self) -> int:
         return len(self.lower)
 
     def __getitem__(self, index: Any) -> "Cells":
-        return Cells(self.inputs[index], tuple(layer[index] for layer in self.layers), self.lower[index])
+        layers = tuple(layer[index] for layer in self.layers)
+        return Cells(self.inputs[index], layers, self.lower[index], self.part[index])
 
-    def halved(self, axes: np.ndarray) -> "Cells":
-        """Two cells for each, side by side, cut across its input `axes` [N]."""
+    def halved(self, axes: np.ndarray, made: int) -> "Cells":
+        """Two cells for each, side by side, cut across its input `axes` [N]. `made` cells came before."""
         halves, first = self[np.repeat(np.arange(len(self)), 2)], 2 * np.arange(len(self))
         lower, upper = halves.inputs.lower.copy(), halves.inputs.upper.copy()
         upper[first, axes] = lower[first + 1, axes] = self.inputs.centre[np.arange(len(self)), axes]
-        return replace(halves, inputs=Box(lower, upper))
+        return replace(halves, inputs=Box(lower, upper), part=made + np.arange(len(halves)))
 
 
 def join(parts: Sequence[Cells]) -> Cells:
     layers = tuple(map(_join_boxes, zip(*(part.layers for part in parts), strict=True)))
     lower = np.concatenate([part.lower for part in parts])
-    return Cells(_join_boxes([part.inputs for part in parts]), layers, lower)
+    numbers = np.concatenate([part.part for part in parts])
+    return Cells(_join_boxes([part.inputs for part in parts]), layers, lower, numbers)
 
 
 def _join_boxes(boxes: Sequence[Box]) -> Box:

@@ -8,11 +8,13 @@ from types import MappingProxyType
 import numpy as np
 
 from solver.budget import Budget, Cancellation, OutOfTime, never
-from solver.verify import highs, input_splitting, mip, narrowing
+from solver.certificates.steps import Rule
+from solver.verify import advice, highs, input_splitting, mip, narrowing
 from solver.verify.ball import Ball, flatten_set
 from solver.verify.box import Box
 from solver.verify.branches import Branches, roots
 from solver.verify.branching import Context, Tree, bound_roots, seek
+from solver.verify.cell_advice import CellNotes
 from solver.verify.finder import Finder, Found
 from solver.verify.goal import Goal, stack
 from solver.verify.margins import first_pass
@@ -60,6 +62,7 @@ class Decision:
     bound: float  # the best proved lower bound on the least, over the clauses, of a clause's greatest row
     point: np.ndarray | None  # the point that was accepted
     seconds: float
+    certificate: bytes | None = None  # if one was asked for, of a proof that does not rest on HiGHS
 
 
 def decide(
@@ -72,20 +75,25 @@ def decide(
     cancelled: Callable[[], bool] = never,
     known: Bounds | None = None,
     solver_options: Mapping[str, float | bool | str] = MappingProxyType({}),
+    certifies: bool = False,
+    trusts_highs: bool = True,
 ) -> Decision:
     """Prove that no point of a single box or ball meets `goal`, or find one that `accept` takes.
 
     `accept` gets float64 points of the network's input shape, inside the set. Nothing else makes a witness: if
     it refuses them all, the case stays open. `known` holds ranges of the first layers that the caller has proved
-    over the whole set. `solver_options` go to HiGHS.
+    over the whole set. `solver_options` go to HiGHS, which solves no MIP unless `trusts_highs`.
+
+    `certifies` needs a goal made by `reaching` from targets in rising order, and nothing `known`.
     """
     inputs, ball = flatten_set(box, network.input_shape)
     if len(inputs) != 1:
         raise ValueError("Expected a single box.")
     bounds = Bounds(inputs, () if known is None else known.layers, ball)
-    return _Search(
-        network, bounds, goal, Budget(time_limit, Cancellation(cancelled)), accept, solver_options
-    ).run()
+    if certifies and bounds.layers:
+        raise ValueError("A certificate cannot rest on ranges that were proved elsewhere.")
+    budget = Budget(time_limit, Cancellation(cancelled))
+    return _Search(network, bounds, goal, budget, accept, solver_options, certifies, trusts_highs).run()
 
 
 class _Search:
@@ -99,6 +107,8 @@ class _Search:
         budget: Budget,
         accept: Callable[[np.ndarray], bool],
         options: Mapping[str, float | bool | str],
+        certifies: bool,
+        trusts_highs: bool,
     ) -> None:
         self.conditions, self.members = stack(goal, len(network.output))
         self.network, self.known, self.inputs = network, known, known.inputs
@@ -107,7 +117,8 @@ class _Search:
         self.lower = np.full(len(goal), -np.inf)  # proved without HiGHS's word
         self.ruled_out = np.zeros(len(goal), dtype=bool)  # by HiGHS's word
         self.doubted = np.zeros(len(goal), dtype=bool)  # a refused point speaks against that word
-        self.exhausted = np.zeros(len(goal), dtype=bool)  # HiGHS has no more to say about these
+        self.exhausted = np.full(len(goal), not trusts_highs)  # HiGHS has no more to say about these
+        self.notebook = advice.Notebook(self.members) if certifies else None
         self.method = Method.LINEAR
         self.witness: np.ndarray | None = None
 
@@ -131,7 +142,8 @@ class _Search:
         bound = self._least(np.where(self.attested & ~(self.lower > 0), _PROOF_MARGIN, self.lower))
         verdict, attested = Verdict.PROVED if bound > 0 else otherwise, bound > self._least(self.lower)
         method = Method.MIP if attested and bound > 0 else self.method
-        return Decision(verdict, method.value, attested, bound, None, self.budget.used)
+        certificate = self.notebook.certificate() if self.notebook and not self._open().size else None
+        return Decision(verdict, method.value, attested, bound, None, self.budget.used, certificate)
 
     @property
     def attested(self) -> np.ndarray:
@@ -153,7 +165,7 @@ class _Search:
         self._split_inputs(bounds)
         if self._open().size and fits(bounds, len(self.scored.output)):
             self._work_on(self._reduce(self.scored, bounds))
-        elif self._open().size:
+        elif self._unsolved().size:
             self._solve_all(reduce_sparsely(self.scored, bounds, self.budget.check))
 
     def _work_on(self, reduced: Reduced) -> None:
@@ -170,13 +182,15 @@ class _Search:
         self.budget.check()
         rows = self.conditions.rows[None]
         bounds, lower = first_pass(self.network, self.known, rows, self.budget.check)
-        self._note_rows(lower[0])
+        self._note_rows(lower[0], bounds, "parallel")
         if self._open().size and not fits(bounds, rows.shape[1]):
             bounds = propagate(self.network, bounds, adaptive, self.budget.check)
-            self._note_rows(bound_rows(self.network, bounds, rows, adaptive)[0])
+            self._note_rows(bound_rows(self.network, bounds, rows, adaptive)[0], bounds, "adaptive")
         return bounds
 
-    def _note_rows(self, lower: np.ndarray) -> None:
+    def _note_rows(self, lower: np.ndarray, bounds: Bounds, rule: Rule) -> None:
+        if self.notebook:
+            self.notebook.add(*advice.linear_pass(bounds, rule))
         lower = np.nextafter(lower + self.conditions.offsets, -np.inf)
         self.lower = np.maximum(self.lower, [lower[outputs].max() for outputs in self.members])
 
@@ -190,26 +204,34 @@ class _Search:
                 budget=self.budget.capped(seconds),
                 offer=self._offer,
                 checkpoint=self.budget.check,
+                notes=self.notebook and CellNotes(self.notebook, clauses),
             )
             self.lower[clauses] = np.maximum(self.lower[clauses], lower)
             if self.witness is not None:
                 raise Found
 
-    def _reduce(self, network: Network, bounds: Bounds) -> Reduced:
-        return reduce(network, bounds, np.eye(len(network.output)), self.budget.check)
+    def _reduce(self, network: Network, bounds: Bounds, units: np.ndarray | None = None) -> Reduced:
+        """If the network is itself reduced, `units` are its units' numbers in the whole one."""
+        reduced = reduce(network, bounds, np.eye(len(network.output)), self.budget.check)
+        reduced = reduced if units is None else replace(reduced, units=units[reduced.units])
+        if self.notebook:
+            self.notebook.add(advice.reduction(reduced.units))
+        return reduced
 
     def _tighten(self, reduced: Reduced) -> Reduced:
         """Each reduction multiplies the allowance for rounding, so a second must save a good share of the units."""
-        bounds = narrowing.tighten(reduced, self.budget.check)
+        bounds = narrowing.tighten(
+            reduced, self.budget.check, self.notebook and self.notebook.tightening(reduced)
+        )
         if unit_ranges(bounds).unstable.mean() < _REDUCED_AGAIN_BELOW:
-            return self._reduce(reduced.network, bounds)
+            return self._reduce(reduced.network, bounds, reduced.units)
         return replace(reduced, bounds=bounds)
 
     def _context(self, reduced: Reduced) -> Context:
         members = np.array([np.isin(np.arange(len(self.scored.output)), outputs) for outputs in self.members])
         sketch = sketch_of(reduced.network, reduced.bounds)
         finder = Finder(reduced, sketch, members, self._offer, self.budget.check)
-        return Context(reduced, sketch, finder, self._solve_linear, self.budget.check)
+        return Context(reduced, sketch, finder, self._solve_linear, self.budget.check, self.notebook)
 
     def _optimise(self, context: Context) -> Branches:
         """Bound each open clause as a whole, and look for witnesses where the bounds are least."""
@@ -217,6 +239,8 @@ class _Search:
         whole = roots(context.finder.members[clauses], context.reduced.bounds)
         climbed = bound_roots(context, replace(whole, clause=clauses, lower=self.lower[clauses]))
         self.lower[clauses] = climbed.branches.lower
+        if self.notebook:
+            self.notebook.add_roots(context.reduced, climbed.branches[climbed.branches.lower > 0])
         seek(context, climbed)
         return climbed.branches
 
@@ -254,7 +278,7 @@ class _Search:
 
     def _solve_some(self, reduced: Reduced, seconds: float) -> None:
         """Each clause but the last gets half the time left, so that a hard one cannot hide an easy witness."""
-        self.method, clauses = Method.MIP, self._unsolved()
+        clauses = self._unsolved()
         stop = self.budget.used + min(seconds, self.budget.left)
         for position, clause in enumerate(clauses):
             self.budget.check()  # a solve that was cancelled must not be followed by another
@@ -263,7 +287,7 @@ class _Search:
                 self._solve(reduced, clause, share)
 
     def _solve(self, reduced: Reduced, clause: int, seconds: float) -> None:
-        stop = self.budget.used + seconds
+        self.method, stop = Method.MIP, self.budget.used + seconds
         program = mip.encode(reduced, self.members[clause], _PROOF_MARGIN)
         for target in _WITNESS_MARGINS:
             options = {**self.options, "objective_target": target}

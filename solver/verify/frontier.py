@@ -42,4 +42,4 @@ class Frontier:
 
     def _bytes(self) -> int:
         first = self.parts[0] if self.parts else None
-        return 0 if first is None else len(self) * (5 * first.sides.shape[1] + 4 * first.shares.shape[1] + 24)
+        return 0 if first is None else len(self) * (5 * first.sides.shape[1] + 4 * first.shares.shape[1] + 32)

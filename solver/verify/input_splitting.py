@@ -8,6 +8,7 @@ import numpy as np
 from solver.budget import Budget
 from solver.verify import descent
 from solver.verify.box import Box
+from solver.verify.cell_advice import CellNotes
 from solver.verify.cell_bounds import ClauseBounds, bound_clauses, relax
 from solver.verify.cells import Cells, join, share_of
 from solver.verify.network import UNDERFLOW, Network
@@ -54,18 +55,23 @@ def split_inputs(
     budget: Budget,
     offer: Callable[[np.ndarray], bool],
     checkpoint: Callable[[], None],
+    notes: CellNotes | None = None,
 ) -> np.ndarray:
     """[clauses]: lower bounds on the greatest of each clause's outputs, `members`, over one case's `bounds`.
 
     All are positive unless the search stopped early: because `offer` took a flat point, the `budget` was
     spent, or cutting further would not help. `checkpoint` is called often and may raise.
+
+    With `notes`, cells are only ever halved. A certificate cannot say that a linear bound shaved one down.
     """
-    search = _Search(
-        subspace_of(network, bounds, checkpoint), descent.clause_table(members), offer, checkpoint
-    )
+    space = subspace_of(network, bounds, checkpoint)
+    search = _Search(space, descent.clause_table(members), offer, checkpoint, notes)
     while search.can_go_on() and not budget.spent:
         search.advance()
-    return search.lower()
+    lower = search.lower()
+    if notes:
+        notes.finish(space, is_useful=bool((lower > 0).any()))
+    return lower
 
 
 class _Search:
@@ -77,10 +83,13 @@ class _Search:
         clauses: np.ndarray,
         offer: Callable[[np.ndarray], bool],
         checkpoint: Callable[[], None],
+        notes: CellNotes | None,
     ) -> None:
         self.space, self.network, self.clauses = space, space.network, clauses
         self.ball, self.offer, self.checkpoint = space.bounds.ball, offer, checkpoint
-        self.waiting = [Cells(space.bounds.inputs, space.bounds.layers, np.full((1, len(clauses)), -np.inf))]
+        unproved = np.full((1, len(clauses)), -np.inf)
+        self.waiting = [Cells(space.bounds.inputs, space.bounds.layers, unproved, np.zeros(1, np.intp))]
+        self.notes, self.made = notes, 1
         self.units = sum(self.network.widths) + len(self.network.output)
         entries = self.units * (self.network.widths[0] + clauses.shape[1]) * len(clauses)
         self.batch = int(np.clip(_BATCH_ENTRIES // entries, 2, _MAX_BATCH))
@@ -103,13 +112,24 @@ class _Search:
         relaxed = relax(self.network, cells, self.space.reach, self.ball, self.checkpoint)
         pairs = np.nonzero(~(cells.lower > 0))
         found = bound_clauses(self.network, relaxed, pairs[0], self.clauses[pairs[1]])
+        cells = replace(cells, layers=relaxed.layers)
+        if self.notes:
+            found = replace(found, remaining=cells.inputs[pairs[0]])
+            self.notes.bounded(cells, pairs, found)
         left, blame, nearness = _gather(cells, pairs, found, self._try(found.corners))
         still_open = np.flatnonzero(~(left.lower > 0).all(axis=1))
         if len(still_open):
             order = still_open[np.argsort(nearness[still_open])]
-            left = replace(left, layers=relaxed.layers)[order]
-            self._put(left.halved(self._axes(cells.inputs[order], left.inputs, blame[order])))
+            left = left[order]
+            self._cut(left, self._axes(cells.inputs[order], left.inputs, blame[order]))
             self._descend(len(cells))
+
+    def _cut(self, cells: Cells, axes: np.ndarray) -> None:
+        halves = cells.halved(axes, self.made)
+        self.made += len(halves)
+        if self.notes:
+            self.notes.cut(cells, axes, halves)
+        self._put(halves)
 
     def _take(self) -> Cells:
         parts = [self.waiting.pop()]
@@ -176,4 +196,4 @@ def _gather(
         per_cell(np.maximum, found.remaining.upper, -np.inf),
     )
     blame, nearness = per_cell(np.add, found.blame, 0.0), per_cell(np.minimum, shortfalls, np.inf)
-    return Cells(hull, cells.layers, lower), blame, nearness
+    return replace(cells, inputs=hull, lower=lower), blame, nearness

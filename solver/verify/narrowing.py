@@ -10,7 +10,7 @@ import numpy as np
 
 from solver.verify.ascent import climb
 from solver.verify.box import Box
-from solver.verify.branches import prove, roots
+from solver.verify.branches import coarse, prove, roots
 from solver.verify.network import Affine, Network
 from solver.verify.products import dense
 from solver.verify.propagation import Bounds
@@ -20,18 +20,22 @@ from solver.verify.sketch import sketch_of
 _STEPS = 5
 _BLOCK_UNITS = 64
 
+Note = Callable[[Bounds, np.ndarray, np.ndarray], None]  # see `Notebook.tightening`
 
-def tighten(reduced: Reduced, checkpoint: Callable[[], None]) -> Bounds:
+
+def tighten(reduced: Reduced, checkpoint: Callable[[], None], note: Note | None = None) -> Bounds:
     network, bounds = reduced.network, reduced.bounds.before(0)
     for depth, (layer, ranges) in enumerate(zip(network.layers, reduced.bounds.layers, strict=True)):
         if any(layer.weights) and len(layer):
             prefix = Network(network.input_shape, network.layers[:depth], layer)
-            ranges = ranges.intersect(_output_ranges(prefix, bounds, checkpoint))
+            ranges = ranges.intersect(_output_ranges(prefix, bounds, checkpoint, note))
         bounds = bounds.then(ranges)
     return bounds
 
 
-def _output_ranges(network: Network, bounds: Bounds, checkpoint: Callable[[], None]) -> Box:
+def _output_ranges(
+    network: Network, bounds: Bounds, checkpoint: Callable[[], None], note: Note | None
+) -> Box:
     """[1, outputs]. Each side of each output is bounded as a branch with no splits."""
     sketch, count = sketch_of(network, bounds), len(network.output)
     sides = np.empty((2, count))
@@ -40,7 +44,10 @@ def _output_ranges(network: Network, bounds: Bounds, checkpoint: Callable[[], No
         climbed = climb(
             sketch.reading(part), roots(np.eye(2 * len(units)), bounds), _STEPS, checkpoint, enough=np.inf
         )
-        sides[:, units] = prove(part, bounds, climbed.branches).lower.reshape(2, -1)
+        ends = coarse(climbed.branches)
+        sides[:, units] = prove(part, bounds, ends).lower.reshape(2, -1)
+        if note:
+            note(bounds, units, ends.duals)
     return Box(sides[:1], -sides[1:])
 
 

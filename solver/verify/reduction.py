@@ -28,6 +28,7 @@ class Reduced:
 
     network: Network
     bounds: Bounds
+    units: np.ndarray  # for each of its units, the number among all those of the network that it came from
 
 
 def reduce(network: Network, bounds: Bounds, rows: np.ndarray, checkpoint: Callable[[], None]) -> Reduced:
@@ -48,7 +49,7 @@ def reduce(network: Network, bounds: Bounds, rows: np.ndarray, checkpoint: Calla
         prefix = Network(network.input_shape, network.layers[:depth], layer.rows(units))
         layers.append(_fold(prefix, region, np.eye(len(units)), kept, checkpoint))
     reduced = assemble((len(kept[0]),), layers, _fold(network, region, rows, kept, checkpoint))
-    return Reduced(reduced, inherit(reduced, bounds, kept))
+    return Reduced(reduced, inherit(reduced, bounds, kept), numbers(network, kept))
 
 
 def fits(bounds: Bounds, outputs: int) -> bool:
@@ -79,6 +80,12 @@ def _fold(
         for source, coefficients in found.coefficients.items():
             weights[source][block] = coefficients[0][:, kept[source]]
     return Affine({source: matrix for source, matrix in weights.items() if matrix.any()}, bias, error)
+
+
+def numbers(network: Network, kept: Sequence[np.ndarray]) -> np.ndarray:
+    """The kept units of each layer, numbered among all the network's."""
+    parts = (layer.start + units for layer, units in zip(network.layer_slices, kept[1:], strict=True))
+    return np.concatenate([np.zeros(0, np.intp), *parts])
 
 
 def inherit(reduced: Network, whole: Bounds, kept: Sequence[np.ndarray]) -> Bounds:

@@ -13,7 +13,7 @@ from solver.verify import folding
 from solver.verify.box import Box
 from solver.verify.network import Affine, Network, assemble
 from solver.verify.propagation import Bounds
-from solver.verify.reduction import Reduced, TooLarge, inherit
+from solver.verify.reduction import Reduced, TooLarge, inherit, numbers
 
 _MAX_CONNECTIONS = 1_000_000  # beyond this, HiGHS would not get past the root in any likely time limit
 
@@ -31,7 +31,7 @@ def reduce_sparsely(network: Network, bounds: Bounds, checkpoint: Callable[[], N
     if sum(matrix.nnz for layer in layers for matrix in layer.weights.values()) > _MAX_CONNECTIONS:
         raise TooLarge
     reduced = assemble((network.widths[0],), layers, _compose(network.output, sources, reach))
-    return Reduced(reduced, inherit(reduced, bounds, kept))
+    return Reduced(reduced, inherit(reduced, bounds, kept), numbers(network, kept))
 
 
 def _compose(affine: Affine, sources: Sequence[Affine], reach: float) -> Affine:

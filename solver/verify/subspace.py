@@ -22,6 +22,7 @@ class Subspace:
     reach: float  # of the whole case, which the drifts are charged against
     varying: np.ndarray  # the original indexes of the network's inputs
     centre: np.ndarray  # [original inputs]
+    units: np.ndarray  # the original number of each of the network's units
 
     def embed(self, point: np.ndarray) -> np.ndarray:
         whole = self.centre.copy()
@@ -37,10 +38,11 @@ def varying_inputs(inputs: Box) -> np.ndarray:
 def subspace_of(network: Network, bounds: Bounds, checkpoint: Callable[[], None]) -> Subspace:
     """Stable units are folded away too, if most are stable."""
     unstable = sum(int(layer.unstable.sum()) for layer in bounds.layers)
-    if unstable < _REDUCE_BELOW * sum(network.widths[1:]):
+    units = np.arange(sum(network.widths[1:]))
+    if unstable < _REDUCE_BELOW * len(units):
         with suppress(TooLarge):
             reduced = reduce(network, bounds, np.eye(len(network.output)), checkpoint)
-            network, bounds = reduced.network, reduced.bounds
+            network, bounds, units = reduced.network, reduced.bounds, reduced.units
     varying = varying_inputs(bounds.inputs)
     if len(varying) < network.widths[0]:
         *layers, output = (
@@ -49,7 +51,7 @@ def subspace_of(network: Network, bounds: Bounds, checkpoint: Callable[[], None]
         network = assemble((len(varying),), layers, output)
     ball = None if bounds.ball is None else bounds.ball.along(varying)
     narrowed = Bounds(bounds.inputs[:, varying], bounds.layers, ball)
-    return Subspace(network, narrowed, bounds.reach.item(), varying, bounds.inputs.centre[0])
+    return Subspace(network, narrowed, bounds.reach.item(), varying, bounds.inputs.centre[0], units)
 
 
 def _hold(affine: Affine, inputs: Box, varying: np.ndarray) -> Affine:

@@ -91,9 +91,9 @@ def test_no_sampled_point_escapes_a_cell_s_bounds(kind):
         subspace_of(whole, propagate(whole, Bounds(box), adaptive), carry_on),
         np.random.default_rng(1),
     )
-    cells = Cells(space.bounds.inputs, space.bounds.layers, np.zeros((1, 1)))
+    cells = Cells(space.bounds.inputs, space.bounds.layers, np.zeros((1, 1)), np.zeros(1, int))
     for axis in (0, 1, 0, 1):
-        cells = cells.halved(np.full(len(cells), axis))
+        cells = cells.halved(np.full(len(cells), axis), 1)
     points = rng.uniform(cells.inputs.lower, cells.inputs.upper, (100, len(cells), 2))
     greatest = whole.evaluate(np.array([*map(space.embed, points.reshape(-1, 2))]))[:, :2].max(axis=1)
     greatest, network = (
