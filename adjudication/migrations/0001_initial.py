@@ -1,5 +1,6 @@
 import django.db.models.deletion
 import django.db.models.expressions
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -37,7 +38,7 @@ class Migration(migrations.Migration):
                         help_text="Each has `stimulus` (a hash), `source`, `answer` (a class index) and `note`.",
                     ),
                 ),
-                ("created", models.DateTimeField(auto_now_add=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
                 "ordering": ["number"],
@@ -304,7 +305,7 @@ class Migration(migrations.Migration):
                 ("unusable", models.BooleanField(default=False)),
                 ("basis", models.CharField(help_text="A `settling.Basis`.", max_length=12)),
                 ("reason", models.TextField(blank=True)),
-                ("created", models.DateTimeField(auto_now_add=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "by",
                     models.ForeignKey(
@@ -384,7 +385,7 @@ class Migration(migrations.Migration):
                         default=0, help_text="A table's rows with no label; they are not kept."
                     ),
                 ),
-                ("created", models.DateTimeField(auto_now_add=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "study",
                     models.ForeignKey(
@@ -446,7 +447,7 @@ class Migration(migrations.Migration):
                     models.JSONField(help_text="With no floats. Readers appear under their pseudonyms."),
                 ),
                 ("amendment", models.BooleanField(help_text="The study had been locked before.")),
-                ("created", models.DateTimeField(auto_now_add=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "by",
                     models.ForeignKey(
@@ -627,7 +628,7 @@ class Migration(migrations.Migration):
                 ("mode", models.CharField(max_length=10)),
                 ("instructions_sha256", models.CharField(max_length=64)),
                 ("time_taken", models.DurationField(null=True)),
-                ("created", models.DateTimeField(auto_now_add=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "edition",
                     models.ForeignKey(
@@ -673,7 +674,10 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "origin",
-                    models.CharField(choices=[("panel", "Panel"), ("elsewhere", "Elsewhere")], max_length=20),
+                    models.CharField(
+                        choices=[("panel", "Panel"), ("elsewhere", "Elsewhere"), ("team", "Team")],
+                        max_length=20,
+                    ),
                 ),
                 (
                     "name",

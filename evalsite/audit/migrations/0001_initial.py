@@ -27,6 +27,19 @@ class Migration(migrations.Migration):
                         blank=True, help_text="A username; empty for the product itself.", max_length=150
                     ),
                 ),
+                (
+                    "subject",
+                    models.CharField(blank=True, help_text="The user whom it was done to.", max_length=150),
+                ),
+                ("salt", models.CharField(blank=True, max_length=32)),
+                (
+                    "seal",
+                    models.CharField(
+                        blank=True,
+                        help_text="The salted hash of both names, which the entry's hash covers.",
+                        max_length=64,
+                    ),
+                ),
                 ("event", models.CharField(max_length=40)),
                 ("facts", models.JSONField()),
                 ("previous", models.CharField(blank=True, max_length=64)),
@@ -110,6 +123,10 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["pk"],
             },
+        ),
+        migrations.AddIndex(
+            model_name="logentry",
+            index=models.Index(fields=["campaign", "event", "number"], name="log_by_event"),
         ),
         migrations.AddConstraint(
             model_name="logentry",

@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -100,7 +101,7 @@ class Migration(migrations.Migration):
                 ("status", models.CharField(blank=True, max_length=40)),
                 ("objective_value", models.FloatField(null=True)),
                 ("objective_bound", models.FloatField(null=True)),
-                ("created", models.DateTimeField(auto_now_add=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
                 "ordering": ["pk"],
@@ -154,6 +155,13 @@ class Migration(migrations.Migration):
                 ("provable", models.BooleanField(default=False, help_text="Whether the verifier runs.")),
                 ("launched", models.DateTimeField(null=True)),
                 ("ended", models.DateTimeField(null=True)),
+                ("bundle_sha256", models.CharField(max_length=64, null=True, unique=True)),
+                (
+                    "origin",
+                    models.JSONField(
+                        help_text="What its bundle said that cannot be worked out here.", null=True
+                    ),
+                ),
                 (
                     "created_by",
                     models.ForeignKey(
@@ -309,7 +317,7 @@ class Migration(migrations.Migration):
                 ),
                 ("sha256", models.CharField(max_length=64)),
                 ("summary", models.TextField()),
-                ("created", models.DateTimeField(auto_now_add=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "created_by",
                     models.ForeignKey(
@@ -518,6 +526,16 @@ class Migration(migrations.Migration):
                 ("shape", models.JSONField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
+                    "index_array",
+                    models.ForeignKey(
+                        help_text="NPY, [N]. If the arrays hold only the examples that came in a bundle, their indexes.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="artifacts.artifact",
+                    ),
+                ),
+                (
                     "inputs",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="+", to="artifacts.artifact"
@@ -609,7 +627,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("sha256", models.CharField(max_length=64)),
-                ("created", models.DateTimeField(auto_now_add=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "campaign",
                     models.OneToOneField(
@@ -766,6 +784,12 @@ class Migration(migrations.Migration):
                 ("leased", models.DateTimeField(null=True)),
                 ("expires", models.DateTimeField(null=True)),
                 ("seconds", models.FloatField(null=True)),
+                (
+                    "entry",
+                    models.PositiveIntegerField(
+                        help_text="The log entry that stored what it found.", null=True
+                    ),
+                ),
                 ("error", models.TextField(blank=True)),
                 (
                     "amendment",
@@ -799,7 +823,7 @@ class Migration(migrations.Migration):
                     "document_json",
                     models.TextField(help_text="Text, like the protocol, because the log holds its hash."),
                 ),
-                ("created", models.DateTimeField(auto_now_add=True)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "campaign",
                     models.ForeignKey(
@@ -820,6 +844,17 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["pk"],
             },
+        ),
+        migrations.AddField(
+            model_name="case",
+            name="clean_job",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="campaigns.job",
+            ),
         ),
         migrations.AddField(
             model_name="attempt",
@@ -1170,14 +1205,6 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("campaign", "number"), name="amendments_in_order"),
         ),
         migrations.AddIndex(
-            model_name="case",
-            index=models.Index(fields=["campaign", "state", "index"], name="cases_by_state"),
-        ),
-        migrations.AddConstraint(
-            model_name="case",
-            constraint=models.UniqueConstraint(fields=("campaign", "index"), name="one_row_for_each_case"),
-        ),
-        migrations.AddIndex(
             model_name="job",
             index=models.Index(fields=["status", "id"], name="jobs_in_order"),
         ),
@@ -1188,6 +1215,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="job",
             index=models.Index(fields=["campaign", "status"], name="jobs_of_a_campaign"),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(fields=["campaign", "state", "index"], name="cases_by_state"),
+        ),
+        migrations.AddConstraint(
+            model_name="case",
+            constraint=models.UniqueConstraint(fields=("campaign", "index"), name="one_row_for_each_case"),
         ),
         migrations.AddConstraint(
             model_name="attempt",
