@@ -3,6 +3,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from adjudication.append_only import AppendOnly
 from adjudication.choices import Choice, from_columns
@@ -53,7 +54,7 @@ class Judgment(Answered):
     edition = models.ForeignKey(Edition, models.PROTECT, related_name="+", help_text="The one that they saw.")
     instructions_sha256 = models.CharField(max_length=64)
     time_taken = models.DurationField(null=True)
-    created = models.DateTimeField(auto_now_add=True)
+    created = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [
@@ -74,4 +75,4 @@ class Resolution(Answered):
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", help_text="The adjudicator."
     )
     reason = models.TextField(blank=True)
-    created = models.DateTimeField(auto_now_add=True)
+    created = models.DateTimeField(default=timezone.now)

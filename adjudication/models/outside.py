@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from adjudication.append_only import AppendOnly
 from adjudication.models.evidence import Answered
@@ -10,6 +11,7 @@ from adjudication.models.study import Edition, Enrolment, Study, random_token
 class Origin(models.TextChoices):
     PANEL = "panel"  # reads here, through a panel's link
     ELSEWHERE = "elsewhere"  # read in another tool, and never signs in
+    TEAM = "team"  # was on the team of the installation that a study was copied from
 
 
 class Outsider(models.Model):
@@ -82,7 +84,7 @@ class Import(AppendOnly):
     blank = models.PositiveIntegerField(
         default=0, help_text="A table's rows with no label; they are not kept."
     )
-    created = models.DateTimeField(auto_now_add=True)
+    created = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["number"]

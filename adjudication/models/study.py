@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from adjudication.append_only import AppendOnly
 from adjudication.design import Design, Mode, Rule
@@ -72,7 +73,7 @@ class Edition(AppendOnly):
     examples = models.JSONField(
         default=list, help_text="Each has `stimulus` (a hash), `source`, `answer` (a class index) and `note`."
     )
-    created = models.DateTimeField(auto_now_add=True)
+    created = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["number"]
@@ -126,7 +127,7 @@ class Event(AppendOnly):
     reason = models.TextField(blank=True)
     facts = models.JSONField(help_text="With no floats. Readers appear under their pseudonyms.")
     amendment = models.BooleanField(help_text="The study had been locked before.")
-    created = models.DateTimeField(auto_now_add=True)
+    created = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["pk"]

@@ -1,17 +1,20 @@
 """Putting bytes into the write-once store, and getting them back."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import IO
 
-from django.core.files.base import ContentFile
+from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
 
 from evalsite.artifacts.models import Artifact
 
 WRITERS = 4
 """Each file waits for the disk, and those waits can overlap."""
+PART = 2**20
 
 
 class DamagedArtifact(OSError):
@@ -33,20 +36,51 @@ def put_all(contents: Iterable[bytes]) -> list[Artifact]:
     return artifacts
 
 
+def put_file(file: IO[bytes]) -> Artifact:
+    """Only the file is stored, a part at a time. The caller saves the row."""
+    running = hashlib.sha256()
+    for part in iter(partial(file.read, PART), b""):
+        running.update(part)
+    artifact = Artifact(sha256=running.hexdigest(), size=file.tell())
+    if not default_storage.exists(_name(artifact.pk)):
+        default_storage.save(_name(artifact.pk), File(file))
+    return artifact
+
+
 def read(sha256: str) -> bytes:
-    try:
-        with default_storage.open(_name(sha256)) as file:
-            content: bytes = file.read()
-    except FileNotFoundError:
-        raise DamagedArtifact(sha256) from None
+    with _open(sha256) as file:
+        content = file.read()
     if hashlib.sha256(content).hexdigest() != sha256:
         raise DamagedArtifact(sha256)
     return content
 
 
+def parts(sha256: str) -> Iterator[bytes]:
+    """A part at a time. If it is damaged, that is raised after the last."""
+    running = hashlib.sha256()
+    with _open(sha256) as file:
+        for part in iter(partial(file.read, PART), b""):
+            running.update(part)
+            yield part
+    if running.hexdigest() != sha256:
+        raise DamagedArtifact(sha256)
+
+
+def beginning(sha256: str, size: int) -> bytes:
+    with _open(sha256) as file:
+        return file.read(size)
+
+
 def local_path(sha256: str) -> Path:
     """For artifacts too large to read whole. The caller checks the parts that it uses."""
     return Path(default_storage.path(_name(sha256)))
+
+
+def _open(sha256: str) -> IO[bytes]:
+    try:
+        return local_path(sha256).open("rb")
+    except FileNotFoundError:
+        raise DamagedArtifact(sha256) from None
 
 
 def _write(content: bytes) -> Artifact:

@@ -1,43 +1,38 @@
 """A campaign's hash-chained log."""
 
+import json
+import secrets
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from evalsite.audit.bundles import commitments
 from evalsite.audit.models import LogEntry
-from solver.protocol import document_hash
-
-FORMAT = 1
 
 
-def append(campaign_id: int, event: str, actor: User | None = None, **facts: Any) -> LogEntry:
+def append(
+    campaign_id: int, event: str, actor: User | None = None, subject: User | None = None, **facts: Any
+) -> LogEntry:
     """Call this in the transaction that makes the change, while holding the campaign's lock.
 
-    Keep floats out of `facts`: PostgreSQL respells them, which would change the hash.
+    Keep usernames out of `facts`. Those of `actor` and `subject` can be withheld later, should they come to read.
     """
-    last = LogEntry.objects.filter(campaign=campaign_id).last()
+    number, previous = LogEntry.objects.filter(campaign=campaign_id).values_list(
+        "number", "sha256"
+    ).last() or (0, "")
     entry = LogEntry(
         campaign_id=campaign_id,
-        number=last.number + 1 if last else 1,
+        number=number + 1,
         at=timezone.now(),
         actor=actor.username if actor else "",
+        subject=subject.username if subject else "",
+        salt=secrets.token_hex(16) if actor or subject else "",
         event=event,
-        facts=facts,
-        previous=last.sha256 if last else "",
+        facts=json.loads(json.dumps(facts)),  # as it will be read back: a key that is a number sorts as text
+        previous=previous,
     )
-    entry.sha256 = document_hash(hashed_content(entry))
+    entry.seal = commitments.seal_of(entry.salt, entry.actor, entry.subject)
+    entry.sha256 = commitments.entry_hash(entry)
     entry.save()
     return entry
-
-
-def hashed_content(entry: LogEntry) -> dict[str, Any]:
-    return {
-        "format": FORMAT,
-        "number": entry.number,
-        "at": entry.at.isoformat(timespec="microseconds"),
-        "actor": entry.actor,
-        "event": entry.event,
-        "facts": entry.facts,
-        "previous": entry.previous,
-    }

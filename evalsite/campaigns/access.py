@@ -23,12 +23,15 @@ def campaigns_of(user: User, roles: tuple[Role, ...]) -> QuerySet[Campaign]:
     """An administrator is an evaluator of every campaign, those started from the command line included.
 
     A trial has no people of its own: it takes its roles from the campaign that it was run for.
+    An imported campaign has only auditors, so nobody can change it.
     """
     held = (
         Campaign.objects.exclude(status=Status.DRAFT, log__event=DELETED).values("pk")
         if user.is_superuser and Role.EVALUATOR in roles
         else Membership.objects.filter(user=user, role__in=roles).values("campaign")
     )
+    if Role.AUDITOR not in roles:
+        held = Campaign.objects.filter(pk__in=held, bundle_sha256=None).values("pk")
     trials = Q(trial_of__in=held) & ~Q(status=Status.DRAFT)
     return Campaign.objects.filter(Q(pk__in=held, trial_of=None) | trials)
 

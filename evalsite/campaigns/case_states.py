@@ -6,6 +6,7 @@ from evalsite.campaigns.dossiers import Dossier, gather
 from evalsite.campaigns.models import Campaign, Case
 
 CHANGING_FIELDS = [
+    "clean_job",
     "clean_outcome",
     "clean_fails",
     "prediction",

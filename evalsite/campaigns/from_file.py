@@ -100,7 +100,12 @@ def _require_declared_hashes(declared: Protocol, found: Protocol) -> None:
 
 def _resume(protocol: Protocol) -> Campaign | None:
     earlier = Campaign.objects.filter(protocol_sha256=document_hash(protocol.document()), created_by=None)
-    campaign = earlier.filter(trial_of=None).exclude(status=Status.CANCELLED).order_by("pk").last()
+    campaign = (
+        earlier.filter(trial_of=None, bundle_sha256=None)
+        .exclude(status=Status.CANCELLED)
+        .order_by("pk")
+        .last()
+    )
     if campaign:
         lifecycle.resume(campaign, by=None)
     return campaign

@@ -1,12 +1,13 @@
 """Keeping held-out cases apart from development cases, and counting how often they have been used."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
 from evalsite.campaigns import drafts, library
+from evalsite.campaigns.batching import batched
 from evalsite.campaigns.models import Amendment, Campaign, Case, Use, UsedExample
 from evalsite.campaigns.usage import Usage
 from solver.datasets import Dataset
@@ -51,6 +52,8 @@ def usage_of(campaign: Campaign) -> Usage:
     """For a draft, of the cases that it would hold out; that raises InputError if it could not be launched."""
     if campaign.is_draft:
         return _usage(campaign)
+    if campaign.origin:
+        return Usage(**campaign.origin["held_out"])
     return _usage_when(campaign, campaign.launched, Use.objects.count())
 
 
@@ -61,38 +64,42 @@ def _usage_when(campaign: Campaign, launched: datetime, all_uses: int) -> Usage:
 
 
 def _usage(campaign: Campaign) -> Usage:
-    sources = sorted(_own_sources(campaign))
-    touches = list(_touches(sources))
-    uses = Use.objects.only("campaign", "held_out").in_bulk({use for _, use in touches})
+    histories = _histories(campaign)
+    uses = Use.objects.only("campaign", "held_out").in_bulk({use for each in histories for use in each})
     reported = {pk: use.campaign_id for pk, use in uses.items() if use.held_out}
     own = [pk for pk, user in reported.items() if user == campaign.pk]
     earlier = {pk for pk in reported if not own or pk < min(own)}
     return Usage(
-        cases=len(sources),
+        cases=histories.total(),
         uses=len(reported),
         uses_before=len(earlier),
         own_uses=len(own),
         campaigns=len(set(reported.values())),
-        most_for_a_case=max(Counter(case for case, use in touches if use in reported).values(), default=0),
-        cases_used_before=len({case for case, use in touches if use in earlier}),
-        development_cases=len({case for case, use in touches if use not in reported}),
+        most_for_a_case=max((len(each & reported.keys()) for each in histories), default=0),
+        cases_used_before=sum(count for each, count in histories.items() if each & earlier),
+        development_cases=sum(count for each, count in histories.items() if each - reported.keys()),
         is_trial=campaign.trial_of_id is not None,
     )
 
 
-def _own_sources(campaign: Campaign) -> set[str]:
+def _histories(campaign: Campaign) -> Counter[frozenset[int]]:
+    """For each set of uses, how many of the campaign's examples had just those."""
+    histories: Counter[frozenset[int]] = Counter()
+    for batch in batched(_own_sources(campaign), AT_ONCE):
+        uses: dict[str, list[int]] = {source: [] for source in batch}
+        for source, use in UsedExample.objects.filter(source__in=batch).values_list("source", "use"):
+            uses[source].append(use)
+        histories.update(map(frozenset, uses.values()))
+    return histories
+
+
+def _own_sources(campaign: Campaign) -> Iterable[str]:
+    """Each once."""
     if not campaign.is_draft:
-        return set(campaign.cases.order_by().values_list("source", flat=True))
+        return campaign.cases.order_by("source").values_list("source", flat=True).distinct().iterator()
     data = drafts.protocol_of(campaign).data
     assert campaign.data_file, "a whole protocol names it"
     return set(split_of(campaign, data, library.open_data(campaign.data_file)).held_out.values())
-
-
-def _touches(sources: list[str]) -> Iterator[tuple[str, int]]:
-    """Each of these examples with each use that it had."""
-    for start in range(0, len(sources), AT_ONCE):
-        found = UsedExample.objects.filter(source__in=sources[start : start + AT_ONCE])
-        yield from found.values_list("source", "use")
 
 
 def _sources(dataset: Dataset, indexes: list[int]) -> dict[int, str]:

@@ -13,6 +13,7 @@ from django.db import transaction
 from evalsite.artifacts import store
 from evalsite.campaigns.models import DataFile, ModelFile
 from solver.datasets import Dataset, load_dataset, pack_texts, unpack_texts
+from solver.datasets.excerpt import excerpt
 from solver.errors import InputError
 from solver.fit import aligned
 from solver.models import Model, is_reference, load_model
@@ -63,8 +64,8 @@ def add_data(
         "inputs": store.put(inputs),
         "labels_name": labels_name[-NAME_LENGTH:],
         "labels": None if labels is None else store.put(labels),
-        "pixel_array": store.put(pack_texts(dataset) if dataset.is_text else _npy(dataset.pixels)),
-        "label_array": store.put(_npy(dataset.labels)),
+        "pixel_array": store.put(pack_texts(dataset) if dataset.is_text else npy(dataset.pixels)),
+        "label_array": store.put(npy(dataset.labels)),
         "text_column": text_column,
         "label_column": label_column,
         "uploaded_by": by,
@@ -82,16 +83,28 @@ def open_data(data_file: DataFile) -> Dataset:
 
     Labels that the file gave as names are in no model's order yet: `open_labelled` has them so.
     """
-    if data_file.is_text:
-        return _open_texts(data_file.pixel_array_id)
-    pixels = np.load(store.local_path(data_file.pixel_array_id), mmap_mode="r")
-    return Dataset(pixels, np.load(io.BytesIO(store.read(data_file.label_array_id))))
+    stored = _open_arrays(data_file)
+    if data_file.index_array_id is None:
+        return stored
+    return excerpt(stored.pixels, _indexes(data_file.index_array_id), stored.labels, data_file.count)
 
 
 def open_labelled(data_file: DataFile, model_file: ModelFile, classes: Sequence[str] | None) -> Dataset:
     """With labels that count the model's outputs. Raises InputError if a label's name is none of its classes."""
     dataset = open_data(data_file)
     return aligned(dataset, open_model(model_file), classes) if dataset.class_names else dataset
+
+
+def _open_arrays(data_file: DataFile) -> Dataset:
+    if data_file.is_text:
+        return _open_texts(data_file.pixel_array_id)
+    pixels = np.load(store.local_path(data_file.pixel_array_id), mmap_mode="r")
+    return Dataset(pixels, np.load(io.BytesIO(store.read(data_file.label_array_id))))
+
+
+@lru_cache(maxsize=2)
+def _indexes(sha256: str) -> np.ndarray:
+    return np.load(io.BytesIO(store.read(sha256)))
 
 
 @lru_cache(maxsize=2)
@@ -114,7 +127,7 @@ def _distinct(names: Sequence[str]) -> list[str]:
     ]
 
 
-def _npy(array: np.ndarray) -> bytes:
+def npy(array: np.ndarray) -> bytes:
     buffer = io.BytesIO()
     np.save(buffer, array)
     return buffer.getvalue()

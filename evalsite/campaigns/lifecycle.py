@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from evalsite.audit import log
+from evalsite.audit.bundles.exporting import pledges
 from evalsite.campaigns import access, case_states, drafts, held_out
 from evalsite.campaigns.diagnosing import queueing
 from evalsite.campaigns.models import Campaign, Case, Job, JobKind, JobStatus, Status, System, ThreatSpec
@@ -42,7 +43,7 @@ def launch(draft: Campaign, by: User | None) -> Campaign:
         chunks.queue_screening(campaign, plan.indexes, plan.dataset.shape)
         Job.objects.bulk_create(queueing.jobs_for(campaign, plan.protocol.search))
         _record_uses(campaign, split)
-        _log_freeze(campaign, len(cases), by)
+        _log_freeze(campaign, by)
         transaction.on_commit(wake_workers, robust=True)
     return campaign
 
@@ -120,7 +121,7 @@ def _open_jobs(campaign: Campaign) -> QuerySet[Job]:
 
 @transaction.atomic
 def _move(campaign: Campaign, starts: list[Status], end: Status, event: str, by: User | None) -> bool:
-    if Campaign.lock(campaign.pk).status not in starts:
+    if Campaign.lock(campaign.pk).status not in starts or campaign.is_imported:
         return False
     campaign.status = end
     campaign.ended = timezone.now() if end in (Status.CANCELLED, Status.FINISHED) else None
@@ -160,13 +161,13 @@ def _record_uses(campaign: Campaign, split: held_out.Split) -> None:
         held_out.record(campaign, split.held_out.values(), held_out=True)
 
 
-def _log_freeze(campaign: Campaign, cases: int, by: User | None) -> None:
+def _log_freeze(campaign: Campaign, by: User | None) -> None:
     """A trial is logged by its parent too, whose history so shows all that was tried before its own freeze."""
     hashes = {
         "protocol_sha256": campaign.protocol_sha256,
         "particulars_sha256": document_hash(json.loads(campaign.particulars_json)),
     }
-    log.append(campaign.pk, "freeze", by, **hashes, cases=cases)
+    log.append(campaign.pk, "freeze", by, **hashes, **pledges.of_freeze(campaign))
     if campaign.trial_of_id:
         parent = lock_for_trial(campaign.trial_of_id)
         log.append(parent.pk, "trial", by, trial=campaign.pk, title=campaign.name, **hashes)

@@ -27,6 +27,8 @@ class ClashingRoles(InputError):
 def grant(campaign: Campaign, user: User, role: Role, by: User | None) -> None:
     """Raises ClashingRoles if a reader would become an adjudicator, or the reverse."""
     campaign = Campaign.lock(campaign.pk)
+    if campaign.is_imported and role is not Role.AUDITOR:
+        raise InputError("This campaign was imported, and is read-only. It can have only auditors.")
     if role in JUDGING:
         _require_one_part(campaign, user, role)
     _, created = campaign.memberships.get_or_create(user=user, role=role)
@@ -78,7 +80,7 @@ def _require_one_part(campaign: Campaign, user: User, role: Role) -> None:
 def _log(campaign: Campaign, event: str, user: User, role: Role, by: User | None) -> None:
     """The log goes into the bundle, so it never names a reader. Before launch they have no pseudonym either."""
     if role not in JUDGING:
-        log.append(campaign.pk, event, by, user=user.username, role=role.value)
+        log.append(campaign.pk, event, by, user, role=role.value)
         return
     enrolment = campaign.study.enrolments.filter(reader=user).first() if campaign.study else None
     log.append(campaign.pk, event, by, reader=enrolment.pseudonym if enrolment else None, role=role.value)

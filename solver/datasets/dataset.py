@@ -37,9 +37,12 @@ class Dataset:
     def shape(self) -> tuple[int, ...]:
         return self.pixels.shape[1:]
 
+    def stored(self, indexes: list[int]) -> np.ndarray:
+        return np.asarray(self.pixels[indexes])
+
     def images(self, indexes: list[int]) -> np.ndarray:
         """Float32 images on 0..1, or texts."""
-        pixels = np.asarray(self.pixels[indexes])
+        pixels = self.stored(indexes)
         return from_levels(pixels) if pixels.dtype == np.uint8 else pixels
 
     def cases(self, indexes: list[int]) -> list[Case]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cache
+from operator import call
 from typing import IO, Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
@@ -16,10 +17,11 @@ from pydantic import TypeAdapter, ValidationError
 from adjudication.choices import UNUSABLE, Choice
 from evalsite.audit.bundles.canonical import moment
 from evalsite.audit.bundles.layout import Row, Table
+from evalsite.campaigns.batching import batched
 from solver.errors import InputError
 
 LONGEST_CELL = 2**31 - 1
-ROWS_AT_ONCE = 500
+ROWS_AT_ONCE = 100
 NO_CLASS = "none"
 HARMLESS = re.compile(r"[A-Za-z0-9][^;,\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]*|")
 """Other text is written as a JSON string, which starts with a quotation mark and holds no separator."""
@@ -34,14 +36,17 @@ class Codec:
 
 
 def table_bytes(table: Table[Row], rows: Iterable[Row]) -> Iterator[bytes]:
-    codecs, buffer = _codecs(table.record), io.StringIO()
-    writer, writes = csv.writer(buffer), [codec.write for codec in codecs.values()]
-    writer.writerow(codecs)
-    for count, row in enumerate(rows, 1):
-        writer.writerow([write(value) for write, value in zip(writes, row, strict=True)])
-        if count % ROWS_AT_ONCE == 0:
-            yield _drained(buffer)
-    yield _drained(buffer)
+    yield header_bytes(table)
+    yield from (row_bytes(table, batch) for batch in batched(rows, ROWS_AT_ONCE))
+
+
+def header_bytes(table: Table[Row]) -> bytes:
+    return _csv([_codecs(table.record)])
+
+
+def row_bytes(table: Table[Row], rows: Iterable[Row]) -> bytes:
+    writes = [codec.write for codec in _codecs(table.record).values()]
+    return _csv(map(call, writes, row) for row in rows)
 
 
 def read_table(table: Table[Row], file: IO[bytes]) -> Iterator[Row]:
@@ -64,12 +69,11 @@ def malformed(place: str, fault: str) -> InputError:
     return InputError(f"{place}: {fault}. Get the bundle again from whoever exported it.")
 
 
-def _drained(buffer: io.StringIO) -> bytes:
+def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
     """Half a character can only be inside a JSON string, where this escape is JSON's own."""
-    content = buffer.getvalue().encode(errors="backslashreplace")
-    buffer.seek(0)
-    buffer.truncate()
-    return content
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows(rows)
+    return buffer.getvalue().encode(errors="backslashreplace")
 
 
 def _lines(path: str, file: IO[bytes]) -> Iterator[str]:

@@ -12,6 +12,11 @@ class LogEntry(AppendOnly):
     actor = models.CharField(
         max_length=150, blank=True, help_text="A username; empty for the product itself."
     )
+    subject = models.CharField(max_length=150, blank=True, help_text="The user whom it was done to.")
+    salt = models.CharField(max_length=32, blank=True)
+    seal = models.CharField(
+        max_length=64, blank=True, help_text="The salted hash of both names, which the entry's hash covers."
+    )
     event = models.CharField(max_length=40)
     facts = models.JSONField()
     previous = models.CharField(max_length=64, blank=True)
@@ -20,3 +25,4 @@ class LogEntry(AppendOnly):
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["campaign", "number"], name="log_does_not_fork")]
+        indexes = [models.Index(fields=["campaign", "event", "number"], name="log_by_event")]

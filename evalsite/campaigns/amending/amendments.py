@@ -52,7 +52,8 @@ def amend(
     ]
     for batch in batched(cases):
         case_states.mark(campaign, batch, finished=False)
-    log.append(campaign.pk, "amend", by, amendment_sha256=amendment.sha256, cases=len(indexes))
+    told = {"summary": summary, "regeneration": amendment.is_regeneration, "cases": len(indexes)}
+    log.append(campaign.pk, "amend", by, amendment_sha256=amendment.sha256, **told)
     if jobs:
         held_out.record(campaign, (case.source for case in cases), held_out=True, amendment=amendment)
         lifecycle.reopen(campaign, by)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from adjudication.append_only import AppendOnly
 from evalsite.campaigns.models.campaign import Campaign
@@ -20,7 +21,7 @@ class Amendment(AppendOnly):
     sha256 = models.CharField(max_length=64)
     summary = models.TextField()
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
-    created = models.DateTimeField(auto_now_add=True)
+    created = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["number"]
@@ -29,6 +30,10 @@ class Amendment(AppendOnly):
     @cached_property
     def document(self) -> dict[str, Any]:
         return dict(json.loads(self.document_json))
+
+    @property
+    def is_regeneration(self) -> bool:
+        return bool(self.document.get("regenerate"))
 
     @property
     def search(self) -> SearchSpec:

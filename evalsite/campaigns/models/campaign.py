@@ -52,6 +52,10 @@ class Campaign(models.Model):
 
     ended = models.DateTimeField(null=True)
 
+    # Only a campaign that was imported from another installation has these. It is read-only.
+    bundle_sha256 = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
+    origin = models.JSONField(null=True, help_text="What its bundle said that cannot be worked out here.")
+
     class Meta:
         constraints = [
             models.CheckConstraint(
@@ -69,8 +73,12 @@ class Campaign(models.Model):
         return self.status == Status.DRAFT
 
     @property
+    def is_imported(self) -> bool:
+        return self.bundle_sha256 is not None
+
+    @property
     def is_working(self) -> bool:
-        return self.status in (Status.RUNNING, Status.PAUSED)
+        return self.status in (Status.RUNNING, Status.PAUSED) and not self.is_imported
 
     @property
     def is_text(self) -> bool:

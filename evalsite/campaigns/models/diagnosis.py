@@ -1,6 +1,7 @@
 from functools import cached_property
 
 from django.db import models
+from django.utils import timezone
 
 from adjudication.append_only import AppendOnly
 from evalsite.campaigns.models.campaign import Campaign
@@ -14,7 +15,7 @@ class Diagnosis(AppendOnly):
     campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="diagnoses")
     job = models.OneToOneField(Job, models.PROTECT, related_name="diagnosis")
     document_json = models.TextField(help_text="Text, like the protocol, because the log holds its hash.")
-    created = models.DateTimeField(auto_now_add=True)
+    created = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["pk"]

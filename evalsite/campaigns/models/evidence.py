@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from adjudication.append_only import AppendOnly
 from evalsite.artifacts.models import Artifact
@@ -30,6 +31,7 @@ class Case(models.Model):
     )
 
     # The clean run: written once, by the case's first job.
+    clean_job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+", db_index=False)
     clean_outcome = models.CharField(max_length=20, blank=True)
     clean_fails = models.BooleanField(default=False)
     prediction = models.IntegerField(null=True)
@@ -113,7 +115,7 @@ class Attempt(AppendOnly):
     status = models.CharField(max_length=40, blank=True)
     objective_value = models.FloatField(null=True)
     objective_bound = models.FloatField(null=True)
-    created = models.DateTimeField(auto_now_add=True)
+    created = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["pk"]

@@ -3,6 +3,7 @@ from functools import cached_property
 from typing import Any
 
 from django.db import models
+from django.utils import timezone
 
 from adjudication.append_only import AppendOnly
 from evalsite.campaigns.models.campaign import Campaign
@@ -21,7 +22,7 @@ class Frame(AppendOnly):
         help_text="The format, the seed, the cases by index, and each drawn one's artifacts in reading order."
     )
     sha256 = models.CharField(max_length=64)
-    created = models.DateTimeField(auto_now_add=True)
+    created = models.DateTimeField(default=timezone.now)
 
     @cached_property
     def document(self) -> dict[str, Any]:

@@ -42,6 +42,7 @@ class Job(models.Model):
     leased = models.DateTimeField(null=True)
     expires = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)
+    entry = models.PositiveIntegerField(null=True, help_text="The log entry that stored what it found.")
     error = models.TextField(blank=True)
 
     class Meta:

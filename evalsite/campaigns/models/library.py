@@ -34,6 +34,13 @@ class DataFile(AppendOnly):
         Artifact, models.PROTECT, related_name="+", help_text="NPY, [N, C, H, W]; for texts, JSON."
     )
     label_array = models.ForeignKey(Artifact, models.PROTECT, related_name="+", help_text="NPY, [N].")
+    index_array = models.ForeignKey(
+        Artifact,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="NPY, [N]. If the arrays hold only the examples that came in a bundle, their indexes.",
+    )
     text_column = models.TextField(blank=True)
     label_column = models.TextField(blank=True)
     count = models.PositiveIntegerField()

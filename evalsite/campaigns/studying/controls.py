@@ -120,7 +120,9 @@ def _never_judged(campaign: Campaign) -> Iterator[Case]:
     """Those that the system gets right come first: the labels of the others are more often wrong."""
     assert campaign.study
     closed = (Q(state__in=FINAL_STATES) | Q(drawn=False)) & Q(sampled=False, finished=True)
-    others = Case.objects.filter(campaign__study__isnull=False).exclude(Q(campaign=campaign) & closed)
+    others = Case.objects.filter(campaign__study__isnull=False, campaign__bundle_sha256=None).exclude(
+        Q(campaign=campaign) & closed
+    )
     cases = (
         campaign.cases.filter(closed).exclude(source__in=others.values("source")).exclude(clean_outcome="")
     )

@@ -1,11 +1,13 @@
 """Storing what a job found. Work may run twice; only the holder of the current token gets to store it."""
 
 import json
+from typing import Any
 
 from django.db import transaction
 
 from evalsite.artifacts import store
 from evalsite.audit import log
+from evalsite.audit.bundles.exporting import pledges
 from evalsite.audit.reviewing import rechecks
 from evalsite.campaigns import case_states, judging, lifecycle
 from evalsite.campaigns.curves import strengths, working
@@ -40,7 +42,8 @@ def record_diagnosis(job: Job, diagnosis: Diagnosis, seconds: float) -> bool:
         return False
     campaign.diagnoses.create(job=job, document_json=json.dumps(document))
     signs = [finding.sign.value for finding in diagnosis.findings]
-    log.append(campaign.pk, "diagnosis", diagnosis_sha256=document_hash(document), signs=signs)
+    amendment = job.amendment.number if job.amendment else None
+    _log(job, "diagnosis", diagnosis_sha256=document_hash(document), signs=signs, amendment=amendment)
     lifecycle.finish_if_done(campaign)
     return True
 
@@ -89,18 +92,25 @@ def _store(campaign: Campaign, job: Job, results: list[Findings], hashes: dict[b
     )
     strengths.catch_up(campaign)
     for findings in results:
-        _note_progress(cases[findings.index], findings)
+        _note_progress(job, cases[findings.index], findings)
     Job.objects.bulk_create(
         new_job(campaign, JobKind.SETTLE, [findings.index], job.amendment_id)
         for findings in results
         if findings.unsettled
     )
-    judging.offer_next(campaign, case_states.refresh(campaign, list(cases.values())))
-    log.append(campaign.pk, "results", states={str(index): case.state for index, case in cases.items()})
+    dossiers = case_states.refresh(campaign, list(cases.values()))
+    states = {str(index): case.state for index, case in cases.items()}
+    _log(job, "results", states=states, **pledges.of_results(campaign, job, dossiers))
+    judging.offer_next(campaign, dossiers)
     lifecycle.finish_if_done(campaign)
 
 
-def _note_progress(case: Case, findings: Findings) -> None:
+def _log(job: Job, event: str, **facts: Any) -> None:
+    Job.objects.filter(pk=job.pk).update(entry=log.append(job.campaign_id, event, **facts).number)
+
+
+def _note_progress(job: Job, case: Case, findings: Findings) -> None:
     case.finished = not findings.unsettled
-    if findings.clean:
+    if findings.clean and case.clean_job_id is None:
+        case.clean_job = job
         rows.note_clean_run(case, findings.clean)

@@ -3,9 +3,9 @@ import hashlib
 import json
 
 import pytest
-
-from evalsite.audit.bundle import write_bundle
 from evalsite.audit.study_format import read_evidence
+
+from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.campaigns.studying.findings.document import document_of
 from evalsite.campaigns.studying.findings.figures import figures_from
 from evalsite.campaigns.studying.findings.loading import evidence_of

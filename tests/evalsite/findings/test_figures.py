@@ -204,7 +204,7 @@ def test_bars_stand_where_the_axis_says(twelve):
 
 
 def test_an_audit_can_import_the_arithmetic_without_django():
-    modules = "evalsite.audit.study_format, evalsite.campaigns.studying.findings.document"
+    modules = "evalsite.audit.bundles.study_evidence, evalsite.campaigns.studying.findings.document"
     subprocess.run(
         [sys.executable, "-c", f"import sys; sys.modules['django'] = None; import {modules}"], check=True
     )

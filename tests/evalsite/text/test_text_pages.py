@@ -7,7 +7,7 @@ from django.utils.html import escape
 from adjudication import leases
 from adjudication.choices import UNUSABLE
 from evalsite.artifacts import store
-from evalsite.audit.bundle import write_bundle
+from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.campaigns import from_file, lifecycle, members
 from evalsite.campaigns.models import Role
 from tests.evalsite.pages.looking import url, words

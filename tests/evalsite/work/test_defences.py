@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evalsite.audit.bundle import write_bundle
+from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.campaigns import claims, drafts, library, lifecycle
 from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.results import results_of
