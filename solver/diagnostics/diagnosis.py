@@ -87,6 +87,11 @@ class Check(Record):
     explanation: str = ""
     remedy: Remedy | None = None
 
+    def as_limit(self) -> str:
+        """For a report, while it is unanswered."""
+        where = f" (at fault: {self.culprit.name})" if self.culprit else ""
+        return f"The attack may be failing, which would make the ceiling too high. {self.sign.fault}{where}."
+
 
 class LossCurve(Record):
     attack: str

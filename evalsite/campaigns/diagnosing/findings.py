@@ -56,7 +56,7 @@ def findings_of(campaign: Campaign) -> list[Finding]:
 def unanswered(campaign: Campaign) -> list[str]:
     """Sentences for the report's limits."""
     checks = [finding.check for finding in findings_of(campaign) if not finding.is_answered]
-    sentences = [_as_limit(check) for check in checks]
+    sentences = [check.as_limit() for check in checks]
     sentences += [f"Diagnostics could not finish: {job.error}" for job in failed_jobs(campaign)]
     return list(dict.fromkeys(sentences))
 
@@ -121,11 +121,6 @@ def _answer(diagnosis: Diagnosis, check: Check, runs: list[Run]) -> Run | None:
         run for run in runs if (run.campaign, run.amendment) != (diagnosis.campaign, diagnosis.job.amendment)
     ]
     return next((run for run in others if check.remedy and check.remedy.is_part_of(run.search)), None)
-
-
-def _as_limit(check: Check) -> str:
-    where = f" (at fault: {check.culprit.name})" if check.culprit else ""
-    return f"The attack may be failing, which would make the ceiling too high. {check.sign.fault}{where}."
 
 
 def _entry(diagnosis: Diagnosis, findings: list[Finding]) -> dict[str, Any]:
