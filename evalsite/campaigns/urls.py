@@ -1,3 +1,5 @@
+from evalsite.audit.comparing import urls as comparing
+from evalsite.audit.reviewing import urls as reviewing
 from evalsite.campaigns.curves import urls as curves
 from evalsite.campaigns.developing import urls as developing
 from evalsite.campaigns.diagnosing import urls as diagnosing
@@ -13,4 +15,6 @@ urlpatterns = [
     *diagnosing.urlpatterns,
     *curves.urlpatterns,
     *studying.urlpatterns,
+    *comparing.urlpatterns,
+    *reviewing.urlpatterns,
 ]

@@ -21,8 +21,8 @@ from solver.errors import InputError
 from solver.threats import Parameters
 from solver.threats.ball import Ball
 
-NOTHING_NEW = "It has no artifact or judgment that this campaign lacks, so nothing changed."
 CASES_IN_A_JOB = 25
+SKIPPED = "replay-skipped"
 
 Counterparts = dict[int, list[int]]
 """By the old case's index, the indexes of the new cases that have its original and its label."""
@@ -41,33 +41,38 @@ class Haul:
     """The latest that could be reused, unless an earlier replay has covered it."""
 
 
-def require_fit(campaign: Campaign, old: Campaign) -> None:
-    """Raises InputError unless the new campaign's referee can make sense of the old one's artifacts."""
-    if old.pk == campaign.pk:
-        raise InputError("That is this very campaign. Choose an earlier one, or give this one another model.")
-    if old.is_draft:
-        raise InputError("That campaign has not been launched, so it has no artifacts.")
+def misfit(campaign: Campaign, old: Campaign) -> str:
+    """Why the new campaign's referee could make no sense of the old one's artifacts. Empty if it can."""
     was, now = old.protocol.threat, campaign.protocol.threat
+    if old.pk == campaign.pk:
+        return "That is this very campaign. Choose an earlier one, or give this one another model."
     if not _shares_a_case(campaign, old):
-        raise InputError(
-            "The two campaigns have no original with the same label in common. Use the same data."
-        )
-    if was.encoding is not now.encoding:
-        raise InputError(
+        return "The two campaigns have no original with the same label in common. Use the same data."
+    if was.encoding != now.encoding:
+        return (
             f"Its artifacts are {was.encoding}, and this threat takes {now.encoding}. Use the same encoding."
         )
     if was.family != now.family and not isinstance(now, Ball):
-        raise InputError(
+        return (
             f"Its artifacts come from a {was.family} threat, so they lack the parameters by which a {now.family} "
             "threat checks a change. Use the same family."
         )
+    return ""
+
+
+def nothing_new(campaign: Campaign, old: Campaign) -> str:
+    told = (
+        f"“{old.name}” has no artifact or judgment that this campaign has not had, so no amendment is made."
+    )
+    return " ".join(filter(None, [told, _not_reused(reuse.why_not(campaign, old))]))
 
 
 @transaction.atomic
 def start(campaign: Campaign, old: Campaign, by: User | None) -> Amendment | None:
     """None if nothing is new. Raises InputError, and changes nothing, unless the campaign is finished and fits."""
     campaign = amendments.lock_finished(campaign)
-    require_fit(campaign, old)
+    if reason := misfit(campaign, old):
+        raise InputError(reason)
     head = old.log.latest("number").sha256
     haul = _haul(campaign, old, _counterparts(campaign, old))
     is_new = haul.artifacts or haul.labels or haul.last_judgment
@@ -81,23 +86,50 @@ def plan(draft: Campaign, old: Campaign, by: User) -> None:
     Replay.objects.create(campaign=draft, old=old, planned_by=by)
 
 
+def settings_for_reuse(old: Campaign) -> dict[str, str]:
+    """A clone starts from the frozen protocol, but the old readers may since have been given a new edition."""
+    if old.study is None or (edition := old.study.edition).number == 1:
+        return {}
+    return {"validity.instructions": edition.instructions, "validity.expertise": edition.expertise}
+
+
 def start_planned(campaign: Campaign, **_: Any) -> None:
     """Runs inside the transaction that finishes the campaign, which a draft that no longer fits must not undo."""
     for planned in campaign.replays.filter(amendment=None).select_related("old", "planned_by"):
         planned.delete()
         try:
-            reason = "" if start(campaign, planned.old, planned.planned_by) else NOTHING_NEW
+            reason = (
+                "" if start(campaign, planned.old, planned.planned_by) else nothing_new(campaign, planned.old)
+            )
         except InputError as error:
             reason = error.message
         if reason:
-            log.append(
-                campaign.pk, "replay-skipped", planned.planned_by, name=planned.old.name, reason=reason
-            )
+            log.append(campaign.pk, SKIPPED, planned.planned_by, name=planned.old.name, reason=reason)
+
+
+def notices(campaign: Campaign) -> list[str]:
+    """What the campaign's people should know of its replays, beyond the amendments themselves."""
+    planned = (
+        campaign.replays.filter(amendment=None).values_list("old__name", flat=True)
+        if campaign.is_working
+        else []
+    )
+    told = [f"The artifacts of “{name}” will be replayed when the searches finish." for name in planned]
+    for facts in campaign.log.filter(event=SKIPPED).values_list("facts", flat=True):
+        told.append(f"The planned replay of “{facts['name']}” did not take place. {facts['reason']}")
+    excluded = reuse.excluded_since(campaign)
+    return [*told, reuse.exclusion_notice(excluded)] if excluded else told
 
 
 def _shares_a_case(campaign: Campaign, old: Campaign) -> bool:
-    own = set(campaign.cases.order_by().values_list("source", "label"))
-    return not own.isdisjoint(old.cases.order_by().values_list("source", "label"))
+    own = campaign.cases.values("source")
+    for batch in batched(
+        old.cases.filter(source__in=own).order_by().values_list("source", "label").iterator()
+    ):
+        twins = campaign.cases.filter(source__in=[source for source, _ in batch]).order_by()
+        if not set(batch).isdisjoint(twins.values_list("source", "label")):
+            return True
+    return False
 
 
 def _counterparts(campaign: Campaign, old: Campaign) -> Counterparts:
@@ -200,6 +232,10 @@ def _summary(old: Campaign, haul: Haul, not_reused: str) -> str:
         haul.known and f"Left out: {counted(haul.known, 'artifact')} that this campaign had already.",
         haul.labels and f"It brings {counted(len(haul.labels), 'label')} from people, collected elsewhere.",
         haul.last_judgment and "Its judgments are reused wherever the bytes are the same.",
-        not_reused and f"Its judgments are not reused, because {not_reused}.",
+        _not_reused(not_reused),
     ]
     return " ".join(str(sentence) for sentence in sentences if sentence)
+
+
+def _not_reused(reason: str) -> str:
+    return reason and f"Its judgments are not reused, because {reason}."

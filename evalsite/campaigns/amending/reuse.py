@@ -57,7 +57,7 @@ def why_not(campaign: Campaign, old: Campaign) -> str:
         return f"its readers judged in {lender.mode} mode, and these do in {study.mode} mode"
     if not reusing.reusable(lender, study).exists():
         return "its readers had other instructions, examples or required expertise"
-    return "this campaign’s study is locked" if study.locked else ""
+    return "the study here is locked" if study.locked else ""
 
 
 def reused_in(study: Study) -> QuerySet[Judgment]:
@@ -89,6 +89,13 @@ def excluded_since(campaign: Campaign) -> list[str]:
         reader__enrolments__study__in=campaign.replays.values("old__study"),
     )
     return [enrolment.pseudonym for enrolment in counting.distinct()]
+
+
+def exclusion_notice(pseudonyms: list[str]) -> str:
+    return (
+        f"A replayed campaign's study has since excluded {', '.join(pseudonyms)}, as they are known here. "
+        "Their reused judgments still count in this campaign until you exclude them on its Study page too."
+    )
 
 
 def _lending(campaign: Campaign) -> QuerySet[Replay]:

@@ -18,6 +18,7 @@ from evalsite.campaigns.amending import (
     batch_import,
     candidate_import,
     regeneration,
+    replay,
     reruns,
 )
 from evalsite.campaigns.models import Campaign, Status
@@ -55,6 +56,8 @@ def card_for(campaign: Campaign, is_evaluator: bool) -> dict[str, Any] | None:
         "imports_candidates": may_amend and candidate_import.can_import(campaign),
         "imports_batch": may_amend and batch_export.has_batch_form(campaign),
         "exports_batch": is_over and batch_export.has_batch_form(campaign),
+        "replays": may_amend,
+        "replay_notices": replay.notices(campaign),
         "amendments": [
             (each, candidate_import.outcome_of(each) or attested.outcome_of(each))
             for each in campaign.amendments.select_related("created_by")

@@ -1,0 +1,1 @@
+"""Two campaigns side by side, on the cases that they share."""

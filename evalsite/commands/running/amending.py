@@ -1,0 +1,92 @@
+"""The options that add amendments once the frozen protocol has finished."""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalsite.campaigns.amending import attested, batch_import, candidate_import, regeneration, reruns
+from evalsite.campaigns.models import Amendment, Campaign
+from evalsite.campaigns.work.pool import WorkerPool
+from evalsite.commands import options
+from evalsite.commands.running.following import follow
+from solver.candidates import CandidateFile
+from solver.errors import InputError
+
+
+@dataclass(frozen=True)
+class Requests:
+    """Read before the run, so that nobody waits for it only to hear that a file cannot be used."""
+
+    arguments: argparse.Namespace
+    candidates: list[tuple[Path, CandidateFile]]
+
+    def __bool__(self) -> bool:
+        arguments = self.arguments
+        return bool(self.candidates or arguments.import_batch or arguments.reruns or arguments.regenerate)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    further = parser.add_argument_group(
+        "amendments", "Done in this order, once the frozen protocol has finished."
+    )
+    further.add_argument(
+        "--import-candidates",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="put another tool's candidates before the referee: an NPZ file, or a folder or zip of images",
+    )
+    further.add_argument("--import-batch", type=Path, metavar="FOLDER", help="recheck a batch folder's rows")
+    for rerun in reruns.RERUNS.values():
+        further.add_argument(
+            f"--{rerun.name}", dest="reruns", action="append_const", const=rerun, help=rerun.title.lower()
+        )
+    further.add_argument(
+        "--regenerate",
+        action="store_true",
+        help="save the next mildest failures of contested cases whose saved ones have all been judged",
+    )
+    further.add_argument(
+        "--time-limit", type=options.seconds, metavar="S", help="their seconds for each case"
+    )
+
+
+def read(campaign: Campaign, arguments: argparse.Namespace) -> Requests:
+    """Raises InputError."""
+    return Requests(
+        arguments, [(path, _read_candidates(campaign, path)) for path in arguments.import_candidates]
+    )
+
+
+def carry_out(campaign: Campaign, requests: Requests, pool: WorkerPool) -> None:
+    arguments = requests.arguments
+
+    def time_limit(rerun: reruns.Rerun) -> float:
+        return float(arguments.time_limit or reruns.usual_time_limit(campaign, rerun))
+
+    def see_through(amendment: Amendment | None, otherwise: str) -> None:
+        print(amendment.summary if amendment else otherwise)
+        if amendment:
+            follow(campaign, pool)
+            if outcome := candidate_import.outcome_of(amendment) or attested.outcome_of(amendment):
+                print(outcome)
+
+    for path, file in requests.candidates:
+        imported = candidate_import.import_candidates(campaign, file, path.resolve().name, by=None)
+        see_through(imported, f"{path}: {candidate_import.NOTHING_NEW}")
+    if folder := arguments.import_batch:
+        see_through(batch_import.import_batch(campaign, folder, time_limit(reruns.RETRY_OPEN), None), "")
+    for rerun in (each for each in reruns.RERUNS.values() if each in (arguments.reruns or [])):
+        see_through(
+            reruns.start(campaign, rerun, time_limit(rerun), by=None), f"{rerun.title}: no case needs it."
+        )
+    if arguments.regenerate:
+        see_through(regeneration.start(campaign, by=None), regeneration.NOT_NEEDED)
+
+
+def _read_candidates(campaign: Campaign, path: Path) -> CandidateFile:
+    try:
+        return candidate_import.read_for(campaign, path)
+    except InputError as error:
+        raise InputError(f"{path}: {error.message}", "--import-candidates") from None
