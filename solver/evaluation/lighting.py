@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from solver.budget import Budget
+from solver.certificates.lighting.cover import ONE_CELL
 from solver.cost import Cost
 from solver.encoding import Encoding
 from solver.evaluation.proving import NO_RIVAL, whole_subject
@@ -58,7 +59,7 @@ class LightingProver:
         if known:
             return Attempt(self.method, Outcome.INCONCLUSIVE, reason=ALREADY_FAILS)
         if not self.referee.rivals(case):
-            return Attempt(NO_RIVAL, Outcome.PROVED)
+            return Attempt(NO_RIVAL, Outcome.PROVED, certificate=ONE_CELL.to_bytes())
         return self._decide(case, Budget(search.time_limit, cancelled))
 
     def _decide(self, case: Case, budget: Budget) -> Attempt:

@@ -35,6 +35,9 @@ class Cover(Advice):
         return pack(KIND, self.model_dump())
 
 
+ONE_CELL = Cover(steps=[Close(step="bound")])
+
+
 @dataclass(frozen=True)
 class Cell:
     """The float64 parameters from `lower` to `upper` [axes], both included."""

@@ -38,6 +38,7 @@ class Images(Box):
         return np.maximum(tracks.centre @ on_tones - loss - error, super().least(coefficients))
 
 
+@np.errstate(all="ignore")  # an overflow or a NaN ends as no bound
 def narrow(network: Network, images: Images) -> Ranges:
     """Layer by layer: intervals, then tracks carried forwards, then substitution for the unstable units."""
     values, ranges = images.tracks[images.tone_of_pixel], bounds.unknown(network)
