@@ -37,7 +37,7 @@ def reference_data():
 @pytest.fixture(scope="module")
 def browser():
     """A real Chromium. Its event loop must end with the module, or Django refuses later database calls."""
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     names = [os.environ.get("COUNTERPROOF_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
     program = next(filter(None, map(shutil.which, names)), None)
@@ -52,6 +52,7 @@ def browser():
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         chromium = playwright.chromium.launch(executable_path=program, args=quiet)
+        expect.set_options(timeout=30_000)
         yield chromium
         chromium.close()
 

@@ -39,9 +39,7 @@ def visit(browser, live_server):
         context.add_cookies([session | {"url": live_server.url}])
         return new_tab(context, study)
 
-    expect.set_options(timeout=30_000)
     yield open_study
-    expect.set_options(timeout=None)
     for context in contexts:
         context.close()
     assert errors == []

@@ -19,7 +19,6 @@ def visit(browser):
         return page
 
     yield open_page
-    expect.set_options(timeout=None)
     for context in contexts:
         context.close()
     assert errors == []

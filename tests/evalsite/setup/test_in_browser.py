@@ -7,8 +7,6 @@ from tests.evalsite.setup.test_attachments import detector
 from tests.support import campaigns
 from tests.support.accessibility import violations
 
-expect.set_options(timeout=30_000)
-
 
 def choose(page, label, name, content):
     page.get_by_label(label, exact=True).set_input_files(
