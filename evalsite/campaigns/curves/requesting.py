@@ -65,6 +65,8 @@ def usual_time_limit(campaign: Campaign) -> float:
 
 def obstacle(campaign: Campaign) -> str:
     """Why no sweep can start now, or nothing."""
+    if campaign.is_imported:
+        return "An imported campaign is read-only, so it cannot be swept."
     if campaign.trial_of_id:
         return "A trial cannot be swept. Sweep the campaign once it has run."
     if campaign.status != Status.FINISHED:
