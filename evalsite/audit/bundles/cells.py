@@ -65,8 +65,12 @@ def read_table(table: Table[Row], file: IO[bytes]) -> Iterator[Row]:
         raise malformed(f"{table.path}, line {lines.line_num}", str(error)) from None
 
 
-def malformed(place: str, fault: str) -> InputError:
-    return InputError(f"{place}: {fault}. Get the bundle again from whoever exported it.")
+class Malformed(InputError):
+    """It is a bundle, but a damaged one."""
+
+
+def malformed(place: str, fault: str) -> Malformed:
+    return Malformed(f"{place}: {fault}. Get the bundle again from whoever exported it.")
 
 
 def _csv(rows: Iterable[Iterable[Any]]) -> bytes:

@@ -202,7 +202,7 @@ def _require_format(bundle: Bundle, name: str) -> None:
         )
     except InputError:
         return  # It is a bundle, but a damaged one, which whoever reads that file will hear.
-    if found != layout.FORMAT:
+    if type(found) is int and found != layout.FORMAT:
         fix = "Use the version of Counterproof that wrote it"
         raise InputError(
             f"{name} has format {found!r}, and this version reads format {layout.FORMAT}. {fix}."

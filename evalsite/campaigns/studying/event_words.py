@@ -5,6 +5,7 @@ from typing import Any
 
 from evalsite.campaigns.wording import counted
 
+ORIGINS = {"team": "The team", "panel": "A panel, by its link", "elsewhere": "Another tool, imported"}
 WORDS = {
     "revise": "Revised the instructions, making edition {edition}",
     "exclude": "Excluded {reader} (items reopened: {reopened})",
