@@ -9,7 +9,7 @@ from evalsite.campaigns.amending import batch_export
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options
-from evalsite.commands.running import amending, gating, summary
+from evalsite.commands.running import amending, gating, summary, sweeping
 from evalsite.commands.running.following import follow
 from solver.errors import InputError
 
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_workers(parser)
     parser.add_argument("--export-batch", type=Path, metavar="DIR", help="also write a batch folder in here")
     amending.add_arguments(parser)
+    sweeping.add_arguments(parser)
     gating.add_arguments(parser)
 
 
@@ -40,11 +41,15 @@ def _work(arguments: argparse.Namespace, pool: WorkerPool) -> Campaign:
     campaign = from_file.start_or_resume(arguments.file)
     summary.warn(campaign)
     requests = amending.read(campaign, arguments)
+    wish = sweeping.read(campaign, arguments)
     pool.begin(campaign.pk)
     follow(campaign, pool)
     write_bundle(campaign, arguments.out)
     if campaign.status == Status.FINISHED and requests:
         amending.carry_out(campaign, requests, pool)
+        write_bundle(campaign, arguments.out)
+    if campaign.status == Status.FINISHED and wish:
+        sweeping.carry_out(campaign, wish, pool)
         write_bundle(campaign, arguments.out)
     return campaign
 

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 
 from tqdm import tqdm
 
@@ -13,16 +14,19 @@ LOG_SECONDS = 10
 """How often the progress bar is redrawn when it goes to a file."""
 
 
-def follow(campaign: Campaign, pool: WorkerPool) -> None:
+def follow(
+    campaign: Campaign, pool: WorkerPool, total: int | None = None, done: Callable[[], int] | None = None
+) -> None:
+    """By default the bar counts the campaign's finished cases."""
     campaign.refresh_from_db(fields=["status"])
-    finished = campaign.cases.filter(finished=True)
+    done = done or campaign.cases.filter(finished=True).count
     interval = POLL_SECONDS if sys.stderr.isatty() else LOG_SECONDS
     with tqdm(
-        total=campaign.cases.count(), initial=finished.count(), unit="case", mininterval=interval
+        total=total or campaign.cases.count(), initial=done(), unit="case", mininterval=interval
     ) as bar:
         while campaign.status in (Status.RUNNING, Status.PAUSED):
             pool.tend()
             time.sleep(POLL_SECONDS)
             campaign.refresh_from_db(fields=["status", "ended"])
             bar.set_postfix_str("paused in the browser" * (campaign.status == Status.PAUSED), refresh=False)
-            bar.update(finished.count() - bar.n)
+            bar.update(done() - bar.n)
