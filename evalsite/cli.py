@@ -28,6 +28,7 @@ COMMANDS = {
     "serve": Command("Run the web server, workers and sweeper."),
     "worker": Command("Run workers only."),
     "run": Command("Run a campaign file and write its bundle. Run again, it resumes."),
+    "audit": Command("Recheck a bundle, with no database.", needs_site=False),
     "vnnlib": Command("Decide a VNN-LIB specification for an ONNX model.", needs_site=False),
     "agreement": Command("Measure agreement in a table of items, raters and labels.", needs_site=False),
 }
