@@ -1,9 +1,15 @@
 """The geometry of the pages' charts. Positions and widths are percentages of a chart's width."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
-from evalsite.campaigns.results import Results
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
 from solver.states import State
+
+if TYPE_CHECKING:
+    from evalsite.campaigns.results import Results
 
 LEFT_TO_RIGHT = (
     State.CERTIFIED,
@@ -15,6 +21,15 @@ LEFT_TO_RIGHT = (
     State.BROKEN,
     State.CLEAN_FAILURE,
 )
+FUNNEL_STEPS = {
+    "generated": ("Generated", "Every candidate tried, saved or not"),
+    "feasible": ("Feasible", "Inside the declared threat"),
+    "judged": ("Judged", "By the rule or by people"),
+    "assumed": ("Assumed", "Taken to keep the label; nobody looked"),
+    "label_preserving": ("Label-preserving", "Still of the original class"),
+    "failing": ("Failing", "Label-preserving, and the system fails"),
+    "feasible_failing": ("All feasible failures", "Whatever became of the label"),
+}
 ALL_CLASSES_UP_TO = 12
 TOP_CLASSES = 5
 
@@ -28,17 +43,23 @@ class Segment:
 
 
 def state_segments(results: Results) -> list[Segment]:
+    return segments_of(results.states, results.correct)
+
+
+def segments_of(states: Mapping[State, int], correct: Mapping[State, int]) -> list[Segment]:
     """The cases as one bar, laid out so that the floor and the ceiling both fall between segments.
 
     An error or a conflict is under the ceiling only if its clean run was right, so it may be in two parts.
     """
-    under = {**results.correct, State.PENDING: results.states[State.PENDING], State.BROKEN: 0}
+    under = {**correct, State.PENDING: states[State.PENDING], State.BROKEN: 0}
     parts = [(state, under[state]) for state in LEFT_TO_RIGHT]
-    parts += [(state, results.states[state] - under[state]) for state in LEFT_TO_RIGHT]
-    segments, before = [], 0
+    parts += [(state, states[state] - under[state]) for state in LEFT_TO_RIGHT]
+    segments, before, cases = [], 0, sum(states.values())
     for state, count in parts:
         if count:
-            segments.append(Segment(state, count, position(results, before), position(results, count)))
+            segments.append(
+                Segment(state, count, round(100 * before / cases, 3), round(100 * count / cases, 3))
+            )
         before += count
     return segments
 

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from evalsite.audit.reporting.limits import limits_from
+from evalsite.audit.reviewing.records import alarm_count
 from evalsite.campaigns import diagnosing, held_out, validity
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.results import Results
@@ -31,7 +32,7 @@ def facts_of(campaign: Campaign) -> dict[str, Any]:
         "provable": campaign.provable,
         "notices": campaign.notices,
         "preflight": campaign.preflight,
-        "alarms": 0,
+        "alarms": alarm_count(campaign),
         "unanswered_diagnostics": diagnosing.unanswered(campaign),
         "cut_short": _cut_short(campaign),
         "distance_floors": campaign.cases.filter(distance_floor__isnull=False).count(),

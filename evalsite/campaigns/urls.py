@@ -1,4 +1,5 @@
 from evalsite.audit.comparing import urls as comparing
+from evalsite.audit.reporting import urls as reporting
 from evalsite.audit.reviewing import urls as reviewing
 from evalsite.campaigns.curves import urls as curves
 from evalsite.campaigns.developing import urls as developing
@@ -16,5 +17,6 @@ urlpatterns = [
     *curves.urlpatterns,
     *studying.urlpatterns,
     *comparing.urlpatterns,
+    *reporting.urlpatterns,
     *reviewing.urlpatterns,
 ]

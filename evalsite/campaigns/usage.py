@@ -41,7 +41,7 @@ def _in_all(usage: Usage) -> str:
     if usage.uses == usage.own_uses == 1:
         return "The held-out set has been used once, by this campaign."
     if usage.uses == usage.own_uses:
-        return f"The held-out set has been used {_times(usage.uses)}, by this campaign and its amendments."
+        return f"The held-out set has been used {_times(usage.uses)}, by this campaign and its further work."
     by = "another campaign" if usage.campaigns == 1 else f"{usage.campaigns:,} campaigns"
     most = f"; no case more than {_times(usage.most_for_a_case)}" * (usage.most_for_a_case < usage.uses)
     return f"The held-out set has been used {_times(usage.uses)}, by {by}{most}."

@@ -42,8 +42,11 @@ def state_name(state: str) -> str:
 
 
 def class_name(campaign: Campaign, index: int) -> str:
+    return name_among(campaign.class_names, index)
+
+
+def name_among(names: Sequence[str], index: int) -> str:
     """A case in error may have a label that is none of the model's classes."""
-    names = campaign.class_names
     return names[index] if 0 <= index < len(names) else f"{index} (no such class)"
 
 
@@ -173,3 +176,10 @@ def _settling_in_words(spec: ValiditySpec) -> str:
         "unanimity": "and all must agree",
     }
     return f"{spec.reads} read each, {rules[spec.disagreement]}"
+
+
+def rate(value: float) -> str:
+    """Nothing short of none or all is shown as none or all."""
+    if 0 < value < 0.001:
+        return "under 0.1%"
+    return "over 99.9%" if 0.999 < value < 1 else share(value)

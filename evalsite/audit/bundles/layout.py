@@ -16,6 +16,7 @@ PARTICULARS = "particulars.json"
 VERSIONS = "versions.json"
 REPORT = "report.json"
 REPORT_PAGE = "report.html"
+REPORT_TABLE = "report.csv"
 STUDY = "study/study.json"
 FRAME = "study/frame.json"
 

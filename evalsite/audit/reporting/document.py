@@ -5,7 +5,8 @@ Beside those of `counts.case_counts`, and those that are records of `campaigns.d
 - `sampled`, and `frozen.sampled`: the interval from a judged sample, or None.
 - `cut_short`: unbroken cases with an attempt, not of the generic suite, that stopped at the cap or the time limit.
 - `distance_floors`: cases with a proved least distance.
-- `alarms`: cases whose last recheck disagreed.
+- `alarms` and `flagged`: cases with a recheck that disagreed, and with a flag that was not cleared.
+- `sign_offs`: the facts of the log's sign-offs, with who and when.
 - `draws_reused`: cases whose chosen candidate was measured on draws that an earlier one had met.
 - `validity.doubted_originals`: cases whose original the rule found invalid or uncertain.
 - `within_claim`: see `claim.ruling_on`.

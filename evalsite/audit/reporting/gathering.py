@@ -1,34 +1,60 @@
 """A report's facts, read from the database."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 
 from django.db.models import Count
 
 from adjudication import studies
-from adjudication.models import Study
-from evalsite.audit.reporting import versions
+from evalsite.artifacts.store import DamagedArtifact
+from evalsite.audit.bundles.exporting.people import pseudonyms
+from evalsite.audit.bundles.layout import artifact_path
+from evalsite.audit.reporting import case_lists, rendering, versions
 from evalsite.audit.reporting.counts import Document, Group, case_counts
 from evalsite.audit.reporting.document import document_from
-from evalsite.audit.tables import artifact_path
-from evalsite.campaigns import claims, diagnosing, limits, validity
+from evalsite.audit.reporting.examples import EXAMPLES, STATES, example_from
+from evalsite.audit.reviewing import records
+from evalsite.campaigns import claims, diagnosing, gallery, limits, pictures, validity
 from evalsite.campaigns.advantage import advantage_of
+from evalsite.campaigns.curves import curves_of
 from evalsite.campaigns.expected import expected_accuracy
+from evalsite.campaigns.gallery_query import ranges_of
 from evalsite.campaigns.ledger import Ledger, ledger_of
-from evalsite.campaigns.models import Campaign
+from evalsite.campaigns.models import Campaign, Case
 from evalsite.campaigns.outcome_counts import outcomes_of
 from evalsite.campaigns.studying.findings.document import document_of, sampled_document
-from evalsite.campaigns.studying.findings.figures import figures_from
+from evalsite.campaigns.studying.findings.figures import Figures, figures_from
 from evalsite.campaigns.studying.findings.loading import evidence_of, sampled_from_states
+from evalsite.campaigns.studying.findings.protocol import record_of
 
 
 def figures(campaign: Campaign) -> Document:
-    """report.json, with nothing taken from a cache."""
-    facts = measured(campaign) | current(campaign)
-    facts["validity"] |= _sampled_cases(campaign)
-    facts["outcomes"] = asdict(outcomes_of(campaign))
-    if campaign.study:
-        facts["study"] |= study_details(campaign, campaign.study)
+    """report.json, with nothing taken from a cache of figures."""
+    study = campaign.study
+    found = figures_from(evidence_of(campaign, study)) if study else None
+    return for_export(campaign, measured(campaign), details(campaign, found))
+
+
+def for_export(campaign: Campaign, *parts: Document) -> Document:
+    """With all that a page leaves out. Whoever has read in the study is named by their pseudonym."""
+    sampled = campaign.cases.filter(sampled=True).values_list("index", flat=True)
+    more = {
+        "validity": {"sampled_cases": list(sampled)},
+        "study": campaign.study and asdict(studies.progress(campaign.study)),
+        "sign_offs": _sign_offs(campaign, pseudonyms(campaign)),
+    }
+    document = assembled(campaign, current(campaign), *parts, more)
+    queries = rendering.linked_queries(document, campaign.protocol)
+    return document | {"case_lists": {query: ranges_of(_first_cases(campaign, query)) for query in queries}}
+
+
+def assembled(campaign: Campaign, *parts: Document) -> Document:
+    facts = {key: value for part in parts for key, value in part.items()}
+    for shared in ("validity", "study"):
+        facts[shared] = {
+            key: value for part in parts for key, value in (part.get(shared) or {}).items()
+        } or None
     return plain(document_from(facts, campaign.protocol))
 
 
@@ -53,6 +79,8 @@ def measured(campaign: Campaign) -> Document:
         "diagnostics": diagnosing.document_of(campaign),
         "funnel": _funnel(campaign),
         "cost": _cost(ledger_of(campaign)),
+        "curves": curves_of(campaign),
+        "examples": _examples(campaign),
     }
 
 
@@ -60,14 +88,13 @@ def current(campaign: Campaign) -> Document:
     """The facts that can change with no new evidence."""
     assert campaign.launched, "only a launched campaign has a report"
     head = campaign.log.values_list("number", "sha256").last() or (0, None)
-    facts = limits.facts_of(campaign)
-    if study := campaign.study:
-        facts["study"] |= asdict(studies.progress(study)) | {"design": asdict(study.design)}
     return {
         "name": campaign.name,
         "frozen_at": campaign.launched.isoformat(timespec="seconds"),
         "classes": campaign.class_names,
-        **facts,
+        **limits.facts_of(campaign),
+        "flagged": records.flagged_count(campaign),
+        "sign_offs": _sign_offs(campaign, {}),
         "evidence": versions.evidence_of(campaign),
         "protocol_sha256": campaign.protocol_sha256,
         "log_entries": head[0],
@@ -75,9 +102,50 @@ def current(campaign: Campaign) -> Document:
     }
 
 
-def study_details(campaign: Campaign, study: Study) -> Document:
-    """`findings` is what an audit can recompute from the bundle's `study/` folder."""
-    return {"findings": document_of(figures_from(evidence_of(campaign, study)))}
+def details(campaign: Campaign, found: Figures | None) -> Document:
+    """The slowest facts, for which a page does not wait. An audit can recompute a study's `findings`."""
+    study = campaign.study
+    return {
+        "outcomes": asdict(outcomes_of(campaign)),
+        "study": study
+        and found
+        and {
+            "design": asdict(study.design),
+            "findings": document_of(found),
+            "record": record_of(campaign, study),
+        },
+    }
+
+
+def _examples(campaign: Campaign) -> list[Document]:
+    cases = campaign.cases.filter(witness__isnull=False)
+    first = [case for state in STATES for case in cases.filter(state=state)[:EXAMPLES]]
+    return [_example(campaign, case) for case in first[:EXAMPLES]]
+
+
+def _example(campaign: Campaign, case: Case) -> Document:
+    assert case.witness, "only cases with one are shown"
+    try:
+        changed = pictures.decoded(campaign, case.witness)
+    except DamagedArtifact:
+        changed = None
+    return example_from(campaign.protocol, case, case.witness, pictures.original_of(case), changed)
+
+
+def _sign_offs(campaign: Campaign, names: Mapping[str, str]) -> list[Document]:
+    return [
+        {
+            "by": names.get(entry.actor, entry.actor),
+            "at": entry.at.isoformat(timespec="seconds"),
+            **entry.facts,
+        }
+        for entry in campaign.log.filter(event=records.SIGN_OFF)
+    ]
+
+
+def _first_cases(campaign: Campaign, query: str) -> list[int]:
+    indexes = gallery.matching(campaign, query).order_by("index").values_list("index", flat=True)
+    return list(indexes[: case_lists.most_listed(query)])
 
 
 def _cases(campaign: Campaign) -> Document:
@@ -87,10 +155,6 @@ def _cases(campaign: Campaign) -> Document:
     sampled = sampled_document(sampled_from_states(campaign, "state"))
     frozen = sampled_document(sampled_from_states(campaign, "frozen_state")) if amended else sampled
     return counts | {"sampled": sampled, "frozen": counts["frozen"] | {"sampled": frozen}}
-
-
-def _sampled_cases(campaign: Campaign) -> Document:
-    return {"sampled_cases": list(campaign.cases.filter(sampled=True).values_list("index", flat=True))}
 
 
 def _funnel(campaign: Campaign) -> Document:
@@ -104,7 +168,12 @@ def _funnel(campaign: Campaign) -> Document:
 
 
 def _cost(ledger: Ledger) -> Document:
-    parts = {"search": ledger.search, "validation": ledger.validation, "diagnostics": ledger.diagnostics}
+    parts = {
+        "search": ledger.search,
+        "validation": ledger.validation,
+        "diagnostics": ledger.diagnostics,
+        "sweeps": ledger.sweeps,
+    }
     return {
         **asdict(ledger.total),
         "seconds": ledger.seconds,
@@ -120,7 +189,7 @@ def _advantage(campaign: Campaign) -> Document | None:
     missed = [
         {
             "case": witness.case.index,
-            "artifact": artifact_path(campaign, witness.artifact_id),
+            "artifact": artifact_path(witness.artifact_id, campaign.protocol.threat.encoding.suffix),
             "feasible": witness.feasible,
             "distance": witness.distance,
             "outputs": witness.outputs,

@@ -5,20 +5,12 @@ from typing import Any
 from django import template
 
 from evalsite.campaigns import validity, wording
+from evalsite.campaigns.charts import FUNNEL_STEPS
 from evalsite.campaigns.funnels import Funnel
 from evalsite.campaigns.outcome_counts import Counted, OutcomeCounts
 from solver.outcomes import TITLES, InputOutcome
 from solver.statistics.funnel import Rate
 
-STEPS = {
-    "generated": ("Generated", "Every candidate tried, saved or not"),
-    "feasible": ("Feasible", "Inside the declared threat"),
-    "judged": ("Judged", "By the rule or by people"),
-    "assumed": ("Assumed", "Taken to keep the label; nobody looked"),
-    "label_preserving": ("Label-preserving", "Still of the original class"),
-    "failing": ("Failing", "Label-preserving, and the system fails"),
-    "feasible_failing": ("All feasible failures", "Whatever became of the label"),
-}
 SHOWN_ONLY_IF_ANY = {
     InputOutcome.KEPT_REJECTED,
     InputOutcome.KEPT_WRONG,
@@ -64,7 +56,7 @@ def outcome_title(outcome: InputOutcome) -> str:
 
 @register.filter
 def estimate(rate: Rate) -> str:
-    return _in_percent(rate.least) if rate.least == rate.most else _range(rate.least, rate.most)
+    return wording.rate(rate.least) if rate.least == rate.most else _range(rate.least, rate.most)
 
 
 @register.filter
@@ -77,7 +69,7 @@ def funnel_chart(funnel: Funnel) -> dict[str, Any]:
     units = funnel.candidates, funnel.cases
     rows = [
         StepRow(name, *words, [_bar(getattr(steps, name), steps.generated) for steps in units])
-        for name, words in STEPS.items()
+        for name, words in FUNNEL_STEPS.items()
         if name != "assumed" or funnel.candidates.assumed
     ]
     return {"rows": rows}
@@ -99,13 +91,6 @@ def outcome_table(counts: OutcomeCounts) -> dict[str, Any]:
 
 def _bar(count: int, whole: int) -> Bar:
     return Bar(count, f"{max(100 * count / whole, THINNEST_BAR):.2f}" if count else "0")
-
-
-def _in_percent(share: float) -> str:
-    """Nothing short of none or all is shown as none or all."""
-    if 0 < share < 0.001:
-        return "under 0.1%"
-    return "over 99.9%" if 0.999 < share < 1 else wording.share(share)
 
 
 def _range(low: float, high: float) -> str:

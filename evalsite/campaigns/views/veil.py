@@ -6,6 +6,7 @@ from evalsite.campaigns import access, reading
 from evalsite.campaigns.models import Campaign
 
 SESSION_KEY = "revealed_campaigns"
+VEILED_PAGES = ("result", "report", "cases", "review", "timeline")
 
 
 def hides_cases(request: HttpRequest, campaign: Campaign) -> bool:

@@ -16,7 +16,7 @@ from evalsite.audit.bundles import cells, layout
 from evalsite.audit.bundles.documents import Description
 from evalsite.audit.bundles.exporting import case_rows, describing, history_rows, study_rows
 from evalsite.audit.bundles.listing import Content
-from evalsite.audit.reporting import gathering
+from evalsite.audit.reporting import gathering, rendering, spreadsheet
 from evalsite.campaigns import held_out
 from evalsite.campaigns.curves import storing
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, ImportedLabel
@@ -64,6 +64,8 @@ def versions() -> dict[str, Any]:
 def _report(campaign: Campaign) -> Iterator[File]:
     document = gathering.figures(campaign)
     yield _json(layout.REPORT, document)
+    yield layout.REPORT_PAGE, [rendering.html_of(document, campaign.protocol).encode()]
+    yield layout.REPORT_TABLE, [spreadsheet.csv_of(document).encode()]
 
 
 def _cases(campaign: Campaign) -> Iterator[File]:

@@ -21,6 +21,8 @@ class Conduct:
     """Both only of reads given here. Nothing shows whether the others were blind."""
     elsewhere: int
     elsewhere_readers: int
+    reused: int
+    """Given in another campaign's study, and counted again here."""
     control_reads: int
     editions_read_under: int
     not_human_imports: int
@@ -101,6 +103,11 @@ def _imports(conduct: Conduct) -> Iterator[str]:
         yield (
             f"{conduct.elsewhere:,} of {counted(conduct.reads, 'judgment')} came from another tool, and are marked as "
             "collected elsewhere. This site had no control over their display, training or independence."
+        )
+    if conduct.reused:
+        yield (
+            f"{conduct.reused:,} of {counted(conduct.reads, 'judgment')} came from another campaign's study, on the "
+            "same bytes, classes, mode and instructions. Their readers did not take this study's training or controls."
         )
     if conduct.not_human_imports:
         files = counted(conduct.not_human_imports, "imported file")

@@ -1,22 +1,21 @@
-"""What the two bodies need, for the site and for an exported report alike."""
+"""What the two bodies need, of a study's results and of the validity protocol."""
 
 from typing import Any
 
 from adjudication.models import Study
+from evalsite.audit.reporting.remembering import study_figures
 from evalsite.campaigns import validity
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.studying.findings import presenting, protocol
 from evalsite.campaigns.studying.findings.cautions import cautions_from
 from evalsite.campaigns.studying.findings.conduct import conduct_of
-from evalsite.campaigns.studying.findings.figures import figures_from
-from evalsite.campaigns.studying.findings.loading import evidence_of
 
 MIX_UPS = 5
 
 
 def for_results(campaign: Campaign, study: Study) -> dict[str, Any]:
     """For `campaigns/findings/results_body.html`. It lists every disputed label unless `disputed` is replaced."""
-    figures = figures_from(evidence_of(campaign, study))
+    figures = study_figures(campaign, study)
     confusion = figures.agreement.confusion
     return {
         "campaign": campaign,
@@ -39,9 +38,14 @@ def for_results(campaign: Campaign, study: Study) -> dict[str, Any]:
 
 def for_protocol(campaign: Campaign) -> dict[str, Any]:
     """For `campaigns/findings/protocol_body.html`."""
+    study = campaign.study
     return {
         "campaign": campaign,
+        "protocol": campaign.protocol,
+        "classes": campaign.class_names,
         "spec": campaign.protocol.validity,
-        "record": protocol.record_of(campaign, campaign.study) if campaign.study else None,
+        "record": protocol.record_of(campaign, study) | {"conduct": conduct_of(campaign, study)}
+        if study
+        else None,
         "labels_elsewhere": validity.labels_elsewhere(campaign),
     }

@@ -1,12 +1,15 @@
 """A study's figures as plain data, for report.json and for an audit to compare with it."""
 
+from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import asdict, fields
 from typing import Any
 
-from adjudication.agreement import Agreement
+from adjudication.agreement import Agreement, Confusion
 from evalsite.campaigns.studying.findings.accuracy import JudgedAccuracy, Sampled
 from evalsite.campaigns.studying.findings.evidence import spelt
-from evalsite.campaigns.studying.findings.figures import Figures
+from evalsite.campaigns.studying.findings.figures import Accuracies, Figures, Sensitivity
+from evalsite.campaigns.studying.findings.variants import Kind
 from solver.statistics.sampling import Range, Sample
 
 RANGES = "estimate", "interval", "beyond"
@@ -37,6 +40,25 @@ def document_of(figures: Figures) -> dict[str, Any]:
     }
 
 
+def accuracies_from(document: dict[str, Any]) -> Accuracies:
+    accuracy = _accuracy_from(document["robust_accuracy"])
+    sensitivity = [
+        Sensitivity(Kind(each["variant"]), each["reader"] or "", _accuracy_from(each), each["moved"])
+        for each in document["sensitivity"]
+    ]
+    return Accuracies(accuracy, round(document["every_failure_counted"] * accuracy.cases), sensitivity)
+
+
+def confusion_from(agreement: dict[str, Any]) -> Confusion:
+    cells = {(each["one"], each["other"]): each["coincidences"] for each in agreement["confusion"]}
+    totals: dict[Hashable, float] = defaultdict(float)
+    for pair, weight in cells.items():
+        for choice in set(pair):
+            totals[choice] += weight
+    in_order = sorted(totals, key=lambda choice: (isinstance(choice, str), choice))
+    return Confusion({choice: round(totals[choice]) for choice in in_order}, cells)
+
+
 def sampled_document(sampled: Sampled | None) -> dict[str, Any] | None:
     if sampled is None:
         return None
@@ -59,6 +81,14 @@ def sampled_from(document: dict[str, Any] | None) -> Sampled | None:
 def _accuracy(accuracy: JudgedAccuracy) -> dict[str, Any]:
     counts = {"cases": accuracy.cases, "broken": accuracy.broken, "open": accuracy.open}
     return {**counts, **accuracy.both_ways._asdict(), "sampled": sampled_document(accuracy.sampled)}
+
+
+def _accuracy_from(document: dict[str, Any]) -> JudgedAccuracy:
+    cases = document["cases"]
+    low, high = (round(document[end] * cases) for end in Range._fields)
+    return JudgedAccuracy(
+        cases, document["broken"], document["open"], low, high, sampled_from(document["sampled"])
+    )
 
 
 def _agreement(found: Agreement) -> dict[str, Any]:

@@ -22,11 +22,15 @@ class Sensitivity:
 
 
 @dataclass(frozen=True)
-class Figures:
+class Accuracies:
     accuracy: JudgedAccuracy
     unjudged: int
     """The cases that hold if every failure is counted, with nobody asked."""
     sensitivity: list[Sensitivity]
+
+
+@dataclass(frozen=True)
+class Figures(Accuracies):
     agreement: Agreement
     agreement_with_excluded: Agreement | None
     controls: Share

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from adjudication.agreement import Confusion
 from adjudication.choices import UNUSABLE
 from evalsite.campaigns.studying.findings.accuracy import JudgedAccuracy
-from evalsite.campaigns.studying.findings.figures import Figures, Sensitivity
+from evalsite.campaigns.studying.findings.figures import Accuracies, Sensitivity
 from evalsite.campaigns.studying.findings.variants import Kind
 from evalsite.campaigns.wording import counted, share, span
 from solver.statistics.sampling import Range
@@ -69,7 +69,7 @@ class Matrix:
     left_out: int
 
 
-def answer(figures: Figures) -> str:
+def answer(figures: Accuracies) -> str:
     found = figures.accuracy
     opening = (
         f"Against this search, the system holds on {span(found.narrowest)} of {counted(found.cases, 'case')}"
@@ -84,7 +84,7 @@ def answer(figures: Figures) -> str:
     return f"{opening}. Counting every failure unjudged would give {span(_unjudged(figures))}."
 
 
-def ranges(figures: Figures) -> Chart:
+def ranges(figures: Accuracies) -> Chart:
     found, sampled = figures.accuracy, figures.accuracy.sampled
     lines = [
         Line(
@@ -117,7 +117,7 @@ def ranges(figures: Figures) -> Chart:
     return _chart(lines)
 
 
-def sensitivity(figures: Figures) -> Chart:
+def sensitivity(figures: Accuracies) -> Chart:
     excluded = any(each.kind is Kind.WITH_EXCLUDED for each in figures.sensitivity)
     note = f"The study's own rule and its adjudicators{', without the excluded readers' * excluded}."
     lines = [Line("declared", "As declared", note, figures.accuracy.narrowest, quoted=True)]
@@ -137,12 +137,12 @@ def sensitivity(figures: Figures) -> Chart:
     return _chart(lines)
 
 
-def by_reader(figures: Figures) -> Chart | None:
+def by_reader(figures: Accuracies) -> Chart | None:
     lines = [_line(each, f"Without {each.reader}", "") for each in _without_readers(figures)]
     return _chart(lines) if lines else None
 
 
-def spread(figures: Figures) -> str:
+def spread(figures: Accuracies) -> str:
     if not any(each.moved for each in figures.sensitivity):
         return "No case changes its state under any of these."
     widest = _hull([figures.accuracy, *(each.accuracy for each in figures.sensitivity)])
@@ -167,12 +167,12 @@ def _cell(confusion: Confusion, one: Hashable, other: Hashable) -> tuple[float, 
     return weight, min(math.ceil(SHADES * weight / confusion.totals[one]), SHADES)
 
 
-def _unjudged(figures: Figures) -> Range:
+def _unjudged(figures: Accuracies) -> Range:
     holding = figures.unjudged / max(figures.accuracy.cases, 1)
     return Range(holding, holding)
 
 
-def _without_readers(figures: Figures) -> list[Sensitivity]:
+def _without_readers(figures: Accuracies) -> list[Sensitivity]:
     return [each for each in figures.sensitivity if each.kind is Kind.WITHOUT_READER]
 
 

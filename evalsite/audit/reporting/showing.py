@@ -1,0 +1,69 @@
+"""A report for someone who is waiting for it, and what seeing it tells them."""
+
+from django.contrib.auth.models import User
+
+from adjudication import studies
+from evalsite.audit.reporting import case_lists, gathering
+from evalsite.audit.reporting.counts import Document
+from evalsite.audit.reporting.remembering import memory, study_figures, study_stamp
+from evalsite.audit.reporting.versions import version_of
+from evalsite.campaigns import judging, validity
+from evalsite.campaigns.batching import batched
+from evalsite.campaigns.models import Campaign
+
+WAIT_UP_TO = 2000
+"""Cases. With more, a page comes without a study's figures if they are not known yet, and then asks for them."""
+
+
+def for_page(campaign: Campaign, wait: bool) -> Document:
+    """`is_whole` says whether the details are in."""
+    version = version_of(campaign)
+    measured, current = _measured(campaign, version), gathering.current(campaign)
+    needed = validity.is_in_question(campaign)
+    is_known = memory(campaign, "details").has(study_stamp(campaign, version))
+    fetched = needed and (wait or is_known or measured["cases"] <= WAIT_UP_TO)
+    details = _details(campaign, version) if fetched else {"outcomes": None}
+    return gathering.assembled(campaign, current, measured, details) | {"is_whole": fetched or not needed}
+
+
+def for_export(campaign: Campaign) -> Document:
+    version = version_of(campaign)
+    return gathering.for_export(campaign, _measured(campaign, version), _details(campaign, version))
+
+
+def note_what_is_shown(campaign: Campaign, user: User, document: Document) -> None:
+    """The instructions' examples count too, since another campaign might have them judged."""
+    if campaign.study:
+        editions = campaign.study.editions.all()
+        studies.record_unblinding(user, [example["source"] for each in editions for example in each.examples])
+    for batch in batched(sorted(_named_cases(document))):
+        judging.note_unblinding(
+            campaign, user, campaign.cases.filter(index__in=batch).only("campaign", "source")
+        )
+
+
+def _named_cases(document: Document) -> set[int]:
+    """Only an export has lists of cases, and with them the disputed labels and what the generic suite missed."""
+    named = [*document["examples"]]
+    if (lists := document.get("case_lists")) is not None:
+        named += (document["study"] or {}).get("findings", {}).get("disputed_labels", [])
+        named += (document["generic_suite"] or {}).get("missed", [])
+    listed = (index for ranges in (lists or {}).values() for index in case_lists.indexes_in(ranges))
+    return {*(each["case"] for each in named), *listed}
+
+
+def _measured(campaign: Campaign, version: str) -> Document:
+    """A diagnostic's finding is answered when its remedy's work ends, which changes only the status."""
+    found: Document = memory(campaign, "measured").get(
+        (version, campaign.status), lambda: gathering.measured(campaign)
+    )
+    return found
+
+
+def _details(campaign: Campaign, version: str) -> Document:
+    study = campaign.study
+    found: Document = memory(campaign, "details").get(
+        study_stamp(campaign, version),
+        lambda: gathering.details(campaign, study and study_figures(campaign, study)),
+    )
+    return found

@@ -1,0 +1,3 @@
+from evalsite.audit.reporting.tags import register
+
+__all__ = ["register"]
