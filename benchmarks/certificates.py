@@ -31,8 +31,8 @@ class Setting:
 
 SETTINGS = {
     "wk17a": Setting("wk17a.onnx", {"family": "linf", "epsilon": 0.1}, 500, 120),
-    "wk17a-l2": Setting("wk17a.onnx", {"family": "l2", "epsilon": 0.5}, 30),
-    "wk17a-l1": Setting("wk17a.onnx", {"family": "l1", "epsilon": 2}, 30),
+    "wk17a-l2": Setting("wk17a.onnx", {"family": "l2", "epsilon": 0.2}, 30),
+    "wk17a-l1": Setting("wk17a.onnx", {"family": "l1", "epsilon": 0.3}, 30),
     "wk17a-blur": Setting("wk17a.onnx", {"family": "blur", "size": 2}, 30),
     "rsl18a": Setting("rsl18a.onnx", {"family": "linf", "epsilon": 0.1}, 30),
     "resnet2b": Setting(

@@ -92,4 +92,5 @@ def _cut_l2(sizes: np.ndarray, room: np.ndarray, radius: float) -> np.ndarray:
     rooms, squares = (np.take_along_axis(each**2, order, axis=1) for each in (room, sizes))
     stopped, moving = rooms.cumsum(axis=1) - rooms, squares[:, ::-1].cumsum(axis=1)[:, ::-1]
     steps = np.sqrt(np.fmax((radius**2 - stopped) / moving, 0))
-    return room / steps.max(axis=1, keepdims=True)
+    box_is_inside = rooms.sum(axis=1, keepdims=True) <= radius**2
+    return np.where(box_is_inside, 0, room / steps.max(axis=1, keepdims=True))

@@ -11,11 +11,12 @@ from solver.verify.ball import Ball, flatten_set
 from solver.verify.box import Box
 from solver.verify.errors import Unverifiable
 from solver.verify.network import Network
-from solver.verify.propagation import Bounds, bound_rows, propagate, refine
+from solver.verify.propagation import Bounds, bound_rows, interval, propagate, refine
 from solver.verify.relaxation import adaptive, parallel
 from solver.verify.screening import can_screen, screen
 
 _BATCH_ENTRIES = 2_000_000  # cases times units; a dozen float64 arrays of this size are alive at once
+_CLEAR_LEAD = 0.05  # as a share of how far the outputs can move; a smaller one needs its own slopes
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def prove_margins(network: Network, box: Box | Ball, labels: np.ndarray) -> Marg
 def _bound_outputs(network: Network, inputs: Box, rows: np.ndarray, ball: Ball | None) -> Margins:
     """[N, rows]: lower bounds on `rows` [N, rows, K] times the outputs. Work on a case stops once all are > 0."""
     bounds, lower = first_pass(network, Bounds(inputs, ball=ball), rows)
-    cases, proofs = np.flatnonzero(~(lower > 0).all(axis=1)), [RECIPE] * len(rows)
+    cases, proofs = np.flatnonzero(~(lower > 0).all(axis=1)), _first_proofs(network, bounds, rows, lower)
     if len(cases):
         # In a screened network, the slopes of the first layer make little difference to the second.
         is_screened = can_screen(network, bounds.before(0))
@@ -67,11 +68,19 @@ def _bound_outputs(network: Network, inputs: Box, rows: np.ndarray, ball: Ball |
         )
         lower[cases] = np.maximum(lower[cases], bound_rows(network, second, rows[cases], adaptive))
         for place, case in enumerate(cases):
-            steps = linear_pass(bounds[case[None]], "parallel") + linear_pass(
-                second[np.array([place])], "adaptive"
-            )
-            proofs[case] = Proof(parts=[steps])
+            steps = linear_pass(second[np.array([place])], "adaptive")
+            proofs[case] = Proof(parts=[proofs[case].parts[0] + steps])
     return Margins(lower, proofs)
+
+
+def _first_proofs(network: Network, bounds: Bounds, rows: np.ndarray, lower: np.ndarray) -> list[Proof]:
+    """Left to choose its own slopes, the checker can fall a little short of the verifier's bound."""
+    spread = np.vecdot(np.abs(rows), interval(network.output, bounds).radius[:, None])
+    is_clear = (lower > _CLEAR_LEAD * spread).all(axis=1)
+    return [
+        RECIPE if clear else Proof(parts=[linear_pass(bounds[np.array([case])], "parallel")])
+        for case, clear in enumerate(is_clear)
+    ]
 
 
 def first_pass(
