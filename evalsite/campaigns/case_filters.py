@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Self
 
-from django.contrib.auth.models import User
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import QueryDict
 
 from evalsite.audit.models import NoteKind, SampledCase
 from evalsite.audit.reviewing import records
-from evalsite.campaigns import access, wording
+from evalsite.campaigns import wording
 from evalsite.campaigns.gallery_query import PARAMETERS, gallery_query
 from evalsite.campaigns.models import Attempt, Awaits, Campaign, Candidate, Case, ReadAs
 from solver.outcomes import TITLES
@@ -79,7 +78,6 @@ SORTS = {
 RANGE = re.compile(r"(\d{1,9})(?::(\d{1,9}))?", re.ASCII)
 MOST_TERMS = 400
 """SQLite refuses a condition that is nested a thousand deep."""
-THERE = {"there": "state", "there_frozen": "frozen_state", "there_clean": "clean_outcome"}
 
 
 @dataclass(frozen=True)
@@ -120,12 +118,9 @@ class Selection:
     """The parts of the query that meant nothing, as they were given."""
 
     @classmethod
-    def of(cls, campaign: Campaign, user: User, query: QueryDict) -> Self:
-        filters = _own_filters(campaign) | _comparison_filters(campaign, user, query.get("against", ""))
+    def of(cls, campaign: Campaign, query: QueryDict) -> Self:
+        filters, ignored = _filters(campaign), []
         chosen: dict[str, list[str]] = {}
-        ignored = [
-            f"{name}={query[name]}" for name in ("against", *THERE) if query.get(name) and name not in filters
-        ]
         for name, each in filters.items():
             for value in each.values_in(query.getlist(name)):
                 if each.understands(value) and len(chosen.get(name, [])) < each.most:
@@ -143,11 +138,8 @@ class Selection:
         ]
         return self.campaign.cases.filter(*conditions)
 
-    def query(self, **changes: str | None) -> str:
+    def query(self, **changes: str | int | None) -> str:
         return gallery_query(**{**self.chosen, "sort": self.sort, **changes})
-
-    def without(self, name: str) -> str:
-        return self.query(**dict.fromkeys([name, *THERE] if name == "against" else [name]))
 
     def in_words(self) -> dict[str, str]:
         """By the name of each filter in use."""
@@ -155,7 +147,7 @@ class Selection:
         return {name: f"{each.title}: {each.in_words(self.chosen[name])}" for name, each in used}
 
 
-def _own_filters(campaign: Campaign) -> dict[str, Filter]:
+def _filters(campaign: Campaign) -> dict[str, Filter]:
     classes = {str(index): name for index, name in enumerate(campaign.class_names)}
     samples = _samples(campaign)
     return {
@@ -183,25 +175,6 @@ def _own_filters(campaign: Campaign) -> dict[str, Filter]:
         "distance_min": Filter("Distance above", lambda value: Q(witness__distance__gt=_number(value))),
         "distance_max": Filter("Distance at most", lambda value: Q(witness__distance__lte=_number(value))),
         "cases": Filter("Case numbers", _listed, most=1),
-    }
-
-
-def _comparison_filters(campaign: Campaign, user: User, against: str) -> dict[str, Filter]:
-    """None unless the user may inspect the other campaign too."""
-    if not re.fullmatch(r"\d{1,9}", against, re.ASCII):
-        return {}
-    if (other := access.campaigns_of(user, access.INSPECTORS).filter(pk=against).first()) is None:
-        return {}
-    twins = other.cases.filter(index=OuterRef("index"), source=OuterRef("source"))
-
-    def there(name: str) -> Callable[[str], Q]:
-        return lambda value: Q(Exists(twins.filter(**{THERE[name]: _stored(value)})))
-
-    return {
-        "against": Filter("Also in", lambda _: Q(Exists(twins)), {against: other.name}),
-        "there": Filter("State there", there("there"), STATES),
-        "there_frozen": Filter("State there before amendments", there("there_frozen"), STATES),
-        "there_clean": Filter("Answer there when untouched", there("there_clean"), CLEAN),
     }
 
 

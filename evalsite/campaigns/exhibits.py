@@ -23,9 +23,31 @@ class Exhibit:
         return self.rated.candidate
 
     @property
+    def steps(self) -> list[list[tuple[str, str]]]:
+        """Its stored parameters, exactly, in the order applied."""
+        threat = self.candidate.case.campaign.protocol.threat
+        kinds = [each.kind for each in threat.transforms] if isinstance(threat, Semantic) else []
+        return [
+            [*(("kind", kind) for kind in kinds[at : at + 1]), *((name, str(step[name])) for name in step)]
+            for at, step in enumerate(self.candidate.parameters)
+        ]
+
+    @property
     def validity(self) -> Validity | None:
         """None unless it is a witness."""
         return self.rated.validity if self.candidate.is_witness else None
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    """A rejection score. `at` and `limit_at` are percentages of a bar's width."""
+
+    title: str
+    score: float
+    limit: float
+    is_rejected: bool
+    at: str
+    limit_at: str
 
 
 def exhibits_of(case: Case) -> list[Exhibit]:
@@ -46,6 +68,26 @@ def choose(exhibits: list[Exhibit], case: Case, wanted: str | None) -> Exhibit |
         or by_id.get(str(case.witness_id or case.chosen_id))
         or next(iter(exhibits), None)
     )
+
+
+def suspicions_of(case: Case, shown: Exhibit | None) -> list[Suspicion]:
+    """Empty unless the system has a rejection rule."""
+    rule, calibrated = case.campaign.protocol.system.reject, case.campaign.particulars.limit
+    limit = rule.limit() if rule and calibrated is None else calibrated
+    inputs = [("Original", case.suspicion, case.is_rejected)]
+    if shown:
+        inputs.append(("Artifact", shown.candidate.suspicion, shown.candidate.rejected))
+    scored = [(title, score, rejected) for title, score, rejected in inputs if score is not None]
+    if limit is None or not scored:
+        return []
+    values = [0, limit, *(score for _, score, _ in scored)]
+
+    def at(value: float) -> str:
+        return f"{3 + 94 * (value - min(values)) / ((max(values) - min(values)) or 1):.2f}"
+
+    return [
+        Suspicion(title, score, limit, rejected, at(score), at(limit)) for title, score, rejected in scored
+    ]
 
 
 def _caption(candidate: Candidate) -> str:

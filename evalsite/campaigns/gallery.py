@@ -1,36 +1,55 @@
 """Which cases a campaign's page shows, and in what order."""
 
+from dataclasses import dataclass
+
 from django.core.paginator import Page, Paginator
 from django.db import models
+from django.db.models import F, QuerySet, Value
+from django.db.models.expressions import Combinable
+from django.db.models.functions import Coalesce
+from django.http import QueryDict
 
+from evalsite.campaigns.case_filters import BY_INTEREST, Selection
 from evalsite.campaigns.models import Campaign, Case
-from solver.states import State
 
 PAGE_SIZE = 32
 NEWEST = 8
-BY_INTEREST = (
-    State.CONFLICT,
-    State.ERROR,
-    State.BROKEN,
-    State.CONTESTED,
-    State.CLEAN_FAILURE,
-    State.UNBROKEN,
-    State.CERTIFIED,
-    State.PENDING,
-)
+NO_WITNESS = Value(1e300)
+KEYS: dict[str, Combinable] = {
+    "interest": models.Case(
+        *(models.When(state=each.value, then=rank) for rank, each in enumerate(BY_INTEREST)), default=-1
+    ),
+    "index": F("index"),
+    "distance": Coalesce("witness__distance", NO_WITNESS),
+    "-distance": Coalesce(-F("witness__distance"), NO_WITNESS),
+    "label": F("label"),
+}
+"""What each order sorts by, before the index. None is ever null, which databases put at different ends."""
 
 
-def page_of(campaign: Campaign, state: str | None, label: int | None, number: str | None) -> "Page[Case]":
-    """A page of the matching cases, most interesting first. A number out of range gives the nearest page."""
-    cases = campaign.cases.select_related("witness").defer("outputs")
-    if state is not None:
-        cases = cases.filter(state=state)
-    if label is not None:
-        cases = cases.filter(label=label)
-    interest = models.Case(
-        *(models.When(state=each.value, then=rank) for rank, each in enumerate(BY_INTEREST))
-    )
-    return Paginator(cases.order_by(interest, "index"), PAGE_SIZE).get_page(number)
+@dataclass(frozen=True)
+class Leaf:
+    page: "Page[int]"
+    cases: list[Case]
+
+
+def matching(campaign: Campaign, query: str) -> QuerySet[Case]:
+    """The cases behind a link of `gallery_query`'s. Raises ValueError if a part of it means nothing."""
+    selection = Selection.of(campaign, QueryDict(query))
+    if selection.ignored:
+        raise ValueError(f"The gallery cannot filter by {selection.ignored[0]}.")
+    return selection.cases()
+
+
+def page_of(selection: Selection, number: str | None, around: str | None = None) -> Leaf:
+    """The page that holds the case whose index is `around`, or else the nearest to `number`."""
+    key = KEYS[selection.sort or "interest"]
+    # One pass gives the count, the order and any page. Sorting whole rows would take several times as long.
+    indexes = list(selection.cases().order_by(key, "index").values_list("index", flat=True))
+    page = Paginator(indexes, PAGE_SIZE).get_page(_page_with(indexes, around) or number)
+    rows = selection.campaign.cases.filter(index__in=page.object_list).select_related("witness")
+    by_index = {case.index: case for case in rows.defer("outputs")}
+    return Leaf(page, [by_index[index] for index in page.object_list])
 
 
 def newest_witnesses(campaign: Campaign) -> list[Case]:
@@ -38,7 +57,21 @@ def newest_witnesses(campaign: Campaign) -> list[Case]:
     return list(found.order_by("-witness")[:NEWEST])
 
 
-def neighbours(case: Case) -> tuple[int | None, int | None]:
-    """The indexes of the campaign's cases just before and just after this one."""
-    indexes = case.campaign.cases.values_list("index", flat=True)
-    return indexes.filter(index__lt=case.index).last(), indexes.filter(index__gt=case.index).first()
+def neighbours(selection: Selection, case: Case) -> tuple[int | None, int | None]:
+    """The indexes of the selected cases just before and just after this one, which need not be among them."""
+    key = KEYS[selection.sort or ("interest" if selection.chosen else "index")]
+    own = Case.objects.annotate(key=key).values_list("key", flat=True).get(pk=case.pk)
+    indexes = selection.cases().alias(key=key).values_list("index", flat=True)
+    level, in_order = indexes.filter(key=own), indexes.order_by("key", "index")
+    before, after = level.filter(index__lt=case.index).last(), level.filter(index__gt=case.index).first()
+    return (
+        in_order.filter(key__lt=own).last() if before is None else before,
+        in_order.filter(key__gt=own).first() if after is None else after,
+    )
+
+
+def _page_with(indexes: list[int], around: str | None) -> int | None:
+    try:
+        return indexes.index(int(around or "")) // PAGE_SIZE + 1
+    except ValueError:
+        return None

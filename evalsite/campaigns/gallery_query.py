@@ -22,11 +22,8 @@ PARAMETERS = (
     "distance_min",
     "distance_max",
     "cases",
-    "against",
-    "there",
-    "there_frozen",
-    "there_clean",
     "sort",
+    "page",
 )
 
 Value = str | int | float | bool | None

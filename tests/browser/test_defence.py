@@ -55,5 +55,6 @@ def test_a_flagged_generic_suite_is_remedied_frozen_and_run_on_the_held_out_set(
     expect(page.locator("#legend-broken")).to_contain_text("2 broken")
     expect(page.locator("#expected")).to_contain_text("33.")
     expect(page.get_by_text("The held-out set has been used once")).to_be_visible()
+    page.get_by_role("link", name="Searches", exact=True).click()
     page.get_by_role("link", name="Trials").click()
     expect(remedied).to_contain_text("Frozen")

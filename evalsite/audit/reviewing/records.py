@@ -32,6 +32,21 @@ def index_log(campaign: Campaign) -> None:
         _index(campaign, entry)
 
 
+def imported_at(campaign: Campaign) -> int:
+    """The entries before this one name another installation's people, whatever our own are called."""
+    imports = campaign.log.filter(event="import").values_list("number", flat=True)
+    return (imports.last() or 0) if campaign.is_imported else 0
+
+
+def name_of(actor: str, number: int, imported: int) -> str:
+    return f"{actor} (elsewhere)" if actor and number < imported else actor
+
+
+def has_marked(user: User, case: Case) -> bool:
+    own = case.notes.filter(entry__actor=user.username, entry__number__gt=imported_at(case.campaign))
+    return own.filter(kind=NoteKind.REVIEWED).exists()
+
+
 def notes_of(campaign: Campaign, *kinds: str) -> QuerySet[CaseNote]:
     return CaseNote.objects.filter(entry__campaign=campaign, entry__event__in=REVIEW_EVENTS, kind__in=kinds)
 

@@ -12,6 +12,7 @@ from evalsite.campaigns.drafts import Plan
 from evalsite.campaigns.models import Attempt, Candidate, Case
 from evalsite.campaigns.wording import class_name, counted, state_name
 from solver import evidence
+from solver.certificates.checker import Checker
 from solver.encoding import content_hash
 from solver.evidence import Measurement, Outcome
 from solver.referee import Referee
@@ -127,7 +128,13 @@ def _proof(plan: Plan, subject: evidence.Case, proof: Attempt) -> Finding:
         return Finding(
             f"The proof from {proof.method} is solver-attested", None, "It has no certificate to check."
         )
-    return Finding(name, None, "Not checked.")
+    try:
+        certificate = store.read(proof.certificate_id)
+    except store.DamagedArtifact as error:
+        return Finding(name, False, str(error))
+    checker = Checker(plan.protocol, plan.evaluation.referee.system, plan.dataset.shape)
+    confirmation = checker.check(subject, certificate)
+    return Finding(name, confirmation.confirmed, confirmation.reason)
 
 
 def _changed(what: str, before: Any, now: Any) -> Iterator[str]:

@@ -29,7 +29,7 @@ def comment(case: Case, by: User, text: str) -> None:
 def mark_reviewed(case: Case, by: User) -> None:
     """Marking a case twice does nothing more."""
     Campaign.lock(case.campaign_id)
-    if not case.notes.filter(kind=NoteKind.REVIEWED, entry__actor=by.username).exists():
+    if not records.has_marked(by, case):
         _note(case, NoteKind.REVIEWED, by)
 
 

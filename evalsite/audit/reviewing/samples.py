@@ -78,7 +78,9 @@ def samples_of(campaign: Campaign, number: int | None = None) -> list[Sample]:
     entries = campaign.log.filter(event=records.SAMPLE).reverse()
     wanted = [entry for entry in entries if number in (None, entry.facts["sample"])]
     notes = records.notes_of(campaign, NoteKind.REVIEWED)
-    marks = list(notes.values_list("case__index", "entry__actor")) if wanted else []
+    rows = notes.values_list("case__index", "entry__actor", "entry__number") if wanted else []
+    imported = records.imported_at(campaign)
+    marks = [(index, records.name_of(actor, at, imported)) for index, actor, at in rows]
     return [_with_marks(entry, marks) for entry in wanted]
 
 

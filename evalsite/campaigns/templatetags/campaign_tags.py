@@ -4,10 +4,9 @@ from django import template
 from django.contrib.auth.models import User
 
 from evalsite.campaigns import charts, texts, wording
-from evalsite.campaigns.models import Attempt, Campaign
+from evalsite.campaigns.models import Attempt
 from evalsite.campaigns.results import Results
 from solver.states import MEANINGS, State
-from solver.threats.ball import Ball
 
 register = template.Library()
 register.filter("excerpt", texts.excerpt_of)
@@ -26,12 +25,6 @@ register.filter(wording.time_taken)
 @register.filter
 def meaning(state: str) -> str:
     return MEANINGS[State(state)]
-
-
-@register.filter
-def has_diagnostics(campaign: Campaign) -> bool:
-    """Diagnostics examine gradient attacks, which only pixel threats have."""
-    return isinstance(campaign.protocol.threat, Ball)
 
 
 @register.filter

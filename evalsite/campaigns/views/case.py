@@ -6,7 +6,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from evalsite.artifacts.store import DamagedArtifact
-from evalsite.campaigns import access, charts, exhibits, gallery, pictures, texts
+from evalsite.audit.reviewing.panel import panel_of
+from evalsite.campaigns import access, charts, exhibits, gallery, pictures, stage_views, texts
+from evalsite.campaigns.case_filters import Selection
 from evalsite.campaigns.exhibits import Exhibit
 from evalsite.campaigns.models import Case, Status
 from evalsite.campaigns.studying.hearings import hearings_of
@@ -19,7 +21,8 @@ def case(request: HttpRequest, pk: int, index: int) -> HttpResponse:
     case = fetch_case(request, pk, index)
     saved = exhibits.exhibits_of(case)
     shown = exhibits.choose(saved, case, request.GET.get("candidate"))
-    previous, following = gallery.neighbours(case)
+    selection = Selection.of(case.campaign, request.GET)
+    previous, following = gallery.neighbours(selection, case)
     is_evaluator = access.is_evaluator(access.user_of(request), case.campaign)
     context = {
         "campaign": case.campaign,
@@ -31,6 +34,10 @@ def case(request: HttpRequest, pk: int, index: int) -> HttpResponse:
         "original_hearing": hearings_of(case.campaign.study, [case.item_key]).get(case.item_key),
         "is_evaluator": is_evaluator,
         "may_amend": case.campaign.status == Status.FINISHED and is_evaluator,
+        "selection": selection,
+        "stages": stage_views.strips_of(case, shown.candidate if shown else None, request.GET.get("draw")),
+        "suspicion": exhibits.suspicions_of(case, shown),
+        "review": panel_of(case, access.user_of(request), selection),
         "previous": previous,
         "following": following,
         **(_texts(case, shown) if case.campaign.is_text else _difference(shown)),

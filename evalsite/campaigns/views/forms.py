@@ -1,36 +1,9 @@
-from typing import Any
-
 from django import forms
 from django.contrib.auth.models import User
-from django.http import QueryDict
 
 from evalsite.accounts import team
-from evalsite.campaigns import gallery, wording
-from evalsite.campaigns.models import Campaign, Role
+from evalsite.campaigns.models import Role
 from solver.protocol import LONGEST_TIME_LIMIT
-
-
-class GalleryFilter(forms.Form):
-    state = forms.TypedChoiceField(
-        required=False,
-        empty_value=None,
-        choices=[
-            ("", "All states"),
-            *((state.value, wording.state_name(state)) for state in gallery.BY_INTEREST),
-        ],
-    )
-
-    def __init__(self, campaign: Campaign, query: QueryDict) -> None:
-        super().__init__(query)
-        classes: list[tuple[int | str, str]] = [("", "All classes"), *enumerate(campaign.class_names)]
-        self.fields["label"] = forms.TypedChoiceField(
-            label="True class", required=False, coerce=int, empty_value=None, choices=classes
-        )
-
-    def chosen(self, name: str) -> Any:
-        """None where nothing was chosen, or nothing that exists."""
-        self.is_valid()
-        return self.cleaned_data.get(name)
 
 
 class MemberForm(forms.Form):

@@ -2,6 +2,7 @@
 
 import numpy as np
 from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
 from django.utils.cache import patch_cache_control
 from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
@@ -9,8 +10,8 @@ from django.views.decorators.http import require_safe
 
 from evalsite.artifacts import store
 from evalsite.campaigns import pictures
-from evalsite.campaigns.models import Candidate
-from evalsite.campaigns.views.fetching import fetch_candidate, fetch_case
+from evalsite.campaigns.models import Attempt, Candidate
+from evalsite.campaigns.views.fetching import fetch_candidate, fetch_case, fetch_launched
 from solver.encoding import to_png
 
 # Long enough that a live page does not fetch its pictures again at each update.
@@ -43,6 +44,20 @@ def artifact(request: HttpRequest, pk: int, candidate_id: int) -> HttpResponse:
     name = f"case-{candidate.case.index}-{candidate.artifact_id[:12]}{suffix}"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(store.read(candidate.artifact_id), "application/octet-stream", headers=headers)
+
+
+@never_cache
+@require_safe
+def certificate(request: HttpRequest, pk: int, attempt_id: int) -> HttpResponse:
+    campaign = fetch_launched(request, pk)
+    attempt = get_object_or_404(
+        Attempt.objects.select_related("case"), pk=attempt_id, case__campaign=campaign
+    )
+    if attempt.certificate_id is None:
+        raise Http404
+    name = f"case-{attempt.case.index}-{attempt.certificate_id[:12]}.certificate"
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(store.read(attempt.certificate_id), "application/octet-stream", headers=headers)
 
 
 def _fetch_drawable(request: HttpRequest, pk: int, candidate_id: int) -> Candidate:

@@ -6,16 +6,16 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
-from django_htmx.http import replace_url, trigger_client_event
+from django_htmx.http import trigger_client_event
 
+from evalsite.audit.reviewing import records
 from evalsite.campaigns import access, claims, gallery, judging, progress, reading, validity, wording
 from evalsite.campaigns.advantage import advantage_of
 from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.results import Results, frozen_results_of, results_of
-from evalsite.campaigns.views import amendments, veil
+from evalsite.campaigns.views import amendments, cases, veil
 from evalsite.campaigns.views.fetching import fetch_launched
-from evalsite.campaigns.views.forms import GalleryFilter
 from solver.campaign_file import write_campaign_file
 
 RUNNING_POLL_SECONDS = 2
@@ -34,7 +34,7 @@ def result(request: HttpRequest, pk: int) -> HttpResponse:
         **_summary(request, campaign),
         **_newest_witnesses(request, campaign),
         **_offers(request, campaign),
-        **_gallery(request, campaign),
+        **cases.gallery_context(request, campaign, on_result=True),
         "campaign_file": write_campaign_file(campaign.protocol),
     }
     return render(request, "campaigns/result.html", context)
@@ -55,22 +55,21 @@ def summary(request: HttpRequest, pk: int) -> HttpResponse:
 @never_cache
 @require_safe
 def tiles(request: HttpRequest, pk: int) -> HttpResponse:
-    campaign = fetch_launched(request, pk)
-    response = render(request, "campaigns/gallery.html", _gallery(request, campaign))
-    query = request.GET.urlencode()
-    return replace_url(response, campaign.get_absolute_url() + (f"?{query}" if query else ""))
+    return cases.tiles(request, fetch_launched(request, pk), on_result=True)
 
 
 @require_POST
 def reveal(request: HttpRequest, pk: int) -> HttpResponse:
     campaign = fetch_launched(request, pk)
     veil.lift(request, campaign)
-    return redirect(reverse("campaigns:result", args=[pk], query=request.GET, fragment="cases"))
+    page = request.POST.get("page", "")
+    name = page if page in veil.VEILED_PAGES else "result"
+    return redirect(reverse(f"campaigns:{name}", args=[pk], query=request.GET, fragment="cases"))
 
 
 def _summary(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
     user, results = access.user_of(request), results_of(campaign)
-    under_way = campaign.status in (Status.RUNNING, Status.PAUSED)
+    under_way = campaign.is_working
     changing = {
         "status": campaign.status,
         "results": results,
@@ -78,6 +77,7 @@ def _summary(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
         "amendments": list(campaign.amendments.select_related("created_by")),
         "progress": progress.progress_of(campaign) if under_way else None,
         "unattended": progress.seems_unattended(campaign),
+        "alarms": records.alarm_count(campaign),
         "can_judge": reading.can_judge_now(user, campaign),
     }
     return {
@@ -114,13 +114,3 @@ def _newest_witnesses(request: HttpRequest, campaign: Campaign) -> dict[str, Any
 def _offers(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
     may_amend = access.is_evaluator(access.user_of(request), campaign)
     return {"further": amendments.card_for(campaign, may_amend)}
-
-
-def _gallery(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
-    form = GalleryFilter(campaign, request.GET)
-    if veil.hides_cases(request, campaign):
-        return {"campaign": campaign, "filter": form, "veiled": True}
-    page = gallery.page_of(campaign, form.chosen("state"), form.chosen("label"), request.GET.get("page"))
-    if page:
-        judging.note_unblinding(campaign, access.user_of(request), page)
-    return {"campaign": campaign, "filter": form, "page": page}

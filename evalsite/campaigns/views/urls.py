@@ -1,11 +1,23 @@
 from django.urls import path
 
-from evalsite.campaigns.views import amendments, case, controls, images, people, result, searches, validity
+from evalsite.campaigns.views import (
+    amendments,
+    case,
+    cases,
+    controls,
+    images,
+    people,
+    result,
+    searches,
+    validity,
+)
 
 urlpatterns = [
     path("<int:pk>/", result.result, name="result"),
     path("<int:pk>/summary/", result.summary, name="summary"),
     path("<int:pk>/gallery/", result.tiles, name="gallery"),
+    path("<int:pk>/cases/", cases.cases, name="cases"),
+    path("<int:pk>/cases/filters/", cases.more_filters, name="more-filters"),
     path("<int:pk>/searches/", searches.searches, name="searches"),
     path("<int:pk>/validity/", validity.validity, name="validity"),
     path("<int:pk>/regenerate/", amendments.regenerate, name="regenerate"),
@@ -25,6 +37,7 @@ urlpatterns = [
     path("<int:pk>/candidates/<int:candidate_id>/picture.png", images.picture, name="picture"),
     path("<int:pk>/candidates/<int:candidate_id>/difference.png", images.difference, name="difference"),
     path("<int:pk>/candidates/<int:candidate_id>/artifact", images.artifact, name="artifact"),
+    path("<int:pk>/attempts/<int:attempt_id>/certificate", images.certificate, name="certificate"),
     path("<int:pk>/people/", people.people, name="people"),
     path("<int:pk>/people/add/", people.add, name="add-member"),
     path("<int:pk>/people/invite/", people.invite, name="invite"),

@@ -3,12 +3,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from evalsite.campaigns import gallery
+from evalsite.campaigns.case_filters import BY_INTEREST
 from solver.states import State
 from tests.evalsite.pages.looking import tiles, url, words
 
 
 def test_every_state_has_a_place_in_the_order():
-    assert sorted(gallery.BY_INTEREST) == sorted(State)
+    assert sorted(BY_INTEREST) == sorted(State)
 
 
 def test_filters(finished, auditor):

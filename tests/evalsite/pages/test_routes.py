@@ -34,6 +34,7 @@ def test_to_readers_and_outsiders_a_campaign_does_not_exist(rotated, reader, out
         "index": 0,
         "name": "adaptive",
         "candidate_id": rotated.cases.get(index=0).witness_id,
+        "attempt_id": rotated.cases.get(index=0).attempts.first().pk,
         "membership_id": rotated.memberships.last().pk,
     }
     for route in urls.urlpatterns:

@@ -1,0 +1,42 @@
+"""The review of one case, for its page."""
+
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+
+from evalsite.audit.models import CaseNote, NoteKind
+from evalsite.audit.reviewing import rechecks, records, samples
+from evalsite.campaigns.case_filters import Selection
+from evalsite.campaigns.models import Case
+
+
+@dataclass(frozen=True)
+class Panel:
+    remarks: list[CaseNote]
+    """Oldest first."""
+    is_flagged: bool
+    is_marked: bool
+    """As reviewed, by this user."""
+    recheck: CaseNote | None
+    """The latest."""
+    alarm: CaseNote | None
+    """The latest recheck that disagreed."""
+    waiting: rechecks.Waiting | None
+    sample: samples.Sample | None
+    """The one that the user is going through."""
+
+
+def panel_of(case: Case, user: User, selection: Selection) -> Panel:
+    # Asked first, so that a recheck which ends in between is seen twice rather than not at all.
+    waiting = rechecks.waiting_for(case)
+    notes = list(case.notes.select_related("entry"))
+    numbers = selection.chosen.get("sample")
+    return Panel(
+        [note for note in notes if note.kind in records.REMARKS],
+        records.open_flags(case.campaign).filter(case=case).exists(),
+        records.has_marked(user, case),
+        next((note for note in reversed(notes) if note.entry.event == records.RECHECK), None),
+        next((note for note in reversed(notes) if note.kind == NoteKind.DISAGREED), None),
+        waiting,
+        next(iter(samples.samples_of(case.campaign, int(numbers[0]))), None) if numbers else None,
+    )
