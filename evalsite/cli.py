@@ -3,6 +3,7 @@
 import argparse
 import gc
 import importlib
+import keyword
 import os
 import signal
 import sys
@@ -29,6 +30,8 @@ COMMANDS = {
     "worker": Command("Run workers only."),
     "run": Command("Run a campaign file and write its bundle. Run again, it resumes."),
     "audit": Command("Recheck a bundle, with no database.", needs_site=False),
+    "export": Command("Write the bundle of a campaign in this installation."),
+    "import": Command("Make a read-only copy of another installation's bundle."),
     "vnnlib": Command("Decide a VNN-LIB specification for an ONNX model.", needs_site=False),
     "agreement": Command("Measure agreement in a table of items, raters and labels.", needs_site=False),
 }
@@ -64,7 +67,7 @@ def _run(name: str, arguments: list[str]) -> int:
         signal.signal(number, signal.default_int_handler)
     if COMMANDS[name].needs_site:
         importlib.import_module("django").setup()
-    command = importlib.import_module(f"evalsite.commands.{name}")
+    command = importlib.import_module(f"evalsite.commands.{name}{'_' * keyword.iskeyword(name)}")
     parser = argparse.ArgumentParser(f"counterproof {name}", description=COMMANDS[name].summary)
     command.add_arguments(parser)
     return int(command.run(parser.parse_args(arguments)))

@@ -68,7 +68,9 @@ def may_offer_more(study: Study, **_: Any) -> bool:
 def note_unblinding(campaign: Campaign, user: User, cases: Iterable[Case]) -> None:
     """Call this from every page that shows cases with their labels or the system's answers."""
     studies.record_unblinding(user, [case.source for case in cases])
-    if campaign.study_id and not campaign.log.filter(event="unblind", actor=user.username).exists():
+    # Before an import, a name is that of someone in another installation.
+    own = campaign.log.filter(at__gte=campaign.created) if campaign.is_imported else campaign.log
+    if campaign.study_id and not own.filter(event="unblind", actor=user.username).exists():
         with transaction.atomic():
             log.append(Campaign.lock(campaign.pk).pk, "unblind", user)
 

@@ -36,14 +36,12 @@ def add_model(name: str, source: bytes | Path | str, by: User | None) -> ModelFi
             "name": name[-NAME_LENGTH:],
             "artifact": store.put(model.content),
             "uploaded_by": by,
+            # An imported bundle can have made a row for the same file, and said what it liked of it.
+            "input_shape": list(model.input_shape),
+            "class_count": model.class_count,
+            "class_names": _distinct(model.class_names or ()),
         }
-        known = ModelFile.objects.filter(**identity).first()
-        return known or ModelFile.objects.create(
-            **identity,
-            input_shape=list(model.input_shape),
-            class_count=model.class_count,
-            class_names=_distinct(model.class_names or ()),
-        )
+        return ModelFile.objects.filter(**identity).first() or ModelFile.objects.create(**identity)
 
 
 def add_data(
@@ -70,7 +68,7 @@ def add_data(
         "label_column": label_column,
         "uploaded_by": by,
     }
-    known = DataFile.objects.filter(**identity).first()
+    known = DataFile.objects.filter(**identity, index_array=None).first()
     return known or DataFile.objects.create(**identity, count=len(dataset), shape=list(dataset.shape))
 
 

@@ -19,7 +19,7 @@ from evalsite.campaigns.work import chunks
 from evalsite.celery import wake_workers
 from solver.errors import InputError
 from solver.preflight import Observation
-from solver.protocol import document_hash
+from solver.protocol import Protocol, document_hash
 from solver.statistics.funnel import sample_cases
 from solver.validity.spec import Oracle
 
@@ -54,6 +54,17 @@ def study_materials(draft: Campaign, plan: drafts.Plan, split: held_out.Split) -
         return None
     classes = plan.evaluation.referee.system.model.class_count
     return opening.materials_from(Spares(plan.protocol, plan.dataset, classes, set(split.held_out.values())))
+
+
+def classify(campaign: Campaign, protocol: Protocol) -> None:
+    """Give it the rows that it shares with campaigns of the same system, and of the same threat."""
+    assert campaign.model_file, "a whole protocol names it"
+    document = protocol.document()
+    around = {key: value for key, value in document["system"].items() if key not in ("model", "model_sha256")}
+    system = {"model_id": campaign.model_file.artifact_id, "parameters": around}
+    threat = {"family": protocol.threat.family, "parameters": document["threat"]}
+    campaign.system, _ = System.objects.get_or_create(sha256=document_hash(system), defaults=system)
+    campaign.threat, _ = ThreatSpec.objects.get_or_create(sha256=document_hash(threat), defaults=threat)
 
 
 def lock_for_trial(draft_id: int) -> Campaign:
@@ -174,13 +185,8 @@ def _log_freeze(campaign: Campaign, by: User | None) -> None:
 
 
 def _freeze(campaign: Campaign, plan: drafts.Plan, materials: opening.Materials | None) -> None:
-    assert campaign.model_file, "the plan opened it"
+    classify(campaign, plan.protocol)
     document = plan.protocol.document()
-    around = {key: value for key, value in document["system"].items() if key not in ("model", "model_sha256")}
-    system = {"model_id": campaign.model_file.artifact_id, "parameters": around}
-    threat = {"family": plan.protocol.threat.family, "parameters": document["threat"]}
-    campaign.system, _ = System.objects.get_or_create(sha256=document_hash(system), defaults=system)
-    campaign.threat, _ = ThreatSpec.objects.get_or_create(sha256=document_hash(threat), defaults=threat)
     campaign.protocol_json, campaign.protocol_sha256 = json.dumps(document), document_hash(document)
     campaign.particulars_json = plan.evaluation.particulars.model_dump_json()
     campaign.notices, campaign.provable = plan.evaluation.notices, plan.evaluation.can_prove

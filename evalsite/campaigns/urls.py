@@ -1,3 +1,4 @@
+from evalsite.audit.bundles import urls as bundles
 from evalsite.audit.comparing import urls as comparing
 from evalsite.audit.reporting import urls as reporting
 from evalsite.audit.reviewing import urls as reviewing
@@ -16,6 +17,7 @@ urlpatterns = [
     *diagnosing.urlpatterns,
     *curves.urlpatterns,
     *studying.urlpatterns,
+    *bundles.urlpatterns,
     *comparing.urlpatterns,
     *reporting.urlpatterns,
     *reviewing.urlpatterns,

@@ -6,7 +6,7 @@ import stat
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +16,9 @@ from solver.errors import InputError
 
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 DESKTOP_LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db"}
+ANY_ZIP_MAY_HOLD = 2**28
+MOST_EXPANSION = 100
+"""Beyond that size. Real bundles expand about tenfold."""
 
 
 class Folder:
@@ -65,6 +68,7 @@ class Zip:
             raise InputError(f"{name} is not a whole zip file. Give a bundle's folder or its zip.") from None
         try:
             self._members = _members(self._archive)
+            _require_modest(self._members.values(), _length(source), name)
         except InputError:
             self.close()
             raise
@@ -124,6 +128,18 @@ def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     tops = {each.filename.partition("/")[0] for each in files}
     outer = f"{tops.pop()}/" if len(tops) == 1 else ""
     return {each.filename.removeprefix(outer): each for each in files}
+
+
+def _length(source: Path | IO[bytes]) -> int:
+    return source.stat().st_size if isinstance(source, Path) else source.seek(0, os.SEEK_END)
+
+
+def _require_modest(members: Iterable[zipfile.ZipInfo], length: int, name: str) -> None:
+    if (whole := sum(each.file_size for each in members)) > max(ANY_ZIP_MAY_HOLD, MOST_EXPANSION * length):
+        raise InputError(
+            f"{name} would expand to {whole / 2**20:,.0f} MB, more than {MOST_EXPANSION} times its size. "
+            "If you trust it, unzip it yourself and give the folder."
+        )
 
 
 def _require_plain(member: zipfile.ZipInfo) -> None:

@@ -36,7 +36,7 @@ class ModelFacts(StoredFile):
 
 class DataFacts(Document):
     name: str
-    count: int = Field(ge=1, lt=2**31)
+    count: int = Field(ge=1, le=10**9)
     """Of the whole data set. The bundle holds only the cases and the development cases."""
     shape: list[int]
     """Of one example. Empty for text."""

@@ -70,6 +70,7 @@ def commitment_faults(bundle: Bundle) -> Iterator[Fault]:
     yield from _of_freeze(bundle, log["freeze"][0])
     yield from _of_files(bundle)
     yield from _of_results(bundle, log)
+    yield from _of_jobs(bundle, log)
     yield from _of_amendments(bundle, log)
     yield from _of_documents(bundle, log)
     if bundle.study:
@@ -105,7 +106,13 @@ def _of_freeze(bundle: Bundle, freeze: EntryRecord) -> Iterator[Fault]:
 
 
 def _of_files(bundle: Bundle) -> Iterator[Fault]:
-    for file in (bundle.campaign.model, *bundle.campaign.attached.values()):
+    told, protocol = bundle.campaign, bundle.protocol
+    hashes = told.model.sha256, {place: file.sha256 for place, file in told.attached.items()}
+    if hashes != (protocol.system.model_sha256, protocol.file_hashes or {}):
+        yield Fault(
+            layout.CAMPAIGN, f"its model and attached files are not those that {layout.PROTOCOL} names"
+        )
+    for file in (told.model, *told.attached.values()):
         if bundle.sha256(file.path) != file.sha256:
             yield Fault(file.path, "it is not the file that was frozen")
     for table in (layout.CASES, layout.DEVELOPMENT):
@@ -136,6 +143,13 @@ def _of_results(bundle: Bundle, log: Log) -> Iterator[Fault]:
         yield from _differing(entry, found.facts(), places, f"the evidence of {_cases_of(entry)}")
     for number in stored:
         yield Fault(layout.LOG.path, f"some evidence names entry {number}, which stored no results")
+
+
+def _of_jobs(bundle: Bundle, log: Log) -> Iterator[Fault]:
+    jobs = {job.entry: (job.kind, job.amendment) for job in bundle.rows(layout.JOBS)}
+    for entry in log["results"] + log["diagnosis"]:
+        if jobs.get(entry.number) != (entry.facts.get("kind", "diagnose"), entry.facts.get("amendment")):
+            yield Fault(layout.JOBS.path, f"it lacks the job that entry {entry.number} of the log recorded")
 
 
 def _cases_of(entry: EntryRecord) -> str:

@@ -61,6 +61,17 @@ class Bundle:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def keep_to_manifest(self) -> None:
+        """From now on, a file that the manifest does not list cannot be opened."""
+        listed, open_any = {layout.MANIFEST, *self.manifest.files}, self.open
+
+        def open_listed(name: str) -> IO[bytes]:
+            if name not in listed:
+                raise malformed(name, "the manifest does not list it")
+            return open_any(name)
+
+        self.open = open_listed
+
     def has(self, name: str) -> bool:
         try:
             self.size(name)

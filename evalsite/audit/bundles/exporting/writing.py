@@ -14,11 +14,12 @@ from evalsite.campaigns.models import Campaign
 from solver.errors import InputError
 
 
-def write_bundle(campaign: Campaign, path: Path) -> None:
-    """As a zip if the name ends so, and otherwise as a folder. Raises InputError."""
+def write_bundle(campaign: Campaign, path: Path) -> str:
+    """As a zip if the name ends so, and otherwise as a folder. Returns the head of its log. Raises InputError."""
     try:
-        with closing(_files(campaign)) as files:
+        with snapshot(), closing(_files(campaign)) as files:
             saving.save(files, path)
+            return campaign.log.values_list("sha256", flat=True).last() or ""
     except DamagedArtifact as error:
         raise InputError(f"The bundle could not be written. {error}") from None
     except OSError as error:

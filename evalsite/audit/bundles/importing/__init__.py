@@ -1,0 +1,1 @@
+"""From another installation's bundle to a read-only campaign here."""
