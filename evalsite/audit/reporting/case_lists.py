@@ -4,7 +4,6 @@
 written as ranges.
 """
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl
@@ -17,14 +16,29 @@ from evalsite.campaigns.gallery_query import gallery_query
 from evalsite.campaigns.wording import name_among, state_name
 from solver.outcomes import TITLES, InputOutcome
 
-MOST_OF_A_STATE, MOST_OTHERWISE = 1000, 100
-MOST_RANGES = 80
+MOST_OF_A_CLASS, MOST_OTHERWISE = 100, 1000
+MOST_RANGES = 60
 STEPS = {
     "searched": "searched",
+    "generated": "with a candidate",
     "unknown": "with candidates unjudged, and none known to keep its label",
     "label_preserving": "with a label-preserving candidate",
     "failing": "with a label-preserving failure",
     "feasible_failing": "with a feasible failure",
+}
+OTHERS = {
+    "attested=yes": "solver-attested",
+    "attested=no": "checkable",
+    "awaits=regeneration": "awaiting more saved failures",
+    "cases": "missed by the generic suite",
+    "clean=correct": "right when clean",
+    "clean=unscored": "not run",
+    "read_as=label": "original read as its label",
+    "read_as=other": "original read as another class",
+    "read_as=unusable": "as unusable",
+    "read_as=uncertain": "as uncertain",
+    "review=disagreed": "with a recheck that disagreed",
+    "review=flagged": "flagged",
 }
 
 
@@ -55,7 +69,7 @@ class CaseList:
 
 
 def most_listed(query: str) -> int:
-    return MOST_OF_A_STATE if re.fullmatch(r"state=\w+", query) else MOST_OTHERWISE
+    return MOST_OF_A_CLASS if "label=" in query else MOST_OTHERWISE
 
 
 def appendix(links: Links, document: Document) -> list[CaseList]:
@@ -102,18 +116,12 @@ def _in_words(name: str, value: str, classes: list[str]) -> str:
             return f"{state_name(value).lower()} as frozen"
         case "label":
             return f"class {name_among(classes, int(value))}"
-        case "clean":
-            return f"{value} when clean"
-        case "attested":
-            return "solver-attested" if value == "yes" else "checkable"
         case "step":
-            return STEPS.get(value, f"with a candidate {value}")
+            return STEPS.get(value, f"with a{'n' * (value == 'assumed')} {value} candidate")
         case "method":
             return f"tried by {value}"
         case "distance_max":
             return f"within {float(value):.4g}"
         case "outcome" | "original":
             return f"{'candidate' if name == 'outcome' else name}: {TITLES[InputOutcome(value)].lower()}"
-        case "cases":
-            return "missed by the generic suite"
-    return f"{name} {value}"
+    return OTHERS.get(f"{name}={value}") or OTHERS[name]

@@ -5,13 +5,14 @@ from itertools import pairwise
 
 from evalsite.audit.reporting import plots
 from evalsite.audit.reporting.counts import Document
-from evalsite.audit.reporting.plots import Plot, Tick
+from evalsite.audit.reporting.plots import Plot, Stroke, Tick
 from solver.protocol import Protocol
 from solver.states import State
 from solver.threats.ball import Ball
 
 NORMS = {"linf": "L-infinity", "l1": "L1", "l2": "L2"}
 TABLED = 6
+CAP = 0.6
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,17 @@ def accuracy(document: Document, protocol: Protocol) -> Curve | None:
         return None
     radii = [point["radius"] for point in curve["points"]]
     floor, sure, ceiling = (_percents(curve, name) for name in ("floor", "uncontested_ceiling", "ceiling"))
-    floor, sure, ceiling = floor[1:], sure[:-1], ceiling[:-1]
+    # The last point gets a gap of no width, so that a fall at the very end is drawn.
+    floor, radii = [*floor[1:], floor[-1]], [*radii, radii[-1]]
+    lowest = min([floor[-1], *(100 * each["low"] for each in curve["estimates"])])
     x = plots.across(f"Epsilon ({NORMS[curve['norm']]})", 0, radii[-1])
-    y = plots.upright("Robust accuracy", 100)
+    y = plots.up_to_all("Robust accuracy", lowest)
     boxes = [
-        *plots.band(x, y, radii, [0] * len(floor), floor, State.CERTIFIED),
         *plots.band(x, y, radii, floor, sure, State.UNBROKEN),
         *plots.band(x, y, radii, sure, ceiling, State.CONTESTED),
     ]
     lines = [*plots.steps(x, y, radii, ceiling, "ceiling"), *plots.steps(x, y, radii, floor, "floor")]
+    lines += [stroke for each in curve["estimates"] for stroke in _error_bar(x, y, each)]
     marker = None if curve["declared"] is None else Tick("Declared", x.at(curve["declared"]))
     return Curve(Plot(x, y, boxes, lines, marker), _radii_tabled(curve, protocol))
 
@@ -77,6 +80,12 @@ def panels(document: Document) -> list[Panel]:
         "Candidates that fail", max((_failed(part) for _, bins in tried for part in bins), default=0)
     )
     return [_panel(each, bins, y) for each, bins in tried if bins]
+
+
+def _error_bar(x: plots.Axis, y: plots.Axis, estimate: Document) -> list[Stroke]:
+    at, ends = x.at(estimate["radius"]), [y.down(100 * estimate[end]) for end in ("low", "high")]
+    caps = (Stroke(round(at - CAP, 2), end, round(at + CAP, 2), end, "estimate") for end in ends)
+    return [Stroke(at, ends[0], at, ends[1], "estimate"), *caps]
 
 
 def _panel(series: Document, bins: list[Document], y: plots.Axis) -> Panel:

@@ -43,7 +43,11 @@ def _shown(protocol: Protocol, original: np.ndarray, changed: np.ndarray) -> Doc
         return {"text": {"original": original.item(), "changed": changed.item()}}
     difference = amplify(protocol.threat.encoding.change(changed, original))
     images = {"original": original, "changed": changed, "difference": difference.image}
-    return {"png": {name: _encoded(image) for name, image in images.items()}, "factor": difference.factor}
+    return {
+        "png": {name: _encoded(image) for name, image in images.items()},
+        "factor": difference.factor,
+        "signed": difference.signed,
+    }
 
 
 def _encoded(image: np.ndarray) -> str:

@@ -1,6 +1,7 @@
 """A report's limits, written from the facts of its run."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from evalsite.audit.reporting.counts import Document
 from evalsite.campaigns import usage
@@ -13,10 +14,24 @@ from solver.states import State
 from solver.validity.spec import Oracle
 
 
+@dataclass(frozen=True)
+class OfCases:
+    """A limit that starts with a count of cases."""
+
+    count: int
+    remark: str
+    filters: Document | None
+    """The gallery's, for those cases."""
+
+    @property
+    def sentence(self) -> str:
+        return f"{counted(self.count, 'case')} {self.remark}"
+
+
 def limits_from(facts: Document, protocol: Protocol) -> list[str]:
     """What a reader of the headline should know before relying on it, gravest first."""
     return [
-        *(f"{counted(count, 'case')} {remark}" for count, remark in _by_count(facts) if count),
+        *(each.sentence for each in of_cases(facts)),
         *facts["notices"],
         *(f"{each['title']}: {each['message']}" for each in facts["preflight"] if each["level"] != "ok"),
         *facts["unanswered_diagnostics"],
@@ -36,36 +51,28 @@ def of_study(facts: Document, protocol: Protocol) -> list[str]:
     return cautions_from(Conduct(**study["conduct"]), protocol.validity, sampled_from(facts["sampled"]))
 
 
-def _by_count(facts: Document) -> list[tuple[int, str]]:
-    states, stopped = facts["states"], facts["status"] == "cancelled"
-    return [
-        (
-            facts["alarms"],
-            "where a recheck disagreed with the record. Trust no figure until that is explained.",
-        ),
-        (
-            states[State.CONFLICT],
-            "with both a proof and a witness. Trust no certificate here until that is explained.",
-        ),
-        (
-            states[State.PENDING],
-            "never finished: the campaign was cancelled." if stopped else "not finished yet.",
-        ),
-        (states[State.ERROR], "where the work failed, so that nothing is known."),
-        (
-            states[State.UNBROKEN],
-            "with no valid failure found and no proof. A stronger search may still succeed.",
-        ),
-        (
-            facts["awaiting_regeneration"],
-            "still contested with every saved failure judged, because the search counted more than it saved.",
-        ),
-        (facts["solver_attested"], "certified on HiGHS's word alone, within its numerical tolerances."),
-        (
-            facts["distance_floors"],
-            "with a least distance that rests on the solver's word. No audit rechecks those.",
-        ),
+def of_cases(facts: Document) -> list[OfCases]:
+    stopped = facts["status"] == "cancelled"
+    alarm = "where a recheck disagreed with the record. Trust no figure until that is explained."
+    by_state = {
+        State.CONFLICT: "with both a proof and a witness. Trust no certificate here until that is explained.",
+        State.PENDING: "never finished: the campaign was cancelled." if stopped else "not finished yet.",
+        State.ERROR: "where the work failed, so that nothing is known.",
+        State.UNBROKEN: "with no valid failure found and no proof. A stronger search may still succeed.",
+    }
+    unsaved = (
+        "still contested with every saved failure judged, because the search counted more than it saved."
+    )
+    attested = "certified on HiGHS's word alone, within its numerical tolerances."
+    least = "with a least distance that rests on the solver's word. No audit rechecks those."
+    found = [
+        OfCases(facts["alarms"], alarm, {"review": "disagreed"}),
+        *(OfCases(facts["states"][state], remark, {"state": state}) for state, remark in by_state.items()),
+        OfCases(facts["awaiting_regeneration"], unsaved, {"awaits": "regeneration"}),
+        OfCases(facts["solver_attested"], attested, {"state": State.CERTIFIED, "attested": True}),
+        OfCases(facts["distance_floors"], least, None),
     ]
+    return [each for each in found if each.count]
 
 
 def _of_searches(facts: Document, protocol: Protocol) -> Iterator[str]:
@@ -75,6 +82,8 @@ def _of_searches(facts: Document, protocol: Protocol) -> Iterator[str]:
         yield f"The attacker saw only the system's {protocol.threat.access}. One who knows more may do better."
     if short := facts["cut_short"]:
         yield f"In {counted(short, 'unbroken case')} the cap on passes or the time limit cut an attack short."
+    if missed := (facts.get("curves", {}).get("accuracy") or {}).get("broken_only_by_sweeps"):
+        yield f"Sweeps broke {counted(missed, 'more case')} within the threat, so the ceiling is too high by that many."
     if rejected := facts["rejected_originals"]:
         yield f"The system rejects {counted(rejected, 'untouched input')}, and gets no credit for those."
 

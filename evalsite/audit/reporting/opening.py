@@ -25,7 +25,7 @@ STATUS = {
 
 
 def sentence(facts: Document, protocol: Protocol) -> str:
-    return setting(facts, protocol) + outcome(facts, lambda count, _: f"{count:,}")
+    return setting(facts, protocol) + outcome(facts, protocol, lambda count, _: f"{count:,}")
 
 
 def setting(facts: Document, protocol: Protocol) -> str:
@@ -34,7 +34,7 @@ def setting(facts: Document, protocol: Protocol) -> str:
     return f"{start} {protocol.threat.describe()}, {protocol.system.describe()} "
 
 
-def outcome(facts: Document, write: Writer) -> str:
+def outcome(facts: Document, protocol: Protocol, write: Writer) -> str:
     """What is proved, what is broken and what is open."""
     states, cases = facts["states"], counted(facts["cases"], "case")
 
@@ -42,12 +42,13 @@ def outcome(facts: Document, write: Writer) -> str:
         count = sum(states[state] for state in wanted)
         return write(count, [state for state in wanted if states[state]]) if count else "none"
 
+    narrowed = f" from being {event}" if (event := protocol.failure.describe()) else ""
     verdicts = [
-        f"is proved safe on {number(State.CERTIFIED)} of {cases}",
+        f"is proved safe{narrowed} on {number(State.CERTIFIED)} of {cases}",
         f"is broken on {number(State.BROKEN)}",
     ]
     if states[State.CLEAN_FAILURE]:
-        verdicts.append(f"already fails on {number(State.CLEAN_FAILURE)} untouched")
+        verdicts.append(f"fails on {number(State.CLEAN_FAILURE)} even untouched")
     kinds = [state for state in OPEN if states[state]]
     verb = "remain" if sum(states[state] for state in kinds) > 1 else "remains"
     reasons = [f"{number(state)} {OPEN[state]}" if len(kinds) > 1 else OPEN[state] for state in kinds]

@@ -85,6 +85,14 @@ def upright(title: str, most: float, unit: str = "%", least: float = 1) -> Axis:
     )
 
 
+def up_to_all(title: str, lowest: float) -> Axis:
+    """From a round percentage under `lowest`, so that lines near the top can be told apart. Not for bars."""
+    step = max(_step(max(100 - lowest, 1), 4), 1)
+    axis = Axis(title, max(step * (math.ceil(lowest / step) - 1), 0), 100, [])
+    values = range(100, int(axis.low) - 1, -int(step))
+    return Axis(title, axis.low, 100, [Tick(f"{value}%", axis.down(value)) for value in values])
+
+
 def box(x: Axis, y: Axis, across_it: tuple[float, float], up_it: tuple[float, float], fill: str) -> Box:
     left, top = x.at(across_it[0]), y.down(up_it[1])
     return Box(left, top, round(x.at(across_it[1]) - left, 2), round(y.down(up_it[0]) - top, 2), fill)

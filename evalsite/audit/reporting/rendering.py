@@ -8,9 +8,9 @@ from django.template import Context, Engine
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from evalsite.audit.reporting import case_lists, curves, method, opening, rows
+from evalsite.audit.reporting import case_lists, curves, limits, method, opening, rows
 from evalsite.audit.reporting.case_lists import Links
-from evalsite.audit.reporting.counts import Document, accuracy_of
+from evalsite.audit.reporting.counts import Document
 from evalsite.campaigns import text_diff
 from evalsite.campaigns.gallery_query import ranges_of
 from evalsite.campaigns.studying.findings import presenting
@@ -68,7 +68,7 @@ def _context(document: Document, protocol: Protocol, links: Links) -> dict[str, 
         "classes": document["classes"],
         "links": links,
         "opening": _opening(document, protocol, links),
-        "accuracy": accuracy_of(document),
+        "limits": _limits(document, links),
         "right_when_clean": sum(document["correct"].values()),
         "checkable": document["states"][State.CERTIFIED] - document["solver_attested"],
         "standing": rows.standing(document),
@@ -90,8 +90,19 @@ def _context(document: Document, protocol: Protocol, links: Links) -> dict[str, 
 
 
 def _opening(document: Document, protocol: Protocol, links: Links) -> SafeString:
-    outcome = opening.outcome(document, lambda count, states: links.to(count, state=states))
+    outcome = opening.outcome(document, protocol, lambda count, states: links.to(count, state=states))
     return format_html("{}{}", opening.setting(document, protocol), mark_safe(outcome))
+
+
+def _limits(document: Document, links: Links) -> list[str]:
+    linked = {
+        each.sentence: format_html(
+            "{} {}", links.to(each.count, **each.filters), each.sentence.partition(" ")[2]
+        )
+        for each in limits.of_cases(document)
+        if each.filters
+    }
+    return [linked.get(sentence, sentence) for sentence in document["limits"]]
 
 
 def _example(example: Document) -> Document:

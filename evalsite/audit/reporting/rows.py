@@ -99,11 +99,11 @@ def outcomes(document: Document) -> list[Document]:
 def costs(document: Document) -> list[Document]:
     cost = document["cost"]
     rows = [
-        {"title": f"{line['method'].capitalize()}{' (generic suite)' * line['baseline']}", **line["search"]}
+        {"title": f"{line['method']}{' (generic suite)' * line['baseline']}", **line["search"]}
         | {name: line[name] for name in ("method", "cases", "seconds")}
         for line in cost["by_method"]
     ]
-    others = {"validation": "The referee", "diagnostics": "Diagnostics", "sweeps": "Sweeps"}
+    others = {"validation": "the referee", "diagnostics": "diagnostics", "sweeps": "sweeps"}
     rows += [{"title": title, **cost[key]} for key, title in others.items() if any(cost[key].values())]
     most = max((row["forward"] + row["backward"] for row in rows), default=0)
     return [row | {"width": plots.bar_width(row["forward"] + row["backward"], most)} for row in rows]

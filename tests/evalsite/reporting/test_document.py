@@ -56,8 +56,8 @@ def test_a_report_is_written_again_byte_for_byte_with_no_site(finished, eventful
 def test_the_opening_and_the_limits_follow_the_facts(rewritten):
     told = text_of(rewritten())
     assert (
-        "bars.onnx is proved safe on 3 of 6 cases, is broken on 2 and already fails on 1 untouched, while none remains open."
-        in told
+        "bars.onnx is proved safe on 3 of 6 cases, is broken on 2 and fails on 1 even untouched, "
+        "while none remains open." in told
     )
     assert "float32 rounding" in told and "HiGHS's word" not in told
 
@@ -77,7 +77,7 @@ def test_the_opening_and_the_limits_follow_the_facts(rewritten):
 def test_a_campaign_that_has_just_started_claims_nothing(running):
     told = text_of(rendering.html_of(gathering.figures(running), running.protocol))
     assert "So far, against" in told and "6 remain open (not finished)" in told
-    assert "It is right on" not in told and "The funnel" not in told
+    assert "is right on" not in told and "The funnel" not in told
 
 
 def test_of_a_thousand_classes_the_weakest_are_listed_and_all_are_counted(rewritten):
@@ -88,7 +88,7 @@ def test_of_a_thousand_classes_the_weakest_are_listed_and_all_are_counted(rewrit
     listed = [int(label) for label in re.findall(r'id="class-(\d+)"', page)]
     assert len(listed) == 20 and listed[:10] == list(range(7, 1000, 100))
     assert "the bars count 0, 0, 0, 0, 0, 10, 0, 0, 0, 990 classes" in text_of(page)
-    assert "10–" not in page and "and 9,997 more, in the bundle" in text_of(page)
+    assert "and 9,997 more, in the bundle" in text_of(page)
 
 
 def test_frozen_counts_stand_beside_amended_ones(rewritten):
