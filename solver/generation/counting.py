@@ -70,9 +70,9 @@ class Counts:
         """For each candidate, what it adds to those tried, those failing, and those also valid."""
         if not batch:
             return
-        by_row = np.array(amounts, np.int64).T
+        by_row = np.array(amounts, np.int64)
         for scale, table, values in zip(self.scales, self.tables, self._values(batch), strict=True):
-            np.add.at(table, (slice(None), scale.bins_of(values)), by_row)
+            np.add.at(table.T, scale.bins_of(values), by_row)
 
     def plus(self, batch: list[Parameters], amounts: list[tuple[int, int, int]]) -> Self:
         other = copy.copy(self)

@@ -107,11 +107,11 @@ class _Table:
         correct = rows[outcome == CleanOutcome.CORRECT.value]
         numbers = correct[:, 4:].astype(float).T
         counts = int(weight.sum()), int(weight[outcome == ""].sum())
-        columns = correct[:, 0].astype(int), correct[:, 2], correct[:, 3].astype(bool)
+        columns = correct[:, 0].astype(float), correct[:, 2], correct[:, 3].astype(bool)
         return cls(*counts, *columns, numbers[0], numbers[1], numbers[2:])
 
     def count(self, chosen: np.ndarray) -> int:
-        return int(self.weight @ chosen)
+        return int(self.weight @ chosen.astype(float))
 
     def where(self, state: State, values: np.ndarray | float) -> np.ndarray:
         return np.where(self.state == state.value, values, np.nan)
@@ -142,8 +142,8 @@ def _reach(threat: Ball, table: _Table) -> Reach:
     broken = np.fmin(table.where(State.BROKEN, distance), table.swept[2])
     contested = np.fmin(table.where(State.CONTESTED, distance), table.swept[3])
     conflict = (table.state == State.CONFLICT.value) | (np.fmin(broken, contested) <= proved)
-    trusted = (np.where(conflict, np.nan, radii) for radii in (proved, checkable, broken, contested))
-    return Reach(*trusted, conflict=conflict)
+    proved, checkable, broken, contested = np.where(conflict, np.nan, [proved, checkable, broken, contested])
+    return Reach(proved, checkable, broken, contested, conflict)
 
 
 def _in_the_balls_norm(threat: Ball, table: _Table, declared: float) -> tuple[np.ndarray, np.ndarray]:

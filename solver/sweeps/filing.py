@@ -7,11 +7,11 @@ from pydantic import ValidationError
 
 from solver.encoding import Encoding
 from solver.errors import InputError
-from solver.sweeps.records import Request, Result
+from solver.sweeps.records import Logged, Request, Result
 
 Read = Callable[[str], bytes]
 """A bundle's file, by its name."""
-Document = TypeVar("Document", Request, Result)
+Document = TypeVar("Document", bound=Logged)
 
 FOLDER = "sweeps/"
 REQUESTS, RESULTS = f"{FOLDER}requests/", f"{FOLDER}results/"
@@ -40,7 +40,10 @@ def files_behind(result: Result, encoding: Encoding) -> dict[str, str]:
 
 
 def requests_in(names: Iterable[str], read: Read) -> list[Request]:
-    return [parsed(Request, name, read) for name in named(REQUESTS, names)]
+    requests = [parsed(Request, name, read) for name in named(REQUESTS, names)]
+    if [request.number for request in requests] != list(range(1, len(requests) + 1)):
+        raise InputError("does not number its sweeps from 1. Export the bundle again.", REQUESTS)
+    return requests
 
 
 def results_in(names: Iterable[str], read: Read) -> Iterator[Result]:

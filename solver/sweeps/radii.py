@@ -12,7 +12,7 @@ from solver.mistakes import first_mistake
 from solver.records import write_amount
 from solver.referee import Referee
 from solver.statistics.curves import declared_radius, norm_of
-from solver.sweeps.records import Request
+from solver.sweeps.records import MOST_RADII, Request
 from solver.threats import Threat
 from solver.threats.ball import Ball
 from solver.threats.linf import LInf
@@ -21,7 +21,6 @@ from solver.threats.norms import Norm
 
 LADDER = (0.25, 0.5, 0.75, 1.25, 1.5, 2)
 """As multiples of the declared epsilon."""
-MOST_RADII = 20
 BALLS: dict[Norm, type[Ball]] = {Norm.LINF: LInf, Norm.L1: L1, Norm.L2: L2}
 
 

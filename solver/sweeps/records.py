@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator
 
 from solver.cost import Cost
 from solver.evidence import Candidate, Measurement, Outcome
@@ -14,11 +15,12 @@ from solver.statistics.curves import Swept, reach_of
 from solver.threats.ball import Ball
 from solver.validity.spec import Oracle
 
+MOST_RADII = 20
 ASKED, ANSWERED = "sweep", "swept"
 """The events in the log."""
 
 
-class _Document(Record):
+class Logged(Record):
     format: Literal[1] = 1
 
     def document(self) -> dict[str, Any]:
@@ -26,13 +28,13 @@ class _Document(Record):
         return self.model_dump(mode="json", exclude_none=True)
 
 
-class Request(_Document):
+class Request(Logged):
     protocol_sha256: Sha256
-    number: int
-    radii: tuple[float, ...]
+    number: int = Field(ge=1, lt=2**31)
+    radii: tuple[PositiveFloat, ...] = Field(min_length=1, max_length=MOST_RADII)
     time_limit: float
     """Seconds for each case at each radius."""
-    sample: int | None = None
+    sample: PositiveInt | None = None
     """If the cases were drawn by the campaign's seed, how many were."""
     cases: tuple[int, ...]
     """Those that had something left to settle."""
@@ -59,8 +61,15 @@ class Step(Record):
     witness: Witness | None = None
     reason: str = ""
 
+    @field_validator("cost")
+    @classmethod
+    def _countable(cls, cost: Cost) -> Cost:
+        if not all(0 <= count < 2**48 for count in vars(cost).values()):
+            raise ValueError("is not a possible count")
+        return cost
 
-class Result(_Document):
+
+class Result(Logged):
     """One job's steps, by case."""
 
     sweep: int

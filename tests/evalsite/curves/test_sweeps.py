@@ -1,5 +1,7 @@
+import argparse
 import hashlib
 import json
+from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth.models import User
@@ -11,6 +13,7 @@ from evalsite.campaigns.curves import curves_of, requesting, storing
 from evalsite.campaigns.ledger import ledger_of
 from evalsite.campaigns.models import Role, Status
 from evalsite.campaigns.work import leases, runner
+from evalsite.commands.running import following, sweeping
 from solver.errors import InputError
 from solver.evaluation.sweeping import Sweeping
 from solver.evidence import Outcome
@@ -172,6 +175,20 @@ def test_work_that_was_cancelled_is_not_stored():
     lifecycle.cancel(campaign, None)
     runner.run(job)
     assert (started.results.count(), finish(campaign).status) == (0, Status.FINISHED)
+
+
+def test_the_command_sweeps_and_prints_the_band(capsys, monkeypatch):
+    monkeypatch.setattr(following, "POLL_SECONDS", 0)
+    campaign, parser = campaigns.linf_campaign(None), argparse.ArgumentParser()
+    sweeping.add_arguments(parser)
+    assert sweeping.read(campaign, parser.parse_args([])) is None
+    assert len(sweeping.read(campaign, parser.parse_args(["--sweep"])).radii) == 6
+    with pytest.raises(InputError, match=r'--sweep: .*"8/255"'):
+        sweeping.read(campaign, parser.parse_args(["--sweep", "0.1,8"]))
+    wish = sweeping.read(campaign, parser.parse_args(["--sweep", "0.35"]))
+    sweeping.carry_out(campaign, wish, SimpleNamespace(tend=lambda: runner.drain("far:1")))
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert rows[2:4] == [["0.1", "3", "3"], ["0.35", "2", "2"]]
 
 
 def test_an_import_restores_the_same_curve():
