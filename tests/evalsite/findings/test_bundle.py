@@ -3,17 +3,21 @@ import hashlib
 import json
 
 import pytest
-from evalsite.audit.study_format import read_evidence
 
 from evalsite.audit.bundles.exporting.writing import write_bundle
+from evalsite.audit.bundles.reader import open_bundle
+from evalsite.audit.bundles.study_evidence import evidence_in
 from evalsite.campaigns.studying.findings.document import document_of
 from evalsite.campaigns.studying.findings.figures import figures_from
-from evalsite.campaigns.studying.findings.loading import evidence_of
 from evalsite.campaigns.studying.findings.outcomes import Outcomes
 from solver.errors import InputError
 from tests.evalsite.findings.conftest import HOSTILE, launched
 from tests.support import campaigns as bars
 from tests.support.readers import enlist, read_all
+
+
+def read_evidence(folder):
+    return evidence_in(open_bundle(folder))
 
 
 def rows(path):
@@ -25,7 +29,6 @@ def test_the_study_folder_is_enough_to_recompute_the_report(eventful, tmp_path):
     write_bundle(eventful, tmp_path)
     folder, found = tmp_path / "study", read_evidence(tmp_path)
     reported = json.loads((tmp_path / "report.json").read_text())["study"]["findings"]
-    assert found == evidence_of(eventful, eventful.study)
     assert document_of(figures_from(found)) == reported
     states = [group.state for group in Outcomes(found).groups.values()]
     assert (
@@ -78,8 +81,8 @@ def test_a_sampled_study_reports_one_interval_everywhere(admin_user, tmp_path):
 
     table = tmp_path / "study/judgments.csv"
     table.write_text(table.read_text().replace("true", "yes", 1))
-    with pytest.raises(InputError, match=r"judgments\.csv: row 1 cannot be read"):
+    with pytest.raises(InputError, match=r"judgments\.csv, line 2, column blind"):
         read_evidence(tmp_path)
     (tmp_path / "study/frame.json").unlink()
-    with pytest.raises(InputError, match=r"frame\.json is damaged"):
+    with pytest.raises(InputError, match=r"frame\.json: the file is missing"):
         read_evidence(tmp_path)

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from adjudication.append_only import AppendOnlyError
-from evalsite.audit import tables
 from evalsite.audit.reporting import gathering
 from evalsite.campaigns.amending import candidate_import
 from evalsite.campaigns.models import ImportedLabel
@@ -14,6 +13,7 @@ from solver.evidence import Findings
 from tests.evalsite.amending.test_candidates import IMAGES
 from tests.evalsite.pages.looking import url, words
 from tests.support import campaigns as bars
+from tests.support.bundles import candidate_rows
 from tests.support.campaigns import ACROSS, DOWN
 
 HARMLESS, WITNESS = IMAGES[:2]
@@ -54,7 +54,7 @@ def bring(campaign, images=(WITNESS,), **arrays):
 def test_a_label_decides_under_every_oracle_and_needs_no_reader(unbroken, oracle, label, state, outcome):
     campaign = unbroken(oracle)
     bring(campaign, human_label=[label])
-    (row,), funnel = tables.candidate_rows(campaign), gathering.figures(campaign)["funnel"]
+    (row,), funnel = candidate_rows(campaign), gathering.figures(campaign)["funnel"]
     assert (campaign.cases.get().state, row["outcome"]) == (state, outcome)
     assert row["verdict_source"] == "collected_elsewhere"
     assert (funnel["judged"], funnel["assumed"], funnel["failing"]) == (1, 0, state == "broken")
@@ -84,7 +84,7 @@ def test_readers_here_outrank_a_label_from_elsewhere(unbroken, read):
 def test_several_candidates_of_one_index_each_have_their_own_label(unbroken):
     campaign = unbroken()
     bring(campaign, [np.stack([HARMLESS, WITNESS])], human_label=[[ACROSS, DOWN]])
-    assert [row["outcome"] for row in tables.candidate_rows(campaign)] == ["kept_right", "changed_followed"]
+    assert [row["outcome"] for row in candidate_rows(campaign)] == ["kept_right", "changed_followed"]
 
 
 @pytest.mark.parametrize(

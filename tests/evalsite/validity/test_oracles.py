@@ -2,7 +2,6 @@ from dataclasses import astuple
 
 import pytest
 
-from evalsite.audit import tables
 from evalsite.audit.reporting import gathering
 from evalsite.campaigns import dossiers, reading_order
 from evalsite.campaigns.funnels import funnel_of
@@ -11,6 +10,7 @@ from solver.states import Validity
 from solver.validity.rules.foreground import Foreground
 from tests.evalsite.pages.looking import url, words
 from tests.support import campaigns as bars
+from tests.support.bundles import candidate_rows
 from tests.support.campaigns import ACROSS, DOWN
 
 VALID, UNCERTAIN = Verdict(Validity.VALID, score=1.0), Verdict(Validity.UNCERTAIN)
@@ -62,7 +62,7 @@ def test_a_rule_settles_a_random_system_the_same_way(ruled, at_60, at_90, state)
 
 def test_a_rules_rates_are_exact_and_its_word_is_in_the_bundle(ruled, admin_client):
     campaign = ruled(TURNED, VALID)
-    figures, (row,) = gathering.figures(campaign), tables.candidate_rows(campaign)
+    figures, (row,) = gathering.figures(campaign), candidate_rows(campaign)
     rates = figures["funnel"]["rates"]
     assert (rates["keeping"]["low"], rates["failure"]["high"]) == (3 / 4, 1 / 3)
     assert (row["verdict"], row["verdict_source"], row["outcome"]) == ("valid", "rule", "kept_failed")

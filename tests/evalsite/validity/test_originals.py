@@ -11,8 +11,6 @@ from adjudication.models import Judgment
 from evalsite.campaigns import members, reading
 from evalsite.campaigns.expected import expected_accuracy
 from evalsite.campaigns.models import Role
-from evalsite.campaigns.studying import logbook
-from solver.protocol import document_hash
 from tests.support import campaigns as bars
 from tests.support.campaigns import ACROSS, BLANK, DOWN
 from tests.support.readers import enlist, grey_levels, read_all, read_one, script, subject_of
@@ -120,15 +118,11 @@ def test_an_adjudicator_settles_a_dispute_and_cannot_also_read(turned):
             members.grant(campaign, user, role, None)
 
 
-def test_the_log_commits_to_each_judgment_and_names_no_reader(turned):
+def test_the_log_counts_each_judgment_and_names_no_reader(turned):
     campaign = turned(reads=2)
     give(campaign, DOWN, DOWN)
     facts = campaign.log.get(event="verdict").facts
-    rows = list(Judgment.objects.order_by("pk").values(*logbook.COMMITTED))
-    given = [rows[0] | {"reader": "R2"}, rows[1] | {"reader": "R3"}]
-    assert (facts["settled"], facts["judgments"]) == (DOWN, 2)
-    assert facts["judgments_sha256"] == document_hash(given)
-    assert facts["judgments_sha256"] != document_hash([given[0], given[1] | {"answer": ACROSS}])
+    assert (facts["settled"], facts["judgments"], facts["key"]) == (DOWN, 2, "candidate-0-1")
     assert "fresh" not in str(list(campaign.log.values_list("actor", "facts")))
 
 

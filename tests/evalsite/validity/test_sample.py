@@ -3,12 +3,12 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from evalsite.audit import tables
 from evalsite.audit.reporting import gathering
 from evalsite.campaigns import members
 from evalsite.campaigns.models import Assessment, Role
 from tests.evalsite.pages.looking import url, words
 from tests.support import campaigns as bars
+from tests.support.bundles import candidate_rows
 from tests.support.campaigns import ACROSS, DOWN
 
 CASES = [(ACROSS, 1 - number / 50, ACROSS) for number in range(16)]
@@ -38,7 +38,7 @@ def test_witnesses_come_first_and_the_rates_rest_on_the_sample_alone(campaign, r
     failing = sample.filter(candidate__failing=True).count()
     assert 0 < failing < 12 and funnel["rates"]["failure"]["least"] == pytest.approx(failing / 12)
     assert (funnel["judged"], funnel["cases"]["failing"]) == (len(keys(campaign)), 16)
-    assert sum(row["reading_inclusion"] is not None for row in tables.candidate_rows(campaign)) == 12
+    assert sum(row["reading_inclusion"] is not None for row in candidate_rows(campaign)) == 12
 
 
 def test_a_case_that_needs_regenerating_keeps_its_readers_for_that(run, read):

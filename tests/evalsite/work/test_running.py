@@ -6,7 +6,6 @@ import pytest
 
 from adjudication.append_only import AppendOnlyError
 from evalsite.artifacts import store
-from evalsite.audit import log
 from evalsite.campaigns import from_file, lifecycle, results
 from evalsite.campaigns.models import Attempt, Candidate, Status
 from evalsite.campaigns.progress import progress_of
@@ -111,7 +110,9 @@ def test_the_log_is_one_chain_that_records_every_state(campaign):
     runner.drain("far:1")
     previous, logged = "", {}
     for entry in campaign.log.all():
-        text = json.dumps(log.hashed_content(entry), sort_keys=True, separators=(",", ":"))
+        covered = {name: getattr(entry, name) for name in ("number", "event", "facts", "seal", "previous")}
+        covered |= {"format": 2, "at": entry.at.isoformat(timespec="microseconds")}
+        text = json.dumps(covered, sort_keys=True, separators=(",", ":"))
         assert (entry.previous, entry.sha256) == (previous, hashlib.sha256(text.encode()).hexdigest())
         previous, logged = entry.sha256, logged | entry.facts.get("states", {})
     assert [logged[str(index)] for index in range(40)] == states(campaign)
