@@ -50,8 +50,7 @@ def measure(campaign: Campaign) -> None:
     print(f"| {campaign.cases.count():,} cases | Median ms | Processor ms |\n|---|---|---|")
     _report("The process's first request", [_timed(client, page)])
     _report("After new evidence", [_timed(client, page, campaign) for _ in range(REPEATS)])
-    if campaign.study:
-        _report("The study's figures, which follow", [_timed(client, f"{page}?whole")])
+    _report("The slowest figures, which follow", [_timed(client, f"{page}?whole")])
     _report("With no new evidence", [_timed(client, page) for _ in range(REPEATS)])
     _report(
         "The HTML export", [_timed(client, reverse("campaigns:report_export", args=[campaign.pk, "html"]))]

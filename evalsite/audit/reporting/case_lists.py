@@ -32,6 +32,8 @@ OTHERS = {
     "awaits=regeneration": "awaiting more saved failures",
     "cases": "missed by the generic suite",
     "clean=correct": "right when clean",
+    "clean=wrong": "wrong",
+    "clean=rejected": "rejected when clean",
     "clean=unscored": "not run",
     "read_as=label": "original read as its label",
     "read_as=other": "original read as another class",

@@ -49,8 +49,9 @@ def accuracy(document: Document, protocol: Protocol) -> Curve | None:
     ]
     lines = [*plots.steps(x, y, radii, ceiling, "ceiling"), *plots.steps(x, y, radii, floor, "floor")]
     lines += [stroke for each in curve["estimates"] for stroke in _error_bar(x, y, each)]
+    standing = sum(document["correct"].values()) + document["unscored"]
     marker = None if curve["declared"] is None else Tick("Declared", x.at(curve["declared"]))
-    return Curve(Plot(x, y, boxes, lines, marker), _radii_tabled(curve, protocol))
+    return Curve(Plot(x, y, boxes, lines, marker), _radii_tabled(curve, protocol, standing))
 
 
 def strength(document: Document) -> Curve | None:
@@ -120,16 +121,18 @@ def _spread(points: list[Document]) -> list[Document]:
     return [points[at] for at in sorted({round(n * (len(points) - 1) / (TABLED - 1)) for n in range(TABLED)})]
 
 
-def _radii_tabled(curve: Document, protocol: Protocol) -> list[Document]:
+def _radii_tabled(curve: Document, protocol: Protocol, standing: int) -> list[Document]:
     """The gallery knows only the campaign's own witnesses, so a count that rests on a sweep's has no link."""
     threat, points, declared = protocol.threat, curve["points"], curve["declared"]
     is_own = isinstance(threat, Ball) and threat.distance_norm.value == curve["norm"]
     own = [point for point in points if declared is None or point["radius"] <= declared]
-    wanted = {point["radius"] for point in _spread(own)} | set(curve["swept_radii"])
+    swept = [point for point in points if point["radius"] in curve["swept_radii"]]
+    chosen = [points[0], own[-1], *_spread(swept)] if swept else _spread(own)
+    wanted = {point["radius"] for point in chosen}
     return [
         point
         | {
-            "broken": points[0]["ceiling"] - point["ceiling"],
+            "broken": standing - point["ceiling"],
             "within": point["radius"] if point is not own[-1] else None,
             "linked": is_own
             and not curve["rests_on"]["sweep_witnesses"]

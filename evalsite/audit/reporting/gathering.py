@@ -75,7 +75,6 @@ def measured(campaign: Campaign) -> Document:
         "expected_accuracy": asdict(expected) if expected else None,
         "within_claim": claims.within_claim(campaign),
         "attacks": campaign.particulars.in_effect.model_dump(mode="json"),
-        "generic_suite": _advantage(campaign),
         "diagnostics": diagnosing.document_of(campaign),
         "funnel": _funnel(campaign),
         "cost": _cost(ledger_of(campaign)),
@@ -106,6 +105,7 @@ def details(campaign: Campaign, found: Figures | None) -> Document:
     """The slowest facts, for which a page does not wait. An audit can recompute a study's `findings`."""
     study = campaign.study
     return {
+        "generic_suite": _advantage(campaign),
         "outcomes": asdict(outcomes_of(campaign)),
         "study": study
         and found
@@ -196,6 +196,6 @@ def _advantage(campaign: Campaign) -> Document | None:
             "method": witness.attempt.method,
             "surrogates": witness.attempt.details.get("surrogates", []),
         }
-        for witness in advantage.witnesses
+        for witness in advantage.witnesses.iterator()
     ]
     return {"compared": advantage.compared, "missed": missed}

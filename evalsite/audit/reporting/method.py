@@ -25,6 +25,12 @@ def facts_of(document: Document, protocol: Protocol) -> list[tuple[str, list[str
     return [(heading, list(sentences)) for heading, sentences in parts.items()]
 
 
+def attacks_of(document: Document) -> list[tuple[str, list[str]]]:
+    plan = AttackPlan.model_validate(document["attacks"])
+    lists = {"Attacks, in order": plan.attacks, "Generic suite": plan.baseline}
+    return [(title, [attack.describe() for attack in attacks]) for title, attacks in lists.items() if attacks]
+
+
 def _system(protocol: Protocol) -> Iterator[str]:
     system = protocol.system
     stages = ", then ".join(stage.describe() for stage in system.stages)
@@ -56,18 +62,14 @@ def _failure(protocol: Protocol) -> Iterator[str]:
     yield f"The system's answer is {failure.describe() or 'any class but the label'}."
     if protocol.system.is_random:
         yield (
-            f"An input fails when the lower confidence limit of that chance reaches {share(failure.probability)} on "
+            f"An input fails when the lower confidence limit of its chance of that reaches {share(failure.probability)} on "
             f"{failure.draws:,} fresh draws, with {share(failure.confidence)} confidence for the whole campaign."
         )
 
 
 def _searches(document: Document, protocol: Protocol) -> Iterator[str]:
-    plan = AttackPlan.model_validate(document["attacks"])
     objective = f" The verifier's objective is {protocol.search.objective}." * document["provable"]
     yield f"{listed(protocol.methods).capitalize()}.{objective}"
-    for title, attacks in (("Attacks, in order", plan.attacks), ("Generic suite", plan.baseline)):
-        if attacks:
-            yield f"{title}: {'; '.join(attack.describe() for attack in attacks)}."
     yield "A referee checked each candidate's stored bytes against the threat, and ran the real system on them."
 
 

@@ -87,7 +87,7 @@ def upright(title: str, most: float, unit: str = "%", least: float = 1) -> Axis:
 
 def up_to_all(title: str, lowest: float) -> Axis:
     """From a round percentage under `lowest`, so that lines near the top can be told apart. Not for bars."""
-    step = max(_step(max(100 - lowest, 1), 4), 1)
+    step = max(_step(max(100 - lowest, 1), 5), 1)
     axis = Axis(title, max(step * (math.ceil(lowest / step) - 1), 0), 100, [])
     values = range(100, int(axis.low) - 1, -int(step))
     return Axis(title, axis.low, 100, [Tick(f"{value}%", axis.down(value)) for value in values])

@@ -15,6 +15,7 @@ from evalsite.campaigns import text_diff
 from evalsite.campaigns.gallery_query import ranges_of
 from evalsite.campaigns.studying.findings import presenting
 from evalsite.campaigns.studying.findings.document import accuracies_from, confusion_from
+from solver.evidence import CleanOutcome
 from solver.protocol import Protocol
 from solver.states import State
 
@@ -70,6 +71,8 @@ def _context(document: Document, protocol: Protocol, links: Links) -> dict[str, 
         "opening": _opening(document, protocol, links),
         "limits": _limits(document, links),
         "right_when_clean": sum(document["correct"].values()),
+        "not_right": rows.not_right(document),
+        "mistaken": [CleanOutcome.WRONG, CleanOutcome.REJECTED],
         "checkable": document["states"][State.CERTIFIED] - document["solver_attested"],
         "standing": rows.standing(document),
         "frozen": rows.standing(document["frozen"]) if document["amendments"] else None,
@@ -84,6 +87,7 @@ def _context(document: Document, protocol: Protocol, links: Links) -> dict[str, 
         "panels": curves.panels(document),
         "examples": [_example(each) for each in document["examples"]],
         "method": method.facts_of(document, protocol),
+        "attacks": method.attacks_of(document),
         "is_signed": any(each["version"] == document["version"] for each in document["sign_offs"]),
         **_study(document),
     }

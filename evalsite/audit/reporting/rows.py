@@ -37,6 +37,13 @@ def states(document: Document) -> list[Document]:
     ]
 
 
+def not_right(document: Document) -> list[tuple[State, int]]:
+    """Under a narrow failure event, a rejection rule or random stages, such a case need not be a clean failure."""
+    scored = State.CERTIFIED, State.UNBROKEN, State.CONTESTED, State.BROKEN
+    counts = [(state, document["states"][state] - document["correct"][state]) for state in scored]
+    return [(state, count) for state, count in counts if count]
+
+
 def standing(counts: Document) -> Document:
     accuracy = accuracy_of(counts)
     floor, ceiling = floor_and_ceiling(accuracy)
@@ -99,7 +106,7 @@ def outcomes(document: Document) -> list[Document]:
 def costs(document: Document) -> list[Document]:
     cost = document["cost"]
     rows = [
-        {"title": f"{line['method']}{' (generic suite)' * line['baseline']}", **line["search"]}
+        {"title": line["method"], **line["search"]}
         | {name: line[name] for name in ("method", "cases", "seconds")}
         for line in cost["by_method"]
     ]

@@ -12,17 +12,19 @@ from evalsite.campaigns.batching import batched
 from evalsite.campaigns.models import Campaign
 
 WAIT_UP_TO = 2000
-"""Cases. With more, a page comes without a study's figures if they are not known yet, and then asks for them."""
+"""Cases. With more, a page comes without the details if they are not known yet, and then asks for them."""
 
 
 def for_page(campaign: Campaign, wait: bool) -> Document:
     """`is_whole` says whether the details are in."""
     version = version_of(campaign)
     measured, current = _measured(campaign, version), gathering.current(campaign)
-    needed = validity.is_in_question(campaign)
+    needed = validity.is_in_question(campaign) or any(
+        line["baseline"] for line in measured["cost"]["by_method"]
+    )
     is_known = memory(campaign, "details").has(study_stamp(campaign, version))
     fetched = needed and (wait or is_known or measured["cases"] <= WAIT_UP_TO)
-    details = _details(campaign, version) if fetched else {"outcomes": None}
+    details = _details(campaign, version) if fetched else {"outcomes": None, "generic_suite": None}
     return gathering.assembled(campaign, current, measured, details) | {"is_whole": fetched or not needed}
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum, Value
 
 from evalsite.campaigns.curves import strengths
 from evalsite.campaigns.models import Campaign, Case, SweepResult
@@ -11,7 +11,8 @@ from solver.statistics.curves import Sample, Swept, curves
 from solver.sweeps.records import Request
 from solver.sweeps.sampling import drawn_cases
 
-OWN_FIELDS = ("clean_outcome", "state", "solver_attested", "witness__distance", "distance_floor")
+ALIKE_FIELDS = ("clean_outcome", "state", "solver_attested")
+OWN_FIELDS = (*ALIKE_FIELDS, "witness__distance", "distance_floor")
 STANDING_FIELDS = (*OWN_FIELDS, *(f"swept__{name}" for name in Swept._fields))
 AT_ONCE = 5000
 
@@ -42,6 +43,10 @@ def _sample(campaign: Campaign, request: Request) -> Sample:
     return Sample(request.radii, [standing for part in parts for standing in _standings(part)])
 
 
-def _standings(cases: QuerySet[Case]) -> QuerySet[Any, tuple[Any, ...]]:
-    groups = cases.order_by().values(*STANDING_FIELDS).annotate(alike=Count("pk"))
-    return groups.values_list("alike", *STANDING_FIELDS)
+def _standings(cases: QuerySet[Case]) -> list[tuple[Any, ...]]:
+    """Most cases have no distance of any kind, and an index counts those. The others are seldom alike."""
+    plain, cases = Q(witness=None, distance_floor=None, swept=None), cases.order_by()
+    groups = cases.filter(plain).values_list(*ALIKE_FIELDS).annotate(alike=Count("*"))
+    nothing = (None,) * (len(STANDING_FIELDS) - len(ALIKE_FIELDS))
+    counted = [(alike, *fields, *nothing) for *fields, alike in groups]
+    return [*counted, *cases.filter(~plain).values_list(Value(1), *STANDING_FIELDS)]

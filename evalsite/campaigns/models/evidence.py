@@ -71,7 +71,25 @@ class Case(models.Model):
     class Meta:
         ordering = ["index"]
         constraints = [models.UniqueConstraint(fields=["campaign", "index"], name="one_row_for_each_case")]
-        indexes = [models.Index(fields=["campaign", "state", "index"], name="cases_by_state")]
+        indexes = [
+            models.Index(fields=["campaign", "state", "index"], name="cases_by_state"),
+            # A report groups every case by the first row of these, and adds up the second, without reading the table.
+            models.Index(
+                fields=[
+                    *(
+                        "campaign",
+                        "clean_outcome",
+                        "state",
+                        "solver_attested",
+                        "label",
+                        "frozen_state",
+                        "awaits",
+                    ),
+                    *("distance_floor", "witness", "finished", "clean_fails", "clean_forward", "clean_draws"),
+                ],
+                name="cases_for_counting",
+            ),
+        ]
 
     @property
     def is_rejected(self) -> bool:
