@@ -1220,6 +1220,27 @@ class Migration(migrations.Migration):
             model_name="case",
             index=models.Index(fields=["campaign", "state", "index"], name="cases_by_state"),
         ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                fields=[
+                    "campaign",
+                    "clean_outcome",
+                    "state",
+                    "solver_attested",
+                    "label",
+                    "frozen_state",
+                    "awaits",
+                    "distance_floor",
+                    "witness",
+                    "finished",
+                    "clean_fails",
+                    "clean_forward",
+                    "clean_draws",
+                ],
+                name="cases_for_counting",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="case",
             constraint=models.UniqueConstraint(fields=("campaign", "index"), name="one_row_for_each_case"),
