@@ -7,6 +7,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from adjudication.design import Mode
 from adjudication.models import Enrolment, Item, Lease, Purpose, Study, Unblinding
+from adjudication.models.outside import Origin
 
 DONE = Q(answered=True) | Q(skipped=True)
 
@@ -24,7 +25,8 @@ def allows_repeats(study: Study) -> bool:
 
 def _has_lone_reader(study: Study) -> bool:
     """A panel's participant is never one, since others may follow."""
-    return list(team(study).values_list("reader__outsider", flat=True)[:2]) == [None]
+    origins = list(team(study).values_list("reader__outsider__origin", flat=True)[:2])
+    return origins in ([None], [Origin.TEAM])
 
 
 def open_questions(study: Study) -> QuerySet[Item]:

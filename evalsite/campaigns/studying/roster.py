@@ -22,7 +22,7 @@ class Row:
     @property
     def marks(self) -> list[str]:
         enrolment, outsider = self.enrolment, getattr(self.enrolment.reader, "outsider", None)
-        origin = ORIGINS[outsider.origin] if outsider else ""
+        origin = ORIGINS.get(outsider.origin, "") if outsider else ""
         marks = {
             "Adjudicator": enrolment.adjudicator,
             origin: bool(origin),
