@@ -1,6 +1,7 @@
 """What an audit has found so far."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+from evalsite.audit.bundles.cells import Malformed
 from solver.errors import InputError
 
 MOST_OF_A_KIND = 25
@@ -79,11 +81,18 @@ class Account:
         self.ties += other.ties
         self.notes += other.notes
 
+    def damaged(self, error: Malformed) -> None:
+        """It names its own file, so the many checks that read that file report it once."""
+        file, *rest = re.split("[,:] ", str(error), maxsplit=1)
+        self.add(Kind.UNREADABLE, file, "".join(rest))
+
     @contextmanager
     def reading(self, file: str, case: int | None = None) -> Iterator[None]:
         """A bundle can hold anything. Whatever stops one check is a problem, and the other checks go on."""
         try:
             yield
+        except Malformed as error:
+            self.damaged(error)
         except Exception as error:
             self.add(Kind.UNREADABLE, file, f"could not be checked. {explained(error)}", case)
 

@@ -62,9 +62,21 @@ def audit(path: Path, options: Options = Options()) -> Audit:
         with open_bundle(path) as bundle:
             _Auditor(bundle, path, options, found).run()
     except Malformed as error:
-        found.account.add(Kind.MANIFEST, "", str(error))
+        found.account.damaged(error)
     rounding.settle_ties(found.account)
     return found
+
+
+def setting_of(bundle: Bundle, hearing: Hearing | None) -> Setting:
+    amendments = list(bundle.rows(layout.AMENDMENTS))
+    return Setting(
+        bundle.protocol,
+        bundle.particulars,
+        study_id=1 if hearing else None,
+        is_amended=bool(amendments),
+        regenerations=frozenset(each.number for each in amendments if each.regeneration),
+        resolutions=hearing.resolutions if hearing else {},
+    )
 
 
 class _Auditor:
@@ -98,21 +110,10 @@ class _Auditor:
     def _figures(self) -> None:
         if self.bundle.campaign.has_study and self.hearing is None:
             return
-        if totals := self._derive(self._setting()):
+        if totals := self._derive(setting_of(self.bundle, self.hearing)):
             claimed, self.found.protocol = self.bundle.document(layout.REPORT), self.bundle.protocol
             self.found.report = Recount(self.bundle, totals, self.hearing, claimed).document()
             publishing.check_report(self.bundle, claimed, self.found.report, self.account)
-
-    def _setting(self) -> Setting:
-        bundle, amendments = self.bundle, list(self.bundle.rows(layout.AMENDMENTS))
-        return Setting(
-            bundle.protocol,
-            bundle.particulars,
-            study_id=1 if self.hearing else None,
-            is_amended=bool(amendments),
-            regenerations=frozenset(each.number for each in amendments if each.regeneration),
-            resolutions=self.hearing.resolutions if self.hearing else {},
-        )
 
     def _derive(self, setting: Setting) -> Totals | None:
         """None if a case could not be derived, since figures without it would only mislead."""
@@ -145,6 +146,7 @@ class _Auditor:
         with self.account.reading("sweeps"):
             sweeps.check(self.bundle, evaluation, self.account)
         self._examine(evaluation)
+        bench.blame_model(self.bundle, self.account)
 
     def _examine(self, evaluation: Evaluation) -> None:
         marks = [row.solver_attested for row in self.bundle.rows(layout.CASES)]

@@ -88,6 +88,14 @@ def check_particulars(bundle: Bundle, evaluation: Evaluation, account: Account) 
         )
 
 
+def blame_model(bundle: Bundle, account: Account) -> None:
+    """Once the originals have been run, a cause that most of them share is named before its effects."""
+    if 2 * (unlike := account.counts["other_outputs"]) > (originals := account.counts["originals"]):
+        told = f"It gives other outputs than the recorded ones on {unlike:,} of {originals:,} originals."
+        why = "This is not the model, or not the system, that the evidence came from."
+        account.add(Kind.MODEL, bundle.campaign.model.path, f"{told} {why}")
+
+
 def content_of(bundle: Bundle, path: str, kind: Kind, case: int | None, account: Account) -> bytes:
     """Of a file that is named by its hash. Judgments and the log refer to it by that name."""
     content = bundle.read(path)

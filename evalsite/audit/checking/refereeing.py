@@ -52,6 +52,8 @@ class Recheck:
             ),
         )
         self._verdict(row.verdict, found.verdict)
+        if not rounding.are_close(row.outputs, found.outputs, self._allowance):
+            self.account.counts["other_outputs"] += 1
 
     def candidate(self, row: Any, content: bytes, earlier: int) -> None:
         """`earlier` counts the case's candidates that met the fresh draws before this one."""

@@ -63,6 +63,7 @@ def _of_reads(hearing: Hearing) -> Document:
         **{"reads": len(reads), "readers": _readers(reads)},
         **{"not_blind": len(not_blind), "not_blind_readers": _readers(not_blind)},
         **{"elsewhere": len(elsewhere), "elsewhere_readers": _readers(elsewhere)},
+        "reused": sum(each.reused is not None for each in reads),
         "control_reads": sum(each.item in known for each in reads),
         "editions_read_under": len({each.edition for each in reads}),
         **{"alpha": alpha.value, "alpha_reason": alpha.reason},
