@@ -39,7 +39,9 @@ def on_accuracy(protocol: Protocol, threat: Ball, curve: dict[str, Any]) -> list
     attested = max(point["solver_attested"] for point in curve["points"])
     notes = [
         "Accuracy at each radius lies within the band. Only cases that are right when clean count.",
-        f"The floor rests on {floor}." if floor else "Nothing is proved, so the floor is zero.",
+        f"The floor rests on {floor}."
+        if floor
+        else "Nothing is proved, so the floor is zero against any change.",
         f"The ceiling falls with {ceiling}." if ceiling else "No valid witness lowers the ceiling.",
         f"The floor is solver-attested for up to {_cases(attested)}: no stored certificate backs that part."
         * bool(attested),

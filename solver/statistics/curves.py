@@ -4,7 +4,7 @@ The site and the audit both call `curves`, one with rows of its database and the
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -159,6 +159,8 @@ def _accuracy(
     protocol: Protocol, threat: Ball, table: _Table, swept: set[float], samples: Iterable[Sample]
 ) -> dict[str, Any]:
     reach, declared = _reach(threat, table), declared_radius(threat)
+    if declared != 0 and not protocol.system.is_random:
+        reach = _with_clean_runs(reach)
     within = np.inf if declared is None else declared
     curve = {
         "norm": norm_of(threat).value,
@@ -178,6 +180,12 @@ def _accuracy(
         "estimates": [each for sample in samples for each in _estimates(threat, sample)],
     }
     return curve | {"notes": curve_notes.on_accuracy(protocol, threat, curve)}
+
+
+def _with_clean_runs(reach: Reach) -> Reach:
+    """A ball of radius 0 holds only the original, on which the system is known to be right."""
+    at_zero = np.where(reach.conflict | (np.fmin(reach.broken, reach.contested) <= 0), np.nan, 0)
+    return replace(reach, proved=np.fmax(reach.proved, at_zero), checkable=np.fmax(reach.checkable, at_zero))
 
 
 def _estimates(threat: Ball, sample: Sample) -> list[dict[str, Any]]:

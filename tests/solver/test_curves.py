@@ -31,6 +31,7 @@ def test_each_kind_of_case_moves_only_its_own_edge_of_the_band():
     curve = curves(protocol(epsilon=0.1), standings)["accuracy"]
     assert json.loads(json.dumps(curve, allow_nan=False)) == curve
     assert (curve["cases"], curve["conflicts"]) == (127, 64)
+    assert band(curve, 0) == (0, 15, 95, 95)
     assert band(curve, 0.0225) == (6, 7, 95, 95)
     assert band(curve, 0.025) == (2, 3, 95, 95)
     assert band(curve, 0.05) == (2, 3, 91, 91)

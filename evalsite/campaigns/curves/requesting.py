@@ -123,7 +123,7 @@ def describe(request: Request) -> str:
     drawn = f" from a sample of {request.sample:,}" if request.sample else ""
     return (
         f"Sweep {request.number}: {cases}{drawn} at {write_radii(request.radii)}, "
-        f"with {request.time_limit:g} s for each case at each radius."
+        f"with a {request.time_limit:g}-second limit for each case at each radius."
     )
 
 

@@ -84,7 +84,7 @@ def test_closest_distances_close_the_band_without_a_sweep():
     for radius, point in points(campaign).items():
         truth = sum(distance > radius for distance in DISTANCES)
         assert band(point) == (truth, truth)
-        assert point["solver_attested"] >= truth - 1
+        assert point["solver_attested"] == (truth - 1 if radius else 0)  # only the brightest is certified
 
 
 def test_distances_in_another_norm_are_not_taken_for_radii():
