@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 from evalsite import installation
+from evalsite.audit.bundles import saving
 from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.campaigns import from_file
 from evalsite.campaigns.amending import batch_export
@@ -16,7 +17,13 @@ from solver.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE.toml", help="the campaign file")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder for the bundle")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="the folder for the bundle, or a name that ends in .zip",
+    )
     options.add_workers(parser)
     parser.add_argument("--export-batch", type=Path, metavar="DIR", help="also write a batch folder in here")
     amending.add_arguments(parser)
@@ -25,8 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    _require_writable(arguments.out, "--out")
-    _require_writable(arguments.export_batch or arguments.out, "--export-batch")
+    _require_room_for_bundle(arguments.out)
+    if arguments.export_batch:
+        _require_writable(arguments.export_batch, "--export-batch")
     with WorkerPool(arguments.workers) as pool:
         installation.prepare()
         campaign = _work(arguments, pool)
@@ -38,9 +46,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _work(arguments: argparse.Namespace, pool: WorkerPool) -> Campaign:
+    replayed = amending.import_replayed(arguments)
     campaign = from_file.start_or_resume(arguments.file)
     summary.warn(campaign)
-    requests = amending.read(campaign, arguments)
+    requests = amending.read(campaign, arguments, replayed)
     wish = sweeping.read(campaign, arguments)
     pool.begin(campaign.pk)
     follow(campaign, pool)
@@ -52,6 +61,14 @@ def _work(arguments: argparse.Namespace, pool: WorkerPool) -> Campaign:
         sweeping.carry_out(campaign, wish, pool)
         write_bundle(campaign, arguments.out)
     return campaign
+
+
+def _require_room_for_bundle(path: Path) -> None:
+    _require_writable(path.parent if saving.is_zip(path) else path, "--out")
+    try:
+        saving.require_usable(path)
+    except InputError as error:
+        raise InputError(error.message, "--out") from None
 
 
 def _require_writable(folder: Path, option: str) -> None:

@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, QuerySet
 
 from evalsite.campaigns import access
+from evalsite.campaigns.amending import replay
 from evalsite.campaigns.models import Campaign, Case, Status
 
 PROBES = 200
@@ -25,6 +26,15 @@ def comparable(user: User, campaign: Campaign) -> QuerySet[Campaign]:
 def may_replay(user: User, old: Campaign) -> bool:
     """A replay shows the old readers' accounts to the new evaluators. An imported campaign has only pseudonyms."""
     return not old.trial_of_id and (old.is_imported or access.is_evaluator(user, old))
+
+
+def offers_replay(user: User, campaign: Campaign, old: Campaign) -> bool:
+    may_amend = (
+        campaign.status == Status.FINISHED
+        and not campaign.trial_of_id
+        and access.is_evaluator(user, campaign)
+    )
+    return may_amend and may_replay(user, old) and not replay.misfit(campaign, old)
 
 
 def options_for(user: User, campaign: Campaign) -> list[Option]:

@@ -46,7 +46,9 @@ def differences(here: Campaign, there: Campaign) -> list[Difference]:
         for place in own | other
         if _identity(own.get(place)) != _identity(other.get(place))
     ]
-    return sorted(found, key=lambda difference: not difference.obstacle)
+    if here.protocol.oracle is not there.protocol.oracle:
+        found = [each for each in found if each.obstacle or not is_within(each.place, "validity")]
+    return sorted(found, key=lambda each: (not each.obstacle, not is_within(each.place, "threat")))
 
 
 def obstacles(found: list[Difference]) -> list[str]:

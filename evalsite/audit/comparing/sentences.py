@@ -104,7 +104,7 @@ def _figures(finding: Finding) -> str:
     )
     limits = f"{_signed(math.floor(1000 * low) / 10)} to {_signed(math.ceil(1000 * high) / 10)}"
     figures = (
-        f"A less B is {_signed(round(100 * test.difference, 1))} percentage points (95% interval {limits}). "
+        f"A minus B is {_signed(round(100 * test.difference, 1))} percentage points (95% interval {limits}). "
         f"McNemar's exact test gives {p_value}."
     )
     return figures + f" Unsettled on one side or both: {counted(finding.unknown, 'case')}." * bool(

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from evalsite.audit.comparing import choosing, sentences, spreadsheet
 from evalsite.audit.comparing.comparison import CHANGED, SELECTIONS, Comparison, compare
 from evalsite.campaigns import access, judging
-from evalsite.campaigns.models import Campaign, Case, Status
+from evalsite.campaigns.models import Campaign, Case
 from evalsite.campaigns.views import veil
 from evalsite.campaigns.views.fetching import fetch_launched
 
@@ -40,9 +40,9 @@ def comparison(request: HttpRequest, pk: int, other_id: int) -> HttpResponse:
         "overlap": sentences.overlap(compared.pairing),
         "answers": sentences.answers(compared),
         "cautions": sentences.cautions(compared),
+        "offers_replay": choosing.offers_replay(access.user_of(request), here, there),
         "is_amended": here.amendments.exists() or there.amendments.exists(),
     }
-    context["may_replay"] = context["may_amend"] and choosing.may_replay(access.user_of(request), there)
     return render(request, "audit/comparing/comparison.html", context)
 
 
@@ -80,9 +80,7 @@ def _compare(request: HttpRequest, here: Campaign, there: Campaign) -> Compariso
 
 
 def _frame(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
-    is_evaluator = access.is_evaluator(access.user_of(request), campaign)
-    may_amend = is_evaluator and campaign.status == Status.FINISHED and not campaign.trial_of_id
-    return {"campaign": campaign, "is_evaluator": is_evaluator, "may_amend": may_amend}
+    return {"campaign": campaign, "is_evaluator": access.is_evaluator(access.user_of(request), campaign)}
 
 
 def _veiling(request: HttpRequest, *campaigns: Campaign) -> Campaign | None:

@@ -19,6 +19,8 @@ def lock_finished(campaign: Campaign) -> Campaign:
     locked = Campaign.lock(campaign.pk)
     if locked.trial_of_id:
         raise InputError("A trial cannot be amended. Start another trial instead.")
+    if locked.is_imported:
+        raise InputError("An imported campaign is read-only. Replay its artifacts in a campaign of your own.")
     if locked.status != Status.FINISHED:
         raise InputError(f"Only a finished campaign can be amended, and this one is {locked.status}.")
     return locked

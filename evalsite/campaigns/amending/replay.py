@@ -48,14 +48,14 @@ def misfit(campaign: Campaign, old: Campaign) -> str:
         return "That is this very campaign. Choose an earlier one, or give this one another model."
     if not _shares_a_case(campaign, old):
         return "The two campaigns have no original with the same label in common. Use the same data."
-    if was.encoding != now.encoding:
-        return (
-            f"Its artifacts are {was.encoding}, and this threat takes {now.encoding}. Use the same encoding."
-        )
     if was.family != now.family and not isinstance(now, Ball):
         return (
             f"Its artifacts come from a {was.family} threat, so they lack the parameters by which a {now.family} "
             "threat checks a change. Use the same family."
+        )
+    if was.encoding != now.encoding:
+        return (
+            f"Its artifacts are {was.encoding}, and this threat takes {now.encoding}. Use the same encoding."
         )
     return ""
 

@@ -7,10 +7,10 @@ them here too, since no campaign's result may move without an entry in its own l
 from collections import defaultdict
 from collections.abc import Iterator
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from adjudication import locks, reusing
-from adjudication.models import Item, Judgment, Study
+from adjudication.models import Enrolment, Item, Judgment, Study
 from adjudication.reusing import Lent
 from evalsite.campaigns import case_states, items
 from evalsite.campaigns.batching import batched
@@ -82,13 +82,9 @@ def excluded_since(campaign: Campaign) -> list[str]:
     """By their pseudonyms here, readers whose reused judgments count although the old study has since excluded them."""
     if campaign.study is None:
         return []
-    counting = campaign.study.enrolments.filter(
-        excluded=False,
-        reader__in=reused_in(campaign.study).values("reader"),
-        reader__enrolments__excluded=True,
-        reader__enrolments__study__in=campaign.replays.values("old__study"),
-    )
-    return [enrolment.pseudonym for enrolment in counting.distinct()]
+    reused = reused_in(campaign.study).filter(reader__in=_excluded_upstream(campaign))
+    counting = campaign.study.enrolments.filter(excluded=False, reader__in=reused.values("reader"))
+    return [enrolment.pseudonym for enrolment in counting]
 
 
 def exclusion_notice(pseudonyms: list[str]) -> str:
@@ -96,6 +92,16 @@ def exclusion_notice(pseudonyms: list[str]) -> str:
         f"A replayed campaign's study has since excluded {', '.join(pseudonyms)}, as they are known here. "
         "Their reused judgments still count in this campaign until you exclude them on its Study page too."
     )
+
+
+def _excluded_upstream(campaign: Campaign) -> list[int]:
+    """The users excluded by any study that this campaign has replayed, directly or through another."""
+    reached: set[int] = set()
+    latest = {campaign.pk}
+    while latest := set(Replay.objects.filter(campaign__in=latest).values_list("old", flat=True)) - reached:
+        reached |= latest
+    studies = Campaign.objects.filter(pk__in=reached).values("study")
+    return list(Enrolment.objects.filter(study__in=studies, excluded=True).values_list("reader", flat=True))
 
 
 def _lending(campaign: Campaign) -> QuerySet[Replay]:
@@ -107,6 +113,7 @@ def _lent(campaign: Campaign, replay: Replay, sources: set[str]) -> Iterator[Len
     lender, study = replay.old.study, campaign.study
     assert lender and study and replay.amendment, "it lends judgments"
     given = reusing.reusable(lender, study).filter(pk__lte=replay.last_judgment)
+    given = given.exclude(~Q(reused=""), reader__in=_excluded_upstream(replay.old))
     origin, occasion = {"protocol_sha256": replay.old.protocol_sha256}, {"amendment": replay.amendment.number}
     pseudonyms = {each.reader_id: each.pseudonym for each in lender.enrolments.all()}
     for batch in batched(sources):

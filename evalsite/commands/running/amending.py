@@ -4,7 +4,8 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalsite.campaigns.amending import attested, batch_import, candidate_import, regeneration, reruns
+from evalsite.audit.bundles.importing.arrival import import_bundle
+from evalsite.campaigns.amending import attested, batch_import, candidate_import, regeneration, replay, reruns
 from evalsite.campaigns.models import Amendment, Campaign
 from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options
@@ -19,15 +20,30 @@ class Requests:
 
     arguments: argparse.Namespace
     candidates: list[tuple[Path, CandidateFile]]
+    replayed: list[Campaign]
 
     def __bool__(self) -> bool:
         arguments = self.arguments
-        return bool(self.candidates or arguments.import_batch or arguments.reruns or arguments.regenerate)
+        return bool(
+            self.candidates
+            or self.replayed
+            or arguments.import_batch
+            or arguments.reruns
+            or arguments.regenerate
+        )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     further = parser.add_argument_group(
         "amendments", "Done in this order, once the frozen protocol has finished."
+    )
+    further.add_argument(
+        "--replay",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="BUNDLE",
+        help="put an old campaign's artifacts before the referee, and reuse its judgments: a folder or a zip",
     )
     further.add_argument(
         "--import-candidates",
@@ -52,11 +68,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read(campaign: Campaign, arguments: argparse.Namespace) -> Requests:
+def import_replayed(arguments: argparse.Namespace) -> dict[Path, Campaign]:
+    """Before the campaign is launched, so that a mistyped path leaves no work queued. Raises InputError."""
+    if any(path.resolve() == arguments.out.resolve() for path in arguments.replay):
+        raise InputError(
+            f"{arguments.out} is also --out, and would be replaced. Choose another --out.", "--replay"
+        )
+    try:
+        return {path: import_bundle(path) for path in arguments.replay}
+    except InputError as error:
+        raise InputError(str(error), "--replay") from None
+
+
+def read(campaign: Campaign, arguments: argparse.Namespace, replayed: dict[Path, Campaign]) -> Requests:
     """Raises InputError."""
-    return Requests(
-        arguments, [(path, _read_candidates(campaign, path)) for path in arguments.import_candidates]
-    )
+    for path, old in replayed.items():
+        if reason := replay.misfit(campaign, old):
+            raise InputError(f"{path}: {reason}", "--replay")
+    candidates = [(path, _read_candidates(campaign, path)) for path in arguments.import_candidates]
+    return Requests(arguments, candidates, list(replayed.values()))
 
 
 def carry_out(campaign: Campaign, requests: Requests, pool: WorkerPool) -> None:
@@ -72,6 +102,8 @@ def carry_out(campaign: Campaign, requests: Requests, pool: WorkerPool) -> None:
             if outcome := candidate_import.outcome_of(amendment) or attested.outcome_of(amendment):
                 print(outcome)
 
+    for old in requests.replayed:
+        see_through(replay.start(campaign, old, by=None), replay.nothing_new(campaign, old))
     for path, file in requests.candidates:
         imported = candidate_import.import_candidates(campaign, file, path.resolve().name, by=None)
         see_through(imported, f"{path}: {candidate_import.NOTHING_NEW}")
