@@ -2,7 +2,8 @@
 
 from evalsite.campaigns import assessments
 from evalsite.campaigns.deriving.cases import derive
-from evalsite.campaigns.dossiers import Dossier, gather
+from evalsite.campaigns.deriving.dossier import Dossier
+from evalsite.campaigns.dossiers import gather
 from evalsite.campaigns.models import Campaign, Case
 
 CHANGING_FIELDS = [

@@ -7,8 +7,6 @@ from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.deriving.verdicts import Rated, Testimony, rate
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Job, JobKind
 
-__all__ = ["Dossier", "gather"]
-
 
 def gather(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
     """Read the evidence of a job's worth of cases, in a fixed number of queries."""

@@ -8,8 +8,6 @@ from evalsite.campaigns.deriving.expected import ExpectedAccuracy, expected_from
 from evalsite.campaigns.models import Campaign
 from solver.states import Validity
 
-__all__ = ["ExpectedAccuracy", "expected_accuracy", "whole_number"]
-
 NOT_DISMISSED = [validity.value for validity in Validity if validity is not Validity.INVALID]
 
 

@@ -7,8 +7,6 @@ from django.db.models import Count, F, Q, Sum
 from evalsite.campaigns.deriving.funnel import Funnel, Steps
 from evalsite.campaigns.models import Campaign
 
-__all__ = ["Funnel", "Steps", "funnel_of"]
-
 
 def funnel_of(campaign: Campaign) -> Funnel:
     """Over every attempt, in one query."""

@@ -12,7 +12,7 @@ from adjudication.models import Item, Purpose, Study
 from evalsite.artifacts import store
 from evalsite.campaigns import library, pictures
 from evalsite.campaigns.batching import batched
-from evalsite.campaigns.dossiers import Dossier
+from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.models import Campaign, Candidate, Case
 from solver import evidence
 from solver.datasets import Dataset

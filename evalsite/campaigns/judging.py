@@ -12,7 +12,7 @@ from evalsite.audit import log
 from evalsite.campaigns import case_states, items, reading_order
 from evalsite.campaigns.amending import reuse
 from evalsite.campaigns.batching import batched
-from evalsite.campaigns.dossiers import Dossier
+from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.models import Campaign, Case
 from evalsite.campaigns.studying import logbook
 

@@ -7,8 +7,6 @@ from evalsite.campaigns.deriving.ledger import Ledger, Line
 from evalsite.campaigns.models import Attempt, Campaign
 from solver.cost import Cost
 
-__all__ = ["Ledger", "Line", "ledger_of"]
-
 SUMMED = ("forward", "backward", "draws", "validation_forward", "validation_draws", "seconds")
 
 

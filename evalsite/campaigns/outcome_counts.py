@@ -5,8 +5,6 @@ from django.db.models import Count
 from evalsite.campaigns.deriving.outcomes import Counted, OutcomeCounts, outcomes_from
 from evalsite.campaigns.models import Assessment, Campaign
 
-__all__ = ["Counted", "OutcomeCounts", "outcomes_of"]
-
 
 def outcomes_of(campaign: Campaign) -> OutcomeCounts:
     groups = (

@@ -4,8 +4,6 @@ from evalsite.campaigns.deriving.funnel import Funnel
 from evalsite.campaigns.deriving.rates import Rates, rates_from
 from evalsite.campaigns.models import Assessment, Campaign
 
-__all__ = ["Rates", "rates_of"]
-
 
 def rates_of(campaign: Campaign, funnel: Funnel) -> Rates:
     drawn = Assessment.objects.filter(candidate__case__campaign=campaign, inclusion__isnull=False)

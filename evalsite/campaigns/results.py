@@ -7,7 +7,8 @@ from django.db.models import Count
 
 from adjudication import studies
 from adjudication.studies import StudyProgress
-from evalsite.campaigns.expected import ExpectedAccuracy, expected_accuracy
+from evalsite.campaigns.deriving.expected import ExpectedAccuracy
+from evalsite.campaigns.expected import expected_accuracy
 from evalsite.campaigns.models import Awaits, Campaign
 from evalsite.campaigns.studying.findings.accuracy import Sampled
 from evalsite.campaigns.studying.findings.document import sampled_document

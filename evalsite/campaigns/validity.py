@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
-from evalsite.campaigns.funnels import Funnel, funnel_of
+from evalsite.campaigns.deriving.funnel import Funnel
+from evalsite.campaigns.deriving.rates import Rates
+from evalsite.campaigns.funnels import funnel_of
 from evalsite.campaigns.models import Campaign, ImportedLabel
-from evalsite.campaigns.rates import Rates, rates_of
+from evalsite.campaigns.rates import rates_of
 from evalsite.campaigns.wording import counted, percent, validity_rule
 from solver.validity.spec import Oracle
 

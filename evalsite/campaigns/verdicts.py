@@ -2,10 +2,8 @@
 
 from adjudication import studies
 from adjudication.choices import from_columns
-from evalsite.campaigns.deriving.verdicts import Rated, Source, Testimony
+from evalsite.campaigns.deriving.verdicts import Testimony
 from evalsite.campaigns.models import Campaign, Candidate, Case, ImportedLabel
-
-__all__ = ["Rated", "Source", "Testimony", "testimony_on"]
 
 
 def testimony_on(campaign: Campaign, cases: list[Case], candidates: list[Candidate]) -> Testimony:

@@ -18,9 +18,10 @@ from evalsite.audit.reviewing import records
 from evalsite.campaigns import claims, diagnosing, gallery, limits, pictures, validity
 from evalsite.campaigns.advantage import advantage_of
 from evalsite.campaigns.curves import curves_of
+from evalsite.campaigns.deriving.ledger import Ledger
 from evalsite.campaigns.expected import expected_accuracy
 from evalsite.campaigns.gallery_query import ranges_of
-from evalsite.campaigns.ledger import Ledger, ledger_of
+from evalsite.campaigns.ledger import ledger_of
 from evalsite.campaigns.models import Campaign, Case
 from evalsite.campaigns.outcome_counts import outcomes_of
 from evalsite.campaigns.studying.findings.document import document_of, sampled_document

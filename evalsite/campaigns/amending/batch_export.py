@@ -7,7 +7,7 @@ import numpy as np
 from evalsite.artifacts import store
 from evalsite.campaigns import library
 from evalsite.campaigns.amending import rows
-from evalsite.campaigns.dossiers import Dossier
+from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.models import Campaign
 from solver.batch.folder import BatchFolder
 from solver.batch.identity import Identity, folder_name

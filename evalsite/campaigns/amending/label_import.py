@@ -7,8 +7,8 @@ from django.db.models import Exists, OuterRef
 
 from evalsite.campaigns import case_states, judging
 from evalsite.campaigns.batching import batched
+from evalsite.campaigns.deriving.verdicts import Source
 from evalsite.campaigns.models import Amendment, Assessment, Campaign, ImportedLabel
-from evalsite.campaigns.verdicts import Source
 from evalsite.campaigns.wording import counted
 from solver.candidates import Imported
 from solver.candidates.labels import Label, label_of

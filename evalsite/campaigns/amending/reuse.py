@@ -14,7 +14,7 @@ from adjudication.models import Enrolment, Item, Judgment, Study
 from adjudication.reusing import Lent
 from evalsite.campaigns import case_states, items
 from evalsite.campaigns.batching import batched
-from evalsite.campaigns.dossiers import Dossier
+from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.models import Amendment, Campaign, Candidate, Case, Replay
 from evalsite.campaigns.studying import logbook
 from evalsite.campaigns.wording import counted

@@ -7,7 +7,8 @@ from itertools import islice
 
 from django.db.models import QuerySet
 
-from evalsite.campaigns.dossiers import Dossier, gather
+from evalsite.campaigns.deriving.dossier import Dossier
+from evalsite.campaigns.dossiers import gather
 from evalsite.campaigns.models import Campaign, Candidate, Case
 from solver.batch.rows import Row
 from solver.evidence import Outcome

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalsite.campaigns import diagnosing
+from evalsite.campaigns.deriving.ledger import Ledger
 from evalsite.campaigns.developing import designing
-from evalsite.campaigns.ledger import Ledger, ledger_of
+from evalsite.campaigns.ledger import ledger_of
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.results import Results, results_of
 from evalsite.campaigns.setup.planned_attacks import with_settings

@@ -9,7 +9,7 @@ from adjudication.models import Event, Study
 from evalsite.audit import log
 from evalsite.audit.bundles.exporting import pledges
 from evalsite.campaigns import items
-from evalsite.campaigns.dossiers import Dossier
+from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.models import Campaign, Role
 
 

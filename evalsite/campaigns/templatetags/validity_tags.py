@@ -6,8 +6,8 @@ from django import template
 
 from evalsite.campaigns import validity, wording
 from evalsite.campaigns.charts import FUNNEL_STEPS
-from evalsite.campaigns.funnels import Funnel
-from evalsite.campaigns.outcome_counts import Counted, OutcomeCounts
+from evalsite.campaigns.deriving.funnel import Funnel
+from evalsite.campaigns.deriving.outcomes import Counted, OutcomeCounts
 from solver.outcomes import TITLES, InputOutcome
 from solver.statistics.funnel import Rate
 

@@ -8,7 +8,7 @@ from adjudication.models import Study
 from evalsite.audit.bundles import commitments, records
 from evalsite.audit.bundles.exporting import case_rows, describing, study_rows
 from evalsite.campaigns.batching import batched
-from evalsite.campaigns.dossiers import Dossier
+from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.models import Campaign, Job
 
 Identity = namedtuple("Identity", "case label source_sha256 sampled")
