@@ -42,25 +42,30 @@ FILTERS = [
 ]
 
 
-def reviewed_campaign(cases: int, entries: int, user: Any) -> Any:
-    """With a sample, some flags, and a log as long as if every case had been a job of its own."""
-    from django.db import transaction
+def add_review(campaign: Any, user: Any) -> None:
     from django.http import QueryDict
 
-    from benchmarks.large_campaign import large_campaign
-    from evalsite.audit import log
     from evalsite.audit.reviewing import remarks, samples
     from evalsite.campaigns.case_filters import Selection
 
-    campaign = large_campaign(cases)
-    with transaction.atomic():
-        sample = samples.draw(campaign, user, Selection.of(campaign, QueryDict()), 200, 0)
-        for case in campaign.cases.filter(index__in=sample.cases):
-            remarks.flag(case, user, "Made up")
-            remarks.mark_reviewed(case, user)
-        for number in range(entries):
-            log.append(campaign.pk, "results", states={str(number): "certified"})
-    return campaign
+    sample = samples.draw(campaign, user, Selection.of(campaign, QueryDict()), 200, 0)
+    for case in campaign.cases.filter(index__in=sample.cases):
+        remarks.flag(case, user, "Made up")
+        remarks.mark_reviewed(case, user)
+
+
+def lengthen_log(campaign: Any, count: int) -> None:
+    """As if every case had been a job of its own."""
+    from evalsite.audit.bundles.commitments import entry_hash
+    from evalsite.audit.models import LogEntry
+
+    entries = [campaign.log.last()]
+    for index in range(count):
+        last, facts = entries[-1], {"states": {str(index): "certified"}}
+        place = {"campaign_id": campaign.pk, "number": last.number + 1, "previous": last.sha256}
+        entries.append(LogEntry(**place, at=last.at, event="results", facts=facts))
+        entries[-1].sha256 = entry_hash(entries[-1])
+    LogEntry.objects.bulk_create(entries[1:], batch_size=2000)
 
 
 def paths(campaign: Any) -> Iterator[str]:
@@ -87,13 +92,19 @@ def timed(client: Any, path: str, repeats: int) -> tuple[float, float]:
 def measure(options: argparse.Namespace) -> None:
     from django.contrib.auth.models import User
     from django.core.management import call_command
+    from django.db import transaction
     from django.test import Client
 
+    from benchmarks.large_campaign import large_campaign
     from evalsite.campaigns.models import Campaign
 
     call_command("migrate", verbosity=0)
     user, _ = User.objects.get_or_create(username="benchmark", is_superuser=True)
-    campaign = Campaign.objects.last() or reviewed_campaign(options.cases, options.entries, user)
+    campaign = Campaign.objects.last() or large_campaign(options.cases)
+    if not campaign.log.filter(event="review-sample").exists():
+        with transaction.atomic():
+            add_review(campaign, user)
+            lengthen_log(campaign, options.entries)
     client = Client(HTTP_HOST="localhost")
     client.force_login(user)
     times = {path: timed(client, path, options.repeats) for path in paths(campaign)}

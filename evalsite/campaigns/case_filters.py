@@ -170,7 +170,7 @@ def _filters(campaign: Campaign) -> dict[str, Filter]:
         "sample": Filter(
             "Review sample",
             lambda value: _having(SampledCase.objects.filter(entry=samples[value])),
-            {number: f"Sample {number}" for number in samples},
+            {number: number for number in samples},
         ),
         "distance_min": Filter("Distance above", lambda value: Q(witness__distance__gt=_number(value))),
         "distance_max": Filter("Distance at most", lambda value: Q(witness__distance__lte=_number(value))),

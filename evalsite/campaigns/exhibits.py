@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from evalsite.campaigns import dossiers
+from evalsite.campaigns.deriving.verdicts import Rated
 from evalsite.campaigns.models import Candidate, Case
 from evalsite.campaigns.studying.hearings import Hearing, hearings_of
-from evalsite.campaigns.verdicts import Rated
 from solver.states import Validity
 from solver.threats.semantic import Semantic
 
@@ -48,6 +48,7 @@ class Suspicion:
     is_rejected: bool
     at: str
     limit_at: str
+    rule: str
 
 
 def exhibits_of(case: Case) -> list[Exhibit]:
@@ -78,7 +79,7 @@ def suspicions_of(case: Case, shown: Exhibit | None) -> list[Suspicion]:
     if shown:
         inputs.append(("Artifact", shown.candidate.suspicion, shown.candidate.rejected))
     scored = [(title, score, rejected) for title, score, rejected in inputs if score is not None]
-    if limit is None or not scored:
+    if rule is None or limit is None or not scored:
         return []
     values = [0, limit, *(score for _, score, _ in scored)]
 
@@ -86,7 +87,8 @@ def suspicions_of(case: Case, shown: Exhibit | None) -> list[Suspicion]:
         return f"{3 + 94 * (value - min(values)) / ((max(values) - min(values)) or 1):.2f}"
 
     return [
-        Suspicion(title, score, limit, rejected, at(score), at(limit)) for title, score, rejected in scored
+        Suspicion(title, score, limit, rejected, at(score), at(limit), rule.describe_limit(limit))
+        for title, score, rejected in scored
     ]
 
 

@@ -15,7 +15,7 @@ from solver.models import Model
 from solver.streams import Purpose, stream_for
 from solver.system import System
 
-MOST_DRAWS = 8
+MOST_DRAWS = 6
 """A draw is reached by taking all those before it."""
 
 

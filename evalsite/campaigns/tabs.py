@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from evalsite.campaigns.models import Campaign
 from solver.threats.ball import Ball
@@ -10,7 +10,6 @@ from solver.threats.ball import Ball
 
 @dataclass(frozen=True)
 class Tab:
-    name: str
     title: str
     url: str
     is_current: bool
@@ -31,11 +30,7 @@ def tabs_of(campaign: Campaign, current: str, is_evaluator: bool) -> Tabs:
     current = "setup" if campaign.is_draft and current == "result" else current
     pages = {group: _tabs(campaign, titles, current) for group, titles in groups.items()}
     return Tabs(
-        [
-            Tab(each[0].name, group, each[0].url, current in groups[group])
-            for group, each in pages.items()
-            if each
-        ],
+        [Tab(group, each[0].url, current in groups[group]) for group, each in pages.items() if each],
         next((each for group, each in pages.items() if current in groups[group] and len(each) > 1), []),
     )
 
@@ -55,7 +50,7 @@ def _of_launched(campaign: Campaign) -> dict[str, dict[str, str]]:
         "Searches": {"searches": "Searches and cost"}
         | _if(is_ball, diagnostics="Diagnostics")
         | _if(campaign.trials.exists(), develop="Trials"),
-        "Report": _if(is_own, report="Report", curves="Curves", compare="Compare", bundle="Bundle"),
+        "Report": _if(is_own, report="Report", compare="Compare", bundle="Bundle"),
         "Review": {"review": "Review", "timeline": "Timeline"},
     }
 
@@ -66,14 +61,6 @@ def _if(condition: bool, **titles: str) -> dict[str, str]:
 
 def _tabs(campaign: Campaign, titles: dict[str, str], current: str) -> list[Tab]:
     return [
-        Tab(name, title, url, name == current)
+        Tab(title, reverse(f"campaigns:{name}", args=[campaign.pk]), name == current)
         for name, title in titles.items()
-        if (url := _url(campaign, name))
     ]
-
-
-def _url(campaign: Campaign, name: str) -> str:
-    try:
-        return reverse(f"campaigns:{name}", args=[campaign.pk])
-    except NoReverseMatch:
-        return ""

@@ -24,6 +24,12 @@ class Panel:
     waiting: rechecks.Waiting | None
     sample: samples.Sample | None
     """The one that the user is going through."""
+    imported_at: int
+
+    @property
+    def left_proof_unchecked(self) -> bool:
+        checks = self.recheck.entry.facts["checks"] if self.recheck else []
+        return any(check.get("passed") is None for check in checks)
 
 
 def panel_of(case: Case, user: User, selection: Selection) -> Panel:
@@ -39,4 +45,5 @@ def panel_of(case: Case, user: User, selection: Selection) -> Panel:
         next((note for note in reversed(notes) if note.kind == NoteKind.DISAGREED), None),
         waiting,
         next(iter(samples.samples_of(case.campaign, int(numbers[0]))), None) if numbers else None,
+        records.imported_at(case.campaign),
     )

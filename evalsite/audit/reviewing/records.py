@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from evalsite.audit import log
 from evalsite.audit.models import CaseNote, LogEntry, NoteKind, SampledCase
+from evalsite.audit.reviewing.shapes import require_shape
 from evalsite.campaigns.batching import batched
 from evalsite.campaigns.models import Campaign, Case
 
@@ -27,8 +28,9 @@ def append(campaign: Campaign, event: str, by: User | None, **facts: Any) -> Log
 
 
 def index_log(campaign: Campaign) -> None:
-    """Index a log that was written elsewhere. Call it once, after its cases exist."""
-    for entry in campaign.log.filter(event__in=(*REMARKS, RECHECK, SAMPLE)):
+    """Index a log that was written elsewhere. Call it once, after its cases exist. Raises InputError."""
+    for entry in campaign.log.filter(event__in=REVIEW_EVENTS):
+        require_shape(entry)
         _index(campaign, entry)
 
 

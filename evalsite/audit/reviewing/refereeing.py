@@ -38,12 +38,13 @@ def findings_on(plan: Plan, case: Case) -> list[Finding]:
     if not is_untouched:
         return [frozen]
     referee = plan.evaluation.referee
-    proofs = case.attempts.filter(outcome=Outcome.PROVED)
+    proofs = list(case.attempts.filter(outcome=Outcome.PROVED))
+    checkable = [proof for proof in proofs if proof.certificate_id]
     return [
         frozen,
         _original(referee, subject, case),
         *_candidates(referee, subject, case),
-        *(_proof(plan, subject, proof) for proof in proofs),
+        *(_proof(plan, subject, proof) for proof in checkable or proofs),
     ]
 
 

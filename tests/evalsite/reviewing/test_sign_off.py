@@ -26,7 +26,7 @@ def test_only_later_evidence_makes_a_sign_off_stale(rotated, auditor, reader):
 
     readers.read_all(rotated, [reader.user])
     page = words(auditor.get(url("review", rotated)))
-    assert "the sign-off is stale" in page and "What arrived: 2 verdicts, 2 judgments." in page
+    assert "the sign-off is stale" in page and "What arrived: 4 verdicts, 4 judgments." in page
 
     assert "Read the present version" in words(auditor.get(url("review", rotated), {"version": read}))
     refused = sign(auditor, rotated, read)

@@ -21,7 +21,7 @@ def test_it_tells_the_story_without_naming_a_reader(rotated, auditor, reader):
         "Froze the protocol, with 3 cases",
         "3 batches of results",
         "Solar <i>flare</i>",
-        "2 verdicts",
+        "4 verdicts",
     ]:
         assert told in words(page)
     assert "Gave the-auditor the role of auditor" in words(page) and "the-reader" not in page.text
@@ -32,19 +32,7 @@ def test_it_tells_the_story_without_naming_a_reader(rotated, auditor, reader):
 
 
 def test_the_pages_hold_every_entry_once(running, auditor, monkeypatch):
-    for event in [
-        "results",
-        "results",
-        "pause",
-        "verdict",
-        "resume",
-        "pause",
-        "results",
-        "verdict",
-        "results",
-        "resume",
-        "results",
-    ]:
+    for event in [*["results"] * 3, "pause", "verdict", "resume", "pause", "results", "verdict", "resume"]:
         log.append(running.pk, event)
     monkeypatch.setattr(timeline, "PAGE_SIZE", 2)
 

@@ -77,6 +77,7 @@ def _page(request: HttpRequest, campaign: Campaign, form: SignOffForm) -> HttpRe
         "is_evaluator": access.is_evaluator(user, campaign),
         "may_sign": _is_auditor(user, campaign) and not campaign.trial_of_id,
         "has_evaluated": sign_offs.has_evaluated(user, campaign),
+        "imported_at": records.imported_at(campaign),
         "version": version,
         "form": form,
         "sign_offs": signed,
