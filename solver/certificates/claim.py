@@ -33,4 +33,5 @@ class Claim:
         rows = np.zeros((len(network.output.bias), len(rivals)))
         rows[self.others], rows[rivals, np.arange(len(rivals))] = shares.T, -totals
         lower = least(network, region, ranges, network.output, rows, lines)
-        return lower > -self.margin * totals * (1 - network.rounding)
+        margins = self.margin * totals * (1 - network.rounding)
+        return np.isfinite(margins) & (lower > -margins)

@@ -65,7 +65,7 @@ def _tighten(claim: Claim, known: Known, step: Tighten) -> Ranges:
     ]
     _require(len(layers) == 1, "it tightens units that are not of one layer")
     _require(step.duals.shape == (2 * len(step.targets), len(step.slopes.units)), "some slopes are missing")
-    ranges, units = known.ranges, step.targets - np.intp(layers[0].units.start)
+    ranges, units = known.ranges, step.targets - layers[0].units.start
     for block in bounds.blocks(claim.network, len(units)):
         duals = np.vstack([ends[block] for ends in np.split(step.duals, 2)])
         lines = _own_lines(ranges, step.slopes, duals, np.zeros(duals.shape))

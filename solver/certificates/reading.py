@@ -47,7 +47,7 @@ def _read(graph: Graph, inputs: int, fed: Form) -> Network:
     for position, node in enumerate(body, 1):
         try:
             reader.read(node)
-        except NotImplementedError as error:
+        except (NotImplementedError, ValueError) as error:
             raise Uncheckable(f"the operator {node.operator} cannot be checked: {error}") from error
         needed = {scores, *(name for later in body[position:] for name in later.inputs)}
         reader.tensors = {name: form for name, form in reader.tensors.items() if name in needed}

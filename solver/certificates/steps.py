@@ -1,6 +1,6 @@
 """What a certificate about a norm ball or a blur may say. It is all advice, and `following` trusts none of it."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
@@ -10,9 +10,9 @@ from solver.certificates.container import pack
 KIND = "steps"
 
 
-def _array(dimensions: int, kinds: str, least: float, greatest: float) -> AfterValidator:
+def _array(dimensions: int, types: tuple[str, ...], least: float, greatest: float) -> AfterValidator:
     def check(array: np.ndarray) -> np.ndarray:
-        if array.ndim != dimensions or array.dtype.kind not in kinds:
+        if array.ndim != dimensions or array.dtype not in types:
             raise ValueError("an array has the wrong type or shape")
         if not (array.min(initial=0) >= least and array.max(initial=0) <= greatest):
             raise ValueError(f"a number is outside {least}..{greatest}")
@@ -21,9 +21,9 @@ def _array(dimensions: int, kinds: str, least: float, greatest: float) -> AfterV
     return AfterValidator(check)
 
 
-Indexes = Annotated[np.ndarray, _array(1, "i", 0, np.inf)]
-Fractions = Annotated[np.ndarray, _array(1, "f", 0, 1)]
-Table = Annotated[np.ndarray, _array(2, "f", 0, np.inf)]
+Indexes = Annotated[np.ndarray, _array(1, ("<i4",), 0, np.inf)]
+Fractions = Annotated[np.ndarray, _array(1, ("<f8",), 0, 1)]
+Table = Annotated[np.ndarray, _array(2, ("<f2", "<f4", "<f8"), 0, np.inf)]
 Rule = Literal["parallel", "adaptive"]
 
 
@@ -119,5 +119,4 @@ class Proof(Advice):
         return self
 
     def to_bytes(self) -> bytes:
-        body: dict[str, Any] = self.model_dump()
-        return pack(KIND, body)
+        return pack(KIND, self.model_dump())

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import itertools
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -101,7 +102,8 @@ def on_the_edge(variant):
 
 @functools.cache
 def proved(variant, splits_inputs):
-    problem = replace(on_the_edge(variant), margin=on_the_edge(variant).margin + 1e-3)
+    spare = 0.1 if splits_inputs and variant == "l2" else 1e-3  # cells follow a round edge slowly
+    problem = replace(on_the_edge(variant), margin=on_the_edge(variant).margin + spare)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(input_splitting, "time_allowed", lambda *_: 60.0 * splits_inputs)
         return problem, problem.solve()
@@ -171,11 +173,11 @@ def arrays_in(body):
 def corrupted(certificate, rng):
     kind, body = unpack(certificate)
     for holder, key in rng.choice(np.array(list(arrays_in(body)), dtype=object), rng.integers(1, 4)):
-        array = holder[key].astype(float if holder[key].dtype.kind == "f" else int)
+        array = holder[key].astype(float if holder[key].dtype.kind == "f" else np.int32)
         odd = [0, 1, 2, -1, *([1e-300, 0.5, 1e9, 1e308] if array.dtype.kind == "f" else [3, 10**6])]
         changed = np.where(rng.random(array.shape) < rng.random(), rng.choice(odd, array.shape), array)
         scaled = array * rng.random(array.shape) if array.dtype.kind == "f" else array[::-1]
-        holder[key] = [changed, np.abs(changed), scaled, array[:-1]][rng.integers(4)]
+        holder[key] = [changed, np.abs(changed), scaled, array[:-1]][rng.integers(4)].astype(array.dtype)
     return pack(kind, body)
 
 
@@ -186,6 +188,17 @@ def test_no_corruption_makes_a_false_claim_pass(variant, splits_inputs):
     certificate = proved(variant, splits_inputs)[1].certificate
     findings = {false.check(corrupted(certificate, rng)).finding for _ in range(12 if splits_inputs else 50)}
     assert findings == {Finding.NOT_CONFIRMED, Finding.MALFORMED}
+
+
+def test_no_misplaced_value_escapes_as_an_exception():
+    problem, attempt = proved("linf", True)
+    odd = [None, True, -1, 10**400, "x", [], [[]], {}, np.zeros(2), np.int8([1]), np.zeros((1, 0))]
+    for place, step in enumerate(unpack(attempt.certificate)[1]["parts"][0]):
+        for key, value in itertools.product(step, odd):
+            parts = unpack(attempt.certificate)[1]["parts"]
+            parts[0][place][key] = value
+            finding = problem.check(pack("steps", {"parts": parts})).finding
+            assert finding is Finding.MALFORMED or (key, repr(value)) in [("slopes", "None"), ("at", "-1")]
 
 
 def test_damaged_bytes_are_malformed():
@@ -267,6 +280,13 @@ def test_a_proof_on_highs_s_word_has_no_certificate_until_it_is_solved_without()
     attested = problem.solve(trusts_highs=True, tightening="interval_arithmetic")
     assert (attested.outcome, attested.solver_attested, attested.certificate) == (Outcome.PROVED, True, None)
     assert problem.check(problem.solve(tightening="interval_arithmetic").certificate).confirmed
+
+
+def test_branches_that_are_rounded_batch_by_batch_still_cover_the_set(monkeypatch):
+    monkeypatch.setattr(input_splitting, "time_allowed", lambda *_: 0.0)
+    monkeypatch.setattr(decision.advice, "_MAX_PENDING_BYTES", 0)
+    problem = largest_tree()[0]
+    assert problem.check(problem.solve().certificate).confirmed
 
 
 def test_a_proof_too_long_to_write_is_reported_as_attested(monkeypatch):
