@@ -58,7 +58,7 @@ class Tree:
         self.finished = np.inf  # the least bound of the branches set aside
         self.bounded = self.most_waiting = 0
         self.batch = int(np.clip(_BATCH_ENTRIES // sum(context.reduced.network.widths), *_BATCH_LIMITS))
-        self.notes = context.notebook and TreeNotes(context.notebook, context.reduced, self.clause)
+        self.notes = TreeNotes(context.notebook, context.reduced, self.clause) if context.notebook else None
 
     @property
     def lower(self) -> float:

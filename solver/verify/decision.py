@@ -204,7 +204,7 @@ class _Search:
                 budget=self.budget.capped(seconds),
                 offer=self._offer,
                 checkpoint=self.budget.check,
-                notes=self.notebook and CellNotes(self.notebook, clauses),
+                notes=CellNotes(self.notebook, clauses) if self.notebook else None,
             )
             self.lower[clauses] = np.maximum(self.lower[clauses], lower)
             if self.witness is not None:
@@ -221,7 +221,7 @@ class _Search:
     def _tighten(self, reduced: Reduced) -> Reduced:
         """Each reduction multiplies the allowance for rounding, so a second must save a good share of the units."""
         bounds = narrowing.tighten(
-            reduced, self.budget.check, self.notebook and self.notebook.tightening(reduced)
+            reduced, self.budget.check, self.notebook.tightening(reduced) if self.notebook else None
         )
         if unit_ranges(bounds).unstable.mean() < _REDUCED_AGAIN_BELOW:
             return self._reduce(reduced.network, bounds, reduced.units)
