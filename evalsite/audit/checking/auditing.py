@@ -123,7 +123,7 @@ class _Auditor:
         cases, unshown = 0, set(self.hearing.questions if self.hearing else ())
         for cases, file in enumerate(bundle.case_files(), 1):  # noqa: B007
             used.update(each.certificate for each in file.attempts)
-            used.update(each.artifact for each in (*file.candidates, *file.labels))
+            used.update([each.artifact for each in file.candidates], [each.artifact for each in file.labels])
             unshown -= {file.case.item, *(each.item for each in file.candidates)}
             with account.reading(layout.CASES.path, file.case.case):
                 counts.check_counts(file, setting, bundle.campaign.status, account)

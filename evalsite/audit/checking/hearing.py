@@ -79,8 +79,8 @@ class Hearing:
         study, spec, classes = self.study, self.bundle.protocol.validity, self.bundle.campaign.classes
         claimed = {name: getattr(study, name) for name in ("classes", "classes_sha256", "unusable")}
         frozen = {"classes": classes, "classes_sha256": document_hash(classes), "unusable": spec.unusable}
-        designs = ({"design": plain(asdict(design))} for design in (study.design, self.design))
-        for each in (*differences(claimed, frozen), *differences(*designs)):
+        claimed["design"], frozen["design"] = (plain(asdict(each)) for each in (study.design, self.design))
+        for each in differences(claimed, frozen):
             yield each.told("the protocol gives")
         for edition in study.editions:
             if document_hash([edition.instructions, edition.expertise, edition.examples]) != edition.sha256:

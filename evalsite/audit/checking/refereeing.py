@@ -125,7 +125,7 @@ class Recheck:
     def _decided_otherwise(self, claimed: Answer, found: Answer) -> list[str]:
         told = [_about_failing(claimed.failing)] if claimed.failing != found.failing else []
         told += [f"Its {each.told(HERE)}" for each in differences(claimed.decisions, found.decisions)]
-        counts = (_counts(each.measurements) for each in (claimed, found))
+        counts = _counts(claimed.measurements), _counts(found.measurements)
         return told + [f"Its {each.told('the same draws give')}" for each in differences(*counts)]
 
     def _follows(self, claimed: Answer) -> bool:
