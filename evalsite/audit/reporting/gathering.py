@@ -41,6 +41,7 @@ def for_export(campaign: Campaign, *parts: Document) -> Document:
     """With all that a page leaves out. Whoever has read in the study is named by their pseudonym."""
     sampled = campaign.cases.filter(sampled=True).values_list("index", flat=True)
     more = {
+        "evidence": versions.evidence_of(campaign),
         "validity": {"sampled_cases": list(sampled)},
         "study": campaign.study and asdict(studies.progress(campaign.study)),
         "sign_offs": _sign_offs(campaign, pseudonyms(campaign)),
@@ -95,7 +96,6 @@ def current(campaign: Campaign) -> Document:
         **limits.facts_of(campaign),
         "flagged": records.flagged_count(campaign),
         "sign_offs": _sign_offs(campaign, {}),
-        "evidence": versions.evidence_of(campaign),
         "protocol_sha256": campaign.protocol_sha256,
         "log_entries": head[0],
         "log_head": head[1],

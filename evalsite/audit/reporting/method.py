@@ -62,8 +62,9 @@ def _failure(protocol: Protocol) -> Iterator[str]:
     yield f"The system's answer is {failure.describe() or 'any class but the label'}."
     if protocol.system.is_random:
         yield (
-            f"An input fails when the lower confidence limit of its chance of that reaches {share(failure.probability)} on "
-            f"{failure.draws:,} fresh draws, with {share(failure.confidence)} confidence for the whole campaign."
+            f"An input fails when the lower confidence limit of its chance of that reaches "
+            f"{share(failure.probability)} on {failure.draws:,} fresh draws, with {share(failure.confidence)} "
+            "confidence for the whole campaign."
         )
 
 

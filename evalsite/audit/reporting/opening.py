@@ -47,6 +47,8 @@ def outcome(facts: Document, protocol: Protocol, write: Writer) -> str:
         f"is proved safe{narrowed} on {number(State.CERTIFIED)} of {cases}",
         f"is broken on {number(State.BROKEN)}",
     ]
+    if wrong := states[State.CERTIFIED] - facts["correct"][State.CERTIFIED]:
+        verdicts[0] += f" (but is not right on {wrong:,} of those)"
     if states[State.CLEAN_FAILURE]:
         verdicts.append(f"fails on {number(State.CLEAN_FAILURE)} even untouched")
     kinds = [state for state in OPEN if states[state]]

@@ -3,10 +3,12 @@
 from django.contrib.auth.models import User
 
 from adjudication import studies
+from evalsite.audit.bundles.exporting.snapshot import snapshot
 from evalsite.audit.reporting import case_lists, gathering
 from evalsite.audit.reporting.counts import Document
+from evalsite.audit.reporting.document import version_from
 from evalsite.audit.reporting.remembering import memory, study_figures, study_stamp
-from evalsite.audit.reporting.versions import version_of
+from evalsite.audit.reporting.versions import evidence_of, version_of
 from evalsite.campaigns import judging, validity
 from evalsite.campaigns.batching import batched
 from evalsite.campaigns.models import Campaign
@@ -15,20 +17,23 @@ WAIT_UP_TO = 2000
 """Cases. With more, a page comes without the details if they are not known yet, and then asks for them."""
 
 
+@snapshot()
 def for_page(campaign: Campaign, wait: bool) -> Document:
-    """`is_whole` says whether the details are in."""
-    version = version_of(campaign)
-    measured, current = _measured(campaign, version), gathering.current(campaign)
-    needed = validity.is_in_question(campaign) or any(
-        line["baseline"] for line in measured["cost"]["by_method"]
-    )
+    """Its version is that of the very evidence that it counts. `is_whole` says whether the details are in."""
+    campaign.refresh_from_db()
+    evidence = evidence_of(campaign)
+    version = version_from(campaign.protocol_sha256, evidence)
+    measured, needed = _measured(campaign, version), _shows_details(campaign, version)
     is_known = memory(campaign, "details").has(study_stamp(campaign, version))
     fetched = needed and (wait or is_known or measured["cases"] <= WAIT_UP_TO)
     details = _details(campaign, version) if fetched else {"outcomes": None, "generic_suite": None}
-    return gathering.assembled(campaign, current, measured, details) | {"is_whole": fetched or not needed}
+    more = {"evidence": evidence, "is_whole": fetched or not needed}
+    return gathering.assembled(campaign, gathering.current(campaign), measured, details, more)
 
 
+@snapshot()
 def for_export(campaign: Campaign) -> Document:
+    campaign.refresh_from_db()
     version = version_of(campaign)
     return gathering.for_export(campaign, _measured(campaign, version), _details(campaign, version))
 
@@ -52,6 +57,11 @@ def _named_cases(document: Document) -> set[int]:
         named += (document["generic_suite"] or {}).get("missed", [])
     listed = (index for ranges in (lists or {}).values() for index in case_lists.indexes_in(ranges))
     return {*(each["case"] for each in named), *listed}
+
+
+def _shows_details(campaign: Campaign, version: str) -> bool:
+    methods = _measured(campaign, version)["cost"]["by_method"]
+    return validity.is_in_question(campaign) or any(line["baseline"] for line in methods)
 
 
 def _measured(campaign: Campaign, version: str) -> Document:

@@ -7,6 +7,16 @@ import pytest
 from evalsite.audit.reporting import gathering, rendering
 from evalsite.audit.reporting.document import document_from
 from tests.evalsite.findings.conftest import eventful  # noqa: F401
+from tests.evalsite.pages.conftest import (  # noqa: F401
+    auditor,
+    evaluator,
+    finished,
+    outsider,
+    reader,
+    rotated,
+    running,
+    staff,
+)
 
 
 def text_of(page):
@@ -14,7 +24,7 @@ def text_of(page):
 
 
 @pytest.fixture
-def rewritten(finished):
+def rewritten(finished):  # noqa: F811
     """The finished campaign's report as it would read with other facts."""
     document = gathering.figures(finished)
 

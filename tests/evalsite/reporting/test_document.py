@@ -73,6 +73,12 @@ def test_the_opening_and_the_limits_follow_the_facts(rewritten):
     assert "1 has a proof that an audit can recheck, and 2 are solver-attested" in told
     assert "Limits 1 case where a recheck disagreed" in told
 
+    rejected = groups({"certified": 4}, clean="rejected") | groups({"certified": 2})
+    told = text_of(rewritten(**case_counts(rejected, False)))
+    assert (
+        "exactly 33.33% of 6 cases" in told and "Of the certified cases, 4 are not right when clean" in told
+    )
+
 
 def test_a_campaign_that_has_just_started_claims_nothing(running):
     told = text_of(rendering.html_of(gathering.figures(running), running.protocol))
