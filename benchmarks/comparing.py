@@ -7,6 +7,8 @@ import time
 
 import django
 
+from evalsite.cli import collect_less_often
+
 
 def measure(cases: int) -> None:
     from django.contrib.auth.models import User
@@ -42,6 +44,7 @@ def main() -> None:
         os.environ.update(
             COUNTERPROOF_HOME=options.home or scratch, DJANGO_SETTINGS_MODULE="evalsite.settings"
         )
+        collect_less_often()
         django.setup()
         measure(options.cases)
 

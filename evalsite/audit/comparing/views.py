@@ -52,8 +52,10 @@ def download(request: HttpRequest, pk: int, other_id: int) -> HttpResponse:
     both = _fetch_both(request, pk, other_id)
     if _veiling(request, *both):
         return _back_to_cases(request, pk, other_id)
+    user = access.user_of(request)
     for campaign in both:
-        judging.note_unblinding(campaign, access.user_of(request), campaign.cases.only("source", "campaign"))
+        unseen = campaign.cases.exclude(source__in=user.unblindings.values("source"))
+        judging.note_unblinding(campaign, user, unseen.only("source", "campaign"))
     response = HttpResponse(
         spreadsheet.csv_of(_compare(request, *both)), content_type="text/csv; charset=utf-8"
     )

@@ -57,6 +57,7 @@ def test_two_models_are_compared_on_the_cases_that_they_share(finish, evaluator,
     ]
 
     rows = list(csv.DictReader(io.StringIO(evaluator.get(url("comparison-csv", plain, leaning.pk)).text)))
+    assert unblinded(evaluator, leaning) == list(range(10))
     assert [(row["case_a"], row["case_b"], row["state_b"], row["tested"]) for row in rows[6:]] == [
         ("6", "8", "broken", "yes"),
         ("7", "0", "certified", "yes"),
