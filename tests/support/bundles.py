@@ -1,7 +1,9 @@
 """Looking into bundles, and editing them as someone would who then corrects the manifest."""
 
 import hashlib
+import io
 import json
+import zipfile
 
 from evalsite.audit.bundles import cells, integrity, layout
 from evalsite.audit.bundles.exporting import case_rows
@@ -17,6 +19,11 @@ def files_in(folder):
     return {
         path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
     }
+
+
+def unzipped(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as packed:
+        return {name: packed.read(name) for name in packed.namelist()}
 
 
 def faults_in(path):

@@ -1,7 +1,5 @@
-import io
 import json
 import threading
-import zipfile
 
 import numpy as np
 import pytest
@@ -22,13 +20,8 @@ from evalsite.campaigns.models import Campaign, Role
 from solver.errors import InputError
 from tests.evalsite.pages.looking import url, words
 from tests.support import campaigns as bars
-from tests.support.bundles import faults_in, files_in
+from tests.support.bundles import faults_in, files_in, unzipped
 from tests.support.readers import read_all
-
-
-def unzipped(content):
-    with zipfile.ZipFile(io.BytesIO(content)) as packed:
-        return {name: packed.read(name) for name in packed.namelist()}
 
 
 def test_a_bundle_holds_the_model_and_the_originals_and_is_the_same_each_time(verified, written):

@@ -79,7 +79,8 @@ def test_an_imported_campaign_shows_everywhere_and_exports_as_it_came(request, k
 
 def test_an_import_happens_once_and_nobody_can_change_it(evaluator, administrator, auditor, written):
     origin = bars.launch(evaluator.user, bars.ROTATION_THREAT, bars.ROTATION_CASES)
-    with written(origin, "bundle.zip").open("rb") as file:
+    packed = written(origin, "bundle.zip")
+    with packed.open("rb") as file:
         arrived = auditor.post(reverse("campaigns:import-bundle"), {"bundle": file})
     campaign, rows = Campaign.objects.exclude(bundle_sha256=None).get(), rows_in_all()
     assert arrived.url == campaign.get_absolute_url()

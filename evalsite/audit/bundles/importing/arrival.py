@@ -23,6 +23,7 @@ from evalsite.campaigns.usage import Usage
 from solver.errors import InputError
 
 FAULTS_NAMED = 3
+WRITERS_OWN = layout.VERSIONS, layout.README, layout.REPORT_PAGE, layout.REPORT_TABLE
 CONTRADICTIONS = (
     LookupError,
     TypeError,
@@ -57,7 +58,7 @@ def known_as(bundle: Bundle) -> Campaign | None:
 
 def _identity(bundle: Bundle) -> str:
     """Writing the same campaign again after an upgrade does not make it another."""
-    return digest({name: sha256 for name, sha256 in bundle.manifest.files.items() if name != layout.VERSIONS})
+    return digest({name: sha256 for name, sha256 in bundle.manifest.files.items() if name not in WRITERS_OWN})
 
 
 @contextmanager
