@@ -73,7 +73,9 @@ def paths(campaign: Any) -> Iterator[str]:
     for query in FILTERS:
         yield from (f"{root}/cases/?{query}&page={page}" for page in (1, 10**6))
         yield f"{root}/cases/{last}/?{query}"
-    yield from (f"{root}/{page}" for page in ("cases/filters/", "review/", "timeline/", "timeline/?from=1"))
+    yield from (
+        f"{root}/{page}" for page in ("", "cases/filters/", "review/", "timeline/", "timeline/?from=1")
+    )
     yield f"{root}/timeline/?to=300"
     yield f"{root}/cases/{last}/original.png"
 

@@ -188,7 +188,7 @@ def _stored(value: str) -> str:
     return "" if value in ("unscored", "unread") else value
 
 
-def _having(rows: QuerySet) -> Q:  # type: ignore[type-arg]
+def _having(rows: QuerySet) -> Q:
     return Q(pk__in=rows.values("case"))
 
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from django.core.paginator import Page, Paginator
 from django.db import models
-from django.db.models import F, QuerySet, Value
-from django.db.models.expressions import Combinable
+from django.db.models import Expression, F, QuerySet, Value
 from django.db.models.functions import Coalesce
 from django.http import QueryDict
 
@@ -15,7 +14,7 @@ from evalsite.campaigns.models import Campaign, Case
 PAGE_SIZE = 32
 NEWEST = 8
 NO_WITNESS = Value(1e300)
-KEYS: dict[str, Combinable] = {
+KEYS: dict[str, Expression | F] = {
     "interest": models.Case(
         *(models.When(state=each.value, then=rank) for rank, each in enumerate(BY_INTEREST)), default=-1
     ),
