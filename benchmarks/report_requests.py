@@ -13,6 +13,7 @@ from adjudication.models import Judgment, Purpose
 from benchmarks.reading_campaign import contested_campaign
 from evalsite.audit import log
 from evalsite.campaigns import members
+from evalsite.campaigns.curves import strengths
 from evalsite.campaigns.models import Campaign, Role
 
 REPEATS = 5
@@ -22,6 +23,7 @@ READERS = 10
 def judged_campaign(cases: int) -> Campaign:
     """One judgment is given through the study, and copied for the rest. Nothing is settled."""
     campaign = contested_campaign(cases)
+    strengths.catch_up(campaign)
     study, stream = campaign.study, random.Random(0)
     assert study, "people judge rotations"
     readers = [User.objects.create(username=f"scripted-{number}") for number in range(READERS)]

@@ -8,7 +8,7 @@ from evalsite.audit.reporting import case_lists, gathering
 from evalsite.audit.reporting.counts import Document
 from evalsite.audit.reporting.document import version_from
 from evalsite.audit.reporting.remembering import memory, study_figures, study_stamp
-from evalsite.audit.reporting.versions import evidence_of, version_of
+from evalsite.audit.reporting.versions import evidence_of
 from evalsite.campaigns import judging, validity
 from evalsite.campaigns.batching import batched
 from evalsite.campaigns.models import Campaign
@@ -23,7 +23,8 @@ def for_page(campaign: Campaign, wait: bool) -> Document:
     campaign.refresh_from_db()
     evidence = evidence_of(campaign)
     version = version_from(campaign.protocol_sha256, evidence)
-    measured, needed = _measured(campaign, version), _shows_details(campaign, version)
+    measured = _measured(campaign, evidence)
+    needed = _shows_details(campaign, measured)
     is_known = memory(campaign, "details").has(study_stamp(campaign, version))
     fetched = needed and (wait or is_known or measured["cases"] <= WAIT_UP_TO)
     details = _details(campaign, version) if fetched else {"outcomes": None, "generic_suite": None}
@@ -34,8 +35,9 @@ def for_page(campaign: Campaign, wait: bool) -> Document:
 @snapshot()
 def for_export(campaign: Campaign) -> Document:
     campaign.refresh_from_db()
-    version = version_of(campaign)
-    return gathering.for_export(campaign, _measured(campaign, version), _details(campaign, version))
+    evidence = evidence_of(campaign)
+    version = version_from(campaign.protocol_sha256, evidence)
+    return gathering.for_export(campaign, _measured(campaign, evidence), _details(campaign, version))
 
 
 def note_what_is_shown(campaign: Campaign, user: User, document: Document) -> None:
@@ -59,15 +61,15 @@ def _named_cases(document: Document) -> set[int]:
     return {*(each["case"] for each in named), *listed}
 
 
-def _shows_details(campaign: Campaign, version: str) -> bool:
-    methods = _measured(campaign, version)["cost"]["by_method"]
+def _shows_details(campaign: Campaign, measured: Document) -> bool:
+    methods = measured["cost"]["by_method"]
     return validity.is_in_question(campaign) or any(line["baseline"] for line in methods)
 
 
-def _measured(campaign: Campaign, version: str) -> Document:
-    """A diagnostic's finding is answered when its remedy's work ends, which changes only the status."""
+def _measured(campaign: Campaign, evidence: Document) -> Document:
+    """A judgment changes none of it until a verdict is logged. The end of a run can answer a diagnostic."""
     found: Document = memory(campaign, "measured").get(
-        (version, campaign.status), lambda: gathering.measured(campaign)
+        (evidence["entry"], campaign.status), lambda: gathering.measured(campaign)
     )
     return found
 
@@ -76,6 +78,6 @@ def _details(campaign: Campaign, version: str) -> Document:
     study = campaign.study
     found: Document = memory(campaign, "details").get(
         study_stamp(campaign, version),
-        lambda: gathering.details(campaign, study and study_figures(campaign, study)),
+        lambda: gathering.details(campaign, study_figures(campaign, study) if study else None),
     )
     return found

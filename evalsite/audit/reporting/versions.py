@@ -1,6 +1,6 @@
 """Which version of its report a campaign is at."""
 
-from adjudication.models import Judgment, Purpose
+from adjudication.models import Item, Judgment, Purpose
 from evalsite.audit.reporting.counts import Document
 from evalsite.audit.reporting.document import EVIDENCE_EVENTS, version_from
 from evalsite.campaigns.models import Campaign
@@ -23,4 +23,9 @@ def evidence_of(campaign: Campaign) -> Document:
 
 
 def _judgments(study_id: int) -> int:
-    return Judgment.objects.filter(item__study=study_id).exclude(item__purpose=Purpose.TRAINING).count()
+    """Indexes alone answer these two counts, but not one count that leaves the training out."""
+    training = Item.objects.filter(study=study_id, purpose=Purpose.TRAINING)
+    return (
+        Judgment.objects.filter(item__study=study_id).count()
+        - Judgment.objects.filter(item__in=training).count()
+    )

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum, Value
+from django.db.models import Count, Q, QuerySet, Sum
 
 from evalsite.campaigns.curves import strengths
 from evalsite.campaigns.models import Campaign, Case, SweepResult
@@ -44,9 +44,10 @@ def _sample(campaign: Campaign, request: Request) -> Sample:
 
 
 def _standings(cases: QuerySet[Case]) -> list[tuple[Any, ...]]:
-    """Most cases have no distance of any kind, and an index counts those. The others are seldom alike."""
+    """Most cases have no distance of any kind, and an index counts those."""
     plain, cases = Q(witness=None, distance_floor=None, swept=None), cases.order_by()
     groups = cases.filter(plain).values_list(*ALIKE_FIELDS).annotate(alike=Count("*"))
     nothing = (None,) * (len(STANDING_FIELDS) - len(ALIKE_FIELDS))
     counted = [(alike, *fields, *nothing) for *fields, alike in groups]
-    return [*counted, *cases.filter(~plain).values_list(Value(1), *STANDING_FIELDS)]
+    others = cases.filter(~plain).values(*STANDING_FIELDS).annotate(alike=Count("*"))
+    return [*counted, *others.values_list("alike", *STANDING_FIELDS)]

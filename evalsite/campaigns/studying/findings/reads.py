@@ -25,7 +25,7 @@ FLAGS = {
     "is_reused": ~Q(reused=""),
 }
 READ = np.dtype(
-    [(name, np.int64) for name in ("pk", "item", "reader", "edition", "choice")]
+    [(name, np.int64) for name in ("pk", "item", "reader", "edition", "answer_code")]
     + [(name, bool) for name in ("elsewhere", *FLAGS)]
 )
 
@@ -83,7 +83,7 @@ def _created(reads: np.ndarray) -> datetime | None:
 
 def _fetch(judgments: QuerySet[Judgment]) -> np.ndarray:
     rows = judgments.order_by().annotate(
-        choice=Coalesce(
+        answer_code=Coalesce(
             "answer",
             Case(When(unusable=True, then=UNUSABLE), default=CANNOT_TELL),
             output_field=IntegerField(),
@@ -97,7 +97,7 @@ def _fetch(judgments: QuerySet[Judgment]) -> np.ndarray:
 def _alpha(first: np.ndarray) -> dict[str, Any]:
     if not len(first):
         return {"alpha": None, "alpha_reason": Undefined.NO_READS}
-    items, choices = (np.unique(first[name], return_inverse=True)[1] for name in ("item", "choice"))
+    items, choices = (np.unique(first[name], return_inverse=True)[1] for name in ("item", "answer_code"))
     counts = csr_array((np.ones(len(first)), (items, choices)))
     shared = counts[counts.sum(axis=1) > 1]
     if np.count_nonzero(shared.sum(axis=0)) < 2:
