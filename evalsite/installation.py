@@ -1,5 +1,6 @@
 """Making an installation ready for use."""
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection
@@ -25,5 +26,16 @@ def prepare() -> None:
 
 def _migrate() -> None:
     executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if not connection.introspection.table_names():
+        _create_tables(executor)
+    elif executor.migration_plan(executor.loader.graph.leaf_nodes()):
         call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def _create_tables(executor: MigrationExecutor) -> None:
+    """An empty database has nothing to upgrade, and replaying the migrations would take ten times as long."""
+    with connection.schema_editor() as editor:
+        for model in [*apps.get_models(), executor.recorder.Migration]:
+            editor.create_model(model)
+        for app, name in executor.loader.graph.nodes:
+            executor.recorder.record_applied(app, name)

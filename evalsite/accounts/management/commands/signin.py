@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError
 
+from evalsite import installation
 from evalsite.accounts import team
 from evalsite.accounts.sign_in_links import first_administrator, sign_in_path
 
@@ -25,6 +26,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, username: str | None, url: str, **options: Any) -> None:
         base = _checked_base(url)
+        installation.prepare()
         user = first_administrator() if username is None else _active_user(username)
         self.stdout.write(base + sign_in_path(user))
 
