@@ -6,6 +6,7 @@ and no search ran, so it measures nothing about the model, and it fails an audit
 
 import hashlib
 import io
+from typing import Any
 from unittest import mock
 
 import numpy as np
@@ -102,8 +103,13 @@ def _findings(case: Case, random: np.random.Generator) -> Findings:
 def _witness(case: Case, rival: int, outputs: list[float], random: np.random.Generator) -> Candidate:
     size = EPSILON * random.uniform(0.3, 1)
     changed = np.clip(case.original + size * random.choice([-1, 1], case.original.shape), 0, 1)
-    facts = {"distance": size, "margin": random.random(), "prediction": rival, "outputs": outputs}
+    facts: dict[str, Any] = {
+        "distance": size,
+        "margin": random.random(),
+        "prediction": rival,
+        "outputs": outputs,
+    }
     checks = [Check("inside the threat", True), Check("fails", True)]
     return Candidate(
         Encoding.FLOAT32.to_bytes(changed), [], checks, True, True, cost=Cost(forward=1), **facts
-    )  # type: ignore[arg-type]
+    )

@@ -12,7 +12,7 @@ from evalsite.audit.models import LogEntry
 
 
 def append(
-    campaign_id: int, event: str, actor: User | None = None, subject: User | None = None, **facts: Any
+    campaign_id: int, event: str, actor: User | None = None, subject: User | None = None, /, **facts: Any
 ) -> LogEntry:
     """Call this in the transaction that makes the change, while holding the campaign's lock.
 

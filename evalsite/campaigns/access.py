@@ -30,10 +30,9 @@ def campaigns_of(user: User, roles: tuple[Role, ...]) -> QuerySet[Campaign]:
         if user.is_superuser and Role.EVALUATOR in roles
         else Membership.objects.filter(user=user, role__in=roles).values("campaign")
     )
-    if Role.AUDITOR not in roles:
-        held = Campaign.objects.filter(pk__in=held, bundle_sha256=None).values("pk")
     trials = Q(trial_of__in=held) & ~Q(status=Status.DRAFT)
-    return Campaign.objects.filter(Q(pk__in=held, trial_of=None) | trials)
+    found = Campaign.objects.filter(Q(pk__in=held, trial_of=None) | trials)
+    return found if Role.AUDITOR in roles else found.filter(bundle_sha256=None)
 
 
 def fetch_campaign(request: HttpRequest, campaign_id: int, roles: tuple[Role, ...]) -> Campaign:

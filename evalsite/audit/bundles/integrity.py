@@ -115,10 +115,11 @@ def _of_files(bundle: Bundle) -> Iterator[Fault]:
     for file in (told.model, *told.attached.values()):
         if bundle.sha256(file.path) != file.sha256:
             yield Fault(file.path, "it is not the file that was frozen")
-    for table in (layout.CASES, layout.DEVELOPMENT):
+    tables: list[layout.Table[Any]] = [layout.CASES, layout.DEVELOPMENT]
+    for table in tables:
         is_development = table is layout.DEVELOPMENT
         path = layout.originals_path(bundle.is_text, development=is_development)
-        sources = (row.source_sha256 for row in bundle.rows(table))  # type: ignore[attr-defined]
+        sources = (row.source_sha256 for row in bundle.rows(table))
         for case, source in zip(bundle.originals(development=is_development), sources, strict=True):
             if content_hash(case.original) != source:
                 yield Fault(path, f"the original of case {case.index} is not the one that was frozen")

@@ -85,7 +85,7 @@ class Bundle:
 
     def sha256(self, name: str) -> str:
         with self.open(name) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
     def document(self, name: str) -> dict[str, Any]:
         content = self.read(name)

@@ -4,7 +4,6 @@ import filecmp
 import hashlib
 import json
 import re
-import zipfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import count
@@ -53,9 +52,7 @@ def _is_zipped_bundle(path: Path) -> bool:
     """Ours begin with their description, so the directory need not be read."""
     with path.open("rb") as file:
         start = file.read(30 + len(layout.CAMPAIGN))
-    return not start or (
-        start.startswith(zipfile.stringFileHeader) and start.endswith(layout.CAMPAIGN.encode())
-    )
+    return not start or (start.startswith(b"PK\x03\x04") and start.endswith(layout.CAMPAIGN.encode()))
 
 
 def _save_zip(files: Files, path: Path) -> None:

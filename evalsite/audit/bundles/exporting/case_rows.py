@@ -120,7 +120,7 @@ def _files(campaign: Campaign, cases: list[Any]) -> list[CaseFile]:
 def _entries(jobs: set[int | None]) -> dict[int | None, int | None]:
     return {
         job: entry
-        for batch in batched(jobs - {None})
+        for batch in batched(filter(None, jobs))
         for job, entry in Job.objects.filter(pk__in=batch).values_list("pk", "entry")
     }
 

@@ -76,13 +76,14 @@ def _cases(campaign: Campaign) -> Iterator[File]:
         for table, spool in spools.items():
             spool.write(cells.header_bytes(table))
         for files in case_rows.case_files(campaign):
-            for table, rows in {
-                layout.CASES: [file.case for file in files],
-                layout.ATTEMPTS: [each for file in files for each in file.attempts],
-                layout.CANDIDATES: [each for file in files for each in file.candidates],
-                layout.LABELS: [each for file in files for each in file.labels],
-            }.items():
-                spools[table].write(cells.row_bytes(table, rows))  # type: ignore[arg-type]
+            parts: list[list[Any]] = [
+                [file.case for file in files],
+                [each for file in files for each in file.attempts],
+                [each for file in files for each in file.candidates],
+                [each for file in files for each in file.labels],
+            ]
+            for table, rows in zip(tables, parts, strict=True):
+                spools[table].write(cells.row_bytes(table, rows))
         for table, spool in spools.items():
             spool.seek(0)
             yield table.path, iter(partial(spool.read, store.PART), b"")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from django.contrib.auth.models import User
+from django.core.exceptions import MultipleObjectsReturned, ObjectDoesNotExist
 from django.db import DataError, IntegrityError, transaction
 
 from evalsite.audit import log
@@ -30,6 +31,8 @@ CONTRADICTIONS = (
     ValueError,
     ArithmeticError,
     StopIteration,
+    ObjectDoesNotExist,
+    MultipleObjectsReturned,
     IntegrityError,
     DataError,
 )

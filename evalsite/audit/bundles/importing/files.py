@@ -77,7 +77,7 @@ def attach(campaign: Campaign, bundle: Bundle) -> None:
 
 
 def _put(bundle: Bundle, name: str) -> Artifact:
-    with bundle.open(name) as file, tempfile.SpooledTemporaryFile(store.PART, dir=settings.HOME) as copy:
+    with bundle.open(name) as file, tempfile.SpooledTemporaryFile(store.PART, dir=str(settings.HOME)) as copy:
         shutil.copyfileobj(file, copy)
         copy.seek(0)
         artifact = store.put_file(copy)

@@ -35,7 +35,7 @@ def restore(campaign: Campaign, bundle: Bundle) -> Past:
         past.jobs.update({job.entry: job.pk for job in saved if job.entry})
     for each in bundle.rows(layout.DIAGNOSES):
         campaign.diagnoses.create(
-            job_id=past.jobs[each.entry], document_json=json.dumps(each.document), created=each.at
+            job=campaign.jobs.get(entry=each.entry), document_json=json.dumps(each.document), created=each.at
         )
     return past
 
