@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 
 from evalsite.campaigns.amending import amendments, rows
-from evalsite.campaigns.models import Amendment, Campaign, JobKind
+from evalsite.campaigns.models import Amendment, Campaign, Case, JobKind
 from evalsite.campaigns.wording import counted
 from evalsite.campaigns.work.chunks import new_job
 from solver.batch.scheduling import SolveRerunOption, should_run
@@ -68,11 +69,17 @@ def suits(campaign: Campaign, rerun: Rerun) -> bool:
     return rerun.objective is not Objective.CLOSEST or isinstance(campaign.protocol.threat, Provable)
 
 
-def cases_for(campaign: Campaign, rerun: Rerun, only: int | None = None) -> list[int]:
+def eligible(campaign: Campaign, rerun: Rerun) -> QuerySet[Case]:
+    """All that the rerun might pick. Counting them needs none of their evidence."""
     cases = campaign.cases.filter(state__in=rerun.states)
+    return cases if rerun.option else cases.filter(solver_attested=True)
+
+
+def cases_for(campaign: Campaign, rerun: Rerun, only: int | None = None) -> list[int]:
+    cases = eligible(campaign, rerun)
     cases = cases if only is None else cases.filter(index=only)
     if rerun.option is None:
-        return list(cases.filter(solver_attested=True).values_list("index", flat=True))
+        return list(cases.values_list("index", flat=True))
     dossiers = rows.dossiers_of(campaign, cases)
     last_rows = (rows.row_of(campaign, dossier, rerun.objective) for dossier in dossiers)
     return [row.sample_number for row in last_rows if should_run(row, rerun.option)]

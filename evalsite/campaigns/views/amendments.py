@@ -26,11 +26,15 @@ from evalsite.campaigns.views.fetching import fetch_launched
 from evalsite.campaigns.views.forms import BatchForm, TimeLimitForm
 from solver.errors import InputError
 
+COUNTED_EXACTLY = 300
+"""An exact count of a rerun's cases reads all their evidence, which a page cannot do for many."""
+
 
 @dataclass(frozen=True)
 class Offer:
     rerun: reruns.Rerun
     cases: int
+    is_exact: bool
     time_limit: float
 
 
@@ -68,12 +72,15 @@ def card_for(campaign: Campaign, is_evaluator: bool) -> dict[str, Any] | None:
 
 def _offers(campaign: Campaign) -> list[Offer]:
     """Most campaigns have no solver-attested case, and need not hear of them."""
-    offers = [
-        Offer(rerun, len(reruns.cases_for(campaign, rerun)), reruns.usual_time_limit(campaign, rerun))
-        for rerun in reruns.RERUNS.values()
-        if reruns.suits(campaign, rerun)
-    ]
+    offers = [_offer(campaign, rerun) for rerun in reruns.RERUNS.values() if reruns.suits(campaign, rerun)]
     return [offer for offer in offers if offer.cases or offer.rerun is not reruns.SOLVE_ATTESTED]
+
+
+def _offer(campaign: Campaign, rerun: reruns.Rerun) -> Offer:
+    most = reruns.eligible(campaign, rerun).count()
+    is_exact = most <= COUNTED_EXACTLY or rerun.option is None
+    cases = len(reruns.cases_for(campaign, rerun)) if is_exact else most
+    return Offer(rerun, cases, is_exact, reruns.usual_time_limit(campaign, rerun))
 
 
 @require_POST
