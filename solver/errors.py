@@ -15,3 +15,14 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}" if self.place else self.message
+
+
+class Ambiguous(InputError):
+    """A file can be read in more than one way. Setting the key at `place` to one of `choices` says which.
+
+    The browser asks this as a question. `choices` gives each value's meaning in words.
+    """
+
+    def __init__(self, message: str, place: str, choices: dict[str, str]) -> None:
+        super().__init__(message, place)
+        self.choices = choices
