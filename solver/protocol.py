@@ -10,6 +10,7 @@ from pydantic import Field, StringConstraints, ValidationError, model_validator
 from solver.access import Access
 from solver.attacks import AnyAttack
 from solver.claim import Claim
+from solver.datasets.options import Reading
 from solver.errors import InputError
 from solver.failure import FailureEvent
 from solver.mistakes import first_mistake
@@ -30,19 +31,11 @@ Name = Annotated[
 ]
 
 
-class DataSpec(Record):
-    inputs: str = Field(
-        title="Inputs", description="Images as IDX or NPZ, or texts as CSV, TSV or JSON Lines."
-    )
+class _DataFiles(Record):
+    inputs: str = Field(title="Inputs", description="A file or folder of images, or a table of texts.")
     inputs_sha256: Sha256 | None = Field(None, description="If given, the inputs file must have this hash.")
     labels: str | None = Field(None, title="Labels", description="Not needed where the inputs carry labels.")
     labels_sha256: Sha256 | None = Field(None, description="If given, the labels file must have this hash.")
-    text_column: Name | None = Field(
-        None, title="Column of texts", description="Only needed if its heading is not a usual one."
-    )
-    label_column: Name | None = Field(
-        None, title="Column of labels", description="Only needed if its heading is not a usual one."
-    )
     cases: Selection | None = Field(
         None,
         title="Cases",
@@ -61,6 +54,10 @@ class DataSpec(Record):
         title="Production outputs",
         description="What the deployed service gave for these examples, to check that this is the same system.",
     )
+
+
+class DataSpec(Reading, _DataFiles):
+    """The files and the cases come first, then the keys that say how to read the files."""
 
 
 class SearchSpec(Record):

@@ -1,9 +1,10 @@
 """Labelled images or texts in the one layout that the rest of the code uses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from solver.datasets.options import Reading
 from solver.encoding import from_levels, is_text
 from solver.errors import InputError
 from solver.evidence import Case
@@ -25,6 +26,12 @@ class Dataset:
     """What `labels` index, if the file gave names. `solver.fit.aligned` puts them in a model's order."""
     columns: tuple[str, str] | None = None
     """Those of a table that the texts and the labels were just read from."""
+    is_numbered: bool = False
+    """Whether the file itself gave `class_names` their order. If not, it is the alphabet's and means nothing."""
+    notes: tuple[str, ...] = ()
+    """Plain sentences on what was understood, converted or ignored, when the files were just read."""
+    reading: Reading = field(default_factory=Reading)
+    """The keys that read the same files in the same way again, without the model."""
 
     def __len__(self) -> int:
         return len(self.labels)
