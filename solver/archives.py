@@ -43,6 +43,10 @@ HONEST_EXPANSION = 4
 DIGITS = re.compile(r"([0-9]+)")
 
 
+class NotAZip(InputError):
+    """The caller may know better what was expected."""
+
+
 @dataclass(frozen=True, slots=True)
 class _Member:
     size: int
@@ -110,7 +114,7 @@ def open_archive(source: Path | bytes | IO[bytes], place: str = "") -> Iterator[
         try:
             members = _by_name(_listed(source, stack))
         except InputError as error:
-            raise InputError(error.message, place) from None
+            raise type(error)(error.message, place) from None
         except OSError as error:
             raise InputError(
                 f"Cannot read {error.filename}: {error.strerror}. Check the path.", place
@@ -152,7 +156,7 @@ def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
     except InputError:
         raise
     except DAMAGE:
-        raise InputError("This is not a whole zip file. If it was cut short, copy or zip it again.") from None
+        raise NotAZip("This is not a whole zip file. If it was cut short, copy or zip it again.") from None
     watched.is_listing = False
     _require_apart(opened.infolist(), file.seek(0, os.SEEK_END))
     return opened

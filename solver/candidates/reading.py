@@ -8,9 +8,10 @@ from typing import IO, Any
 
 import numpy as np
 
+from solver.archives import Archive, NotAZip, open_archive
 from solver.candidates import pictures, tables, values
-from solver.candidates.containers import Members, members_of
 from solver.datasets.npz import read_numpy
+from solver.datasets.pictures import SUFFIXES
 from solver.encoding import Encoding
 from solver.errors import InputError
 
@@ -50,34 +51,47 @@ class _Found:
 
 def read_candidates(source: Path | IO[bytes], shape: tuple[int, ...], encoding: Encoding) -> CandidateFile:
     """Read an NPZ file, or a folder or zip of images, for cases of `shape` [C, H, W]. Raises InputError."""
-    with members_of(source) as members:
-        found = list(_from_arrays(members, shape) if _is_npz(members) else _from_files(members, shape))
-    if not found:
+    if not (found := _found_in(source, shape)):
         raise InputError(
-            "It holds no candidates. They can be NPZ arrays, or PNG, BMP, TIFF, JPEG or NPY files."
+            "It holds no candidates. They can be NPZ arrays, or PNG, JPEG, WebP, BMP, TIFF or NPY files."
         )
     notes = dict.fromkeys(note for each in found for note in each.notes)
     return CandidateFile([_imported(each.entry, each.image, encoding) for each in found], list(notes))
+
+
+def _found_in(source: Path | IO[bytes], shape: tuple[int, ...]) -> list[_Found]:
+    try:
+        with open_archive(source) as archive:
+            return list(_from_arrays(archive, shape) if _is_npz(archive) else _from_files(archive, shape))
+    except NotAZip:
+        raise InputError(
+            "This is not a whole NPZ or zip file. Save the candidates with "
+            "np.savez(path, images=..., indexes=...), or zip a folder of images."
+        ) from None
+
+
+def _paths(archive: Archive) -> list[PurePosixPath]:
+    return list(map(PurePosixPath, archive.names))
 
 
 def _imported(entry: tables.Entry, image: np.ndarray, encoding: Encoding) -> Imported:
     return Imported(entry.index, entry.file, values.encoded(image, encoding, entry.file), entry.columns)
 
 
-def _is_npz(members: Members) -> bool:
+def _is_npz(archive: Archive) -> bool:
     """As opposed to a folder with an NPY file for each candidate, whose names have numbers in them."""
-    all_arrays = all(name.suffix == ARRAY for name in members)
-    return all_arrays and not all(FOLDER_OF_ARRAYS.fullmatch(name.stem) for name in members)
+    all_arrays = all(name.suffix == ARRAY for name in _paths(archive))
+    return all_arrays and not all(FOLDER_OF_ARRAYS.fullmatch(name.stem) for name in _paths(archive))
 
 
-def _from_arrays(members: Members, shape: tuple[int, ...]) -> Iterator[_Found]:
-    names = {tables.key_of(name.stem): name for name in members}
+def _from_arrays(archive: Archive, shape: tuple[int, ...]) -> Iterator[_Found]:
+    names = {tables.key_of(name.stem): name for name in _paths(archive)}
     image_key, index_key = _array_keys(list(names))
-    indexes = _case_indexes(_array(members, names.pop(index_key)))
-    arranged = _arranged(_array(members, names.pop(image_key)), len(indexes), shape)
+    indexes = _case_indexes(_array(archive, names.pop(index_key)))
+    arranged = _arranged(_array(archive, names.pop(image_key)), len(indexes), shape)
     values.require_modest(arranged.shape[0] * arranged.shape[1], shape)
     images, notes = values.on_unit_scale(arranged)
-    columns = _columns(members, names, images.shape[:2])
+    columns = _columns(archive, names, images.shape[:2])
     for row, choice in np.ndindex(images.shape[:2]):
         name = f"{image_key}[{row}, {choice}]" if images.shape[1] > 1 else f"{image_key}[{row}]"
         entry = tables.Entry(indexes[row], name, {key: each[row][choice] for key, each in columns.items()})
@@ -95,8 +109,8 @@ def _array_keys(keys: list[str]) -> tuple[str, str]:
     return images[0], index
 
 
-def _array(members: Members, name: PurePosixPath) -> np.ndarray:
-    content = members[name]()
+def _array(archive: Archive, name: PurePosixPath) -> np.ndarray:
+    content = archive.read(str(name))
     if not content.startswith(np.lib.format.MAGIC_PREFIX):
         raise InputError(f"{name} is not a NumPy array. Save it again.")
     return read_numpy(content)[""]
@@ -126,7 +140,7 @@ def _arranged(images: np.ndarray, count: int, shape: tuple[int, ...]) -> np.ndar
 
 
 def _columns(
-    members: Members, names: dict[str, PurePosixPath], shape: tuple[int, ...]
+    archive: Archive, names: dict[str, PurePosixPath], shape: tuple[int, ...]
 ) -> dict[str, list[Any]]:
     """As [N, K], the other arrays that have a value for each index or for each candidate.
 
@@ -135,34 +149,34 @@ def _columns(
     columns = {}
     for key, name in names.items():
         with suppress(InputError):
-            if (array := _array(members, name)).shape in (shape[:1], shape) and array.dtype.kind in "biufU":
+            if (array := _array(archive, name)).shape in (shape[:1], shape) and array.dtype.kind in "biufU":
                 columns[key] = np.broadcast_to(array.reshape(shape[0], -1), shape).tolist()
     return columns
 
 
-def _from_files(members: Members, shape: tuple[int, ...]) -> Iterator[_Found]:
-    files = [name for name in members if name.suffix.lower() in (ARRAY, *pictures.FORMATS)]
-    located = _located(members, files)
+def _from_files(archive: Archive, shape: tuple[int, ...]) -> Iterator[_Found]:
+    files = [name for name in _paths(archive) if name.suffix.lower() in (ARRAY, *SUFFIXES)]
+    located = _located(archive, files)
     values.require_modest(len(located), shape)
     for entry, name in located:
         try:
-            yield _Found(entry, *values.on_unit_scale(_one_image(members, name, shape)))
+            yield _Found(entry, *values.on_unit_scale(_one_image(archive, name, shape)))
         except InputError as error:
             raise InputError(f"{name}: {error.message}") from None
 
 
-def _located(members: Members, files: list[PurePosixPath]) -> list[tuple[tables.Entry, PurePosixPath]]:
-    if (table := _table_in(members)) is None:
-        return [(tables.entry_from_name(name), name) for name in files]
+def _located(archive: Archive, files: list[PurePosixPath]) -> list[tuple[tables.Entry, PurePosixPath]]:
+    if (table := _table_in(archive)) is None:
+        return [(tables.entry_from_name(archive.wrapper / name), name) for name in files]
     by_name = defaultdict(list)
     for name in files:
         by_name[name.name].append(name)
-    entries = tables.entries_from_table(table, members[table]())
+    entries = tables.entries_from_table(table, archive.read(str(table)))
     return [(entry, _find(entry.file, table, by_name[PurePosixPath(entry.file).name])) for entry in entries]
 
 
-def _table_in(members: Members) -> PurePosixPath | None:
-    found = [name for name in members if name.suffix.lower() in TABLES]
+def _table_in(archive: Archive) -> PurePosixPath | None:
+    found = [name for name in _paths(archive) if name.suffix.lower() in TABLES]
     chosen = [name for name in found if name.stem.lower() == "candidates"] or found
     if len(chosen) > 1:
         raise InputError(f"It has {len(chosen)} tables. Name the one that lists the images candidates.csv.")
@@ -178,10 +192,10 @@ def _find(file: str, table: PurePosixPath, namesakes: list[PurePosixPath]) -> Pu
     return namesakes[0]
 
 
-def _one_image(members: Members, name: PurePosixPath, shape: tuple[int, ...]) -> np.ndarray:
+def _one_image(archive: Archive, name: PurePosixPath, shape: tuple[int, ...]) -> np.ndarray:
     if name.suffix.lower() != ARRAY:
-        return pictures.read_picture(members[name](), shape)
-    arranged = _arranged(_array(members, name), 1, shape)
+        return pictures.read_picture(archive.read(str(name)), shape)
+    arranged = _arranged(_array(archive, name), 1, shape)
     if arranged.shape[1] != 1:
         raise InputError("It should hold one image. Put several in an NPZ file, with their indexes.")
     return arranged[0, 0]

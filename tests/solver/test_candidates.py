@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from solver.candidates import containers, read_candidates
+from solver.candidates import read_candidates
 from solver.encoding import Encoding
 from solver.errors import InputError
 
@@ -137,8 +137,8 @@ def test_a_refusal_gives_its_reason(reason):
 
 
 def test_a_zip_may_not_expand_without_bound(monkeypatch):
-    monkeypatch.setattr(containers, "MOST_BYTES", 10_000)
-    with pytest.raises(InputError, match="unpacks to more than"):
+    monkeypatch.setenv("COUNTERPROOF_MAX_UNPACKED_BYTES", "10000")
+    with pytest.raises(InputError, match="unpacked size"):
         read(zipped({"1.png": bytes(10_001)}))
 
 

@@ -5,7 +5,7 @@ import re
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from solver.datasets.npz import DAMAGE
+from solver.archives import Archive, is_zip, open_archive, plain_entry
 from solver.errors import InputError
 from solver.files import read_file
 from solver.models.errors import PLACE
@@ -20,35 +20,30 @@ TOKENIZER_FILES = {*VOCABULARIES, *TOKENIZER_SETTINGS, "added_tokens.json", "mer
 WHOLE = "model.safetensors"
 WEIGHTS = re.compile(r"model(-\d+-of-\d+)?\.safetensors")
 MAGIC = b"PK\x03\x04"
-GREATEST_EXPANSION = 20
-UNIX = 3
 
 Files = dict[str, bytes]
 
 
 def from_folder(folder: Path, name: str) -> Files:
+    """Links are followed, since the Hub's cache consists of them."""
     needed = _needed([path.name for path in folder.iterdir()], name)
     return {file: read_file(folder / file, PLACE) for file in needed}
 
 
 def is_archive(content: bytes) -> bool:
-    try:
-        return content.startswith(MAGIC) and CONFIG in _members(zipfile.ZipFile(io.BytesIO(content)))
-    except (ValueError, *DAMAGE):
+    """Raises InputError for a zip that cannot be listed."""
+    if not is_zip(content):
         return False
+    with open_archive(content, PLACE) as archive:
+        return CONFIG in _members(archive)
 
 
 def from_zip(content: bytes, name: str) -> Files:
-    """Members are read into memory. None is ever written to disk, so their paths do not matter."""
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    members = _members(archive)
-    needed = _needed(list(members), name)
-    if sum(members[file].file_size for file in needed) > GREATEST_EXPANSION * len(content):
-        raise InputError(f"{name} expands far more than weights do. Zip it without compression.", PLACE)
-    try:
-        return {file: archive.read(members[file]) for file in needed}
-    except (ValueError, *DAMAGE):
-        raise InputError(f"{name} is damaged or cut short. Copy it again.", PLACE) from None
+    with open_archive(content, PLACE) as archive:
+        members = _members(archive)
+        needed = _needed(list(members), name)
+        contents = archive.read_all(members[file] for file in needed)
+    return {file: contents[members[file]] for file in needed}
 
 
 def to_zip(files: Files) -> bytes:
@@ -56,18 +51,16 @@ def to_zip(files: Files) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for file in sorted(files):
-            member = zipfile.ZipInfo(file)
-            member.create_system = UNIX
-            archive.writestr(member, files[file])
+            archive.writestr(plain_entry(file, len(files[file])), files[file])
     return buffer.getvalue()
 
 
-def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
-    """The files beside the outermost config.json, since a zip often holds the folder itself."""
-    paths = {PurePosixPath(member.filename): member for member in archive.infolist()}
+def _members(archive: Archive) -> dict[str, str]:
+    """The files beside the outermost config.json, since a training run keeps its checkpoints further in."""
+    paths = list(map(PurePosixPath, archive.names))
     folders = [path.parent for path in paths if path.name == CONFIG]
     home = min(folders, key=lambda folder: len(folder.parts), default=None)
-    return {path.name: member for path, member in paths.items() if path.parent == home}
+    return {path.name: str(path) for path in paths if path.parent == home}
 
 
 def _needed(present: list[str], name: str) -> list[str]:
