@@ -6,10 +6,9 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
-from adjudication import blinding, consensus, leases, locks, seats, training
+from adjudication import blinding, consensus, leases, locks, lookups, seats, training
 from adjudication.choices import Choice, check_choice, to_columns
 from adjudication.models import VOTES, Edition, Enrolment, Item, Judgment, Lease, Purpose, Round, Study
 from adjudication.remarks import MAX_COMMENT, clean_remark
@@ -106,11 +105,10 @@ def record_elsewhere(
 def _under_lock(lease: Lease) -> tuple[Lease, Enrolment]:
     study, reader = lease.item.study, lease.reader
     locks.lock_for_change(study)
-    current, enrolment = (
-        Lease.objects.select_related("item").get(pk=lease.pk),
-        study.enrolments.get(reader=reader),
-    )
-    current.item.study, current.reader, enrolment.reader = study, reader, reader
+    current, enrolment = lookups.the(Lease, id=lease.pk), leases.enrolment_of(study, reader)
+    assert enrolment, "an enrolment outlasts a withdrawal"
+    current.item, current.reader = lookups.the(Item, id=lease.item_id), reader
+    current.item.study = study
     return current, enrolment
 
 
@@ -127,7 +125,7 @@ def _lease_elsewhere(item: Item, reader: User) -> Lease:
 
 
 def _edition(study: Study, number: int | None) -> Edition:
-    for edition in study.editions.reverse():
+    for edition in reversed(lookups.rows(Edition, study_id=study.pk)):
         if number in (None, edition.number):
             return edition
     raise ValueError(f"There is no edition {number} of this study's instructions.")
@@ -150,7 +148,8 @@ def _store(enrolment: Enrolment, lease: Lease, answer: _Answer, *, may_vote: boo
     if item.purpose == Purpose.TRAINING:
         training.mark(enrolment)
     else:
-        Enrolment.objects.filter(pk=enrolment.pk).update(answered=F("answered") + 1)
+        enrolment.answered += 1
+        enrolment.save(update_fields=["answered"])
     if item.purpose == Purpose.QUESTION and judgment.round in VOTES:
         consensus.review(study, item, [*votes, judgment])
     return judgment

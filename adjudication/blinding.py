@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from django.contrib.auth.models import User
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from adjudication import lookups
 from adjudication.design import Mode
 from adjudication.models import Enrolment, Item, Lease, Purpose, Study, Unblinding
 from adjudication.models.outside import Origin
@@ -49,13 +50,18 @@ def leases_on_item(reader: User) -> QuerySet[Lease]:
     return Lease.objects.filter(reader=reader, item=OuterRef("pk"))
 
 
+def sightings(reader: User, item: Item) -> list[Lease]:
+    """Of any item of its source, in any study."""
+    return lookups.rows(Lease, source=item.source, reader_id=reader.pk)
+
+
 def has_seen_sibling(reader: User, item: Item) -> bool:
-    return Lease.objects.filter(reader=reader, source=item.source).exclude(item=item).exists()
+    return any(lease.item_id != item.pk for lease in sightings(reader, item))
 
 
 def is_blind(study: Study, reader: User, item: Item) -> bool:
     """A paired study shows the original anyway, so there only the answers count."""
-    if Unblinding.objects.filter(user=reader, source=item.source).exists():
+    if lookups.row(Unblinding, user_id=reader.pk, source=item.source):
         return False
     return study.mode == Mode.PAIRED or not has_seen_sibling(reader, item)
 

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 
 from django.contrib.auth.models import User
 
-from adjudication import seats, settling
+from adjudication import lookups, seats, settling
 from adjudication.choices import to_columns
-from adjudication.models import VOTES, Item, Judgment, Resolution, Study
+from adjudication.models import VOTES, Enrolment, Item, Judgment, Resolution, Study
 from adjudication.settling import Basis, Settlement
 from adjudication.signals import items_resolved
 
 
 def votes_on(study: Study, item: Item) -> list[Judgment]:
     """Oldest first, and without excluded readers'."""
-    votes = [judgment for judgment in item.judgments.order_by("pk") if judgment.round in VOTES]
-    excluded = set(study.enrolments.filter(excluded=True).values_list("reader", flat=True)) if votes else ()
+    votes = [judgment for judgment in lookups.rows(Judgment, item_id=item.pk) if judgment.round in VOTES]
+    voters = [vote.reader_id for vote in votes]
+    excluded = {
+        each.reader_id for each in lookups.rows(Enrolment, study_id=study.pk, reader_id=voters, excluded=True)
+    }
     return [vote for vote in votes if vote.reader_id not in excluded]
 
 

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from adjudication import blinding
 from adjudication.design import Mode
-from adjudication.models import Enrolment, Item, random_position
+from adjudication.models import Enrolment, Item, Purpose, Unblinding, random_position
 
 PRESENT_FOR = timedelta(minutes=1)
 MOST_LEFT_FOR_OTHERS = 10
@@ -87,6 +87,19 @@ def draw_dispute(enrolment: Enrolment) -> Item | None:
 def may_get_dispute(enrolment: Enrolment) -> bool:
     """Now, or if other adjudicators leave it."""
     return bool(_draw(enrolment, _disputes(enrolment)))
+
+
+def is_passed_over(enrolment: Enrolment) -> bool:
+    """Whether an item is being kept from this person for colleagues who have not seen its answers."""
+    seen = Unblinding.objects.filter(user=enrolment.reader_id).values("source")
+    if not Item.objects.filter(study=enrolment.study_id, source__in=seen, purpose=Purpose.QUESTION).exists():
+        return False
+    if enrolment.adjudicator:
+        pool = _disputes(enrolment)
+    else:
+        unseen = SOURCE_UNSEEN if enrolment.study.mode == Mode.BLIND else UNSERVED
+        pool = [QUESTION, unseen, f"{FREE_SEATS} > 0", f"{FREE_SEATS} <= {COULD_READ_BLIND}"]
+    return bool(_draw(enrolment, [f"NOT {ANSWERS_UNSEEN}", *pool, f"{COULD_READ_BLIND} > 0"]))
 
 
 def is_time_for_control(share: float) -> bool:

@@ -5,10 +5,9 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from adjudication import blinding, drawing, locks, seats, training
+from adjudication import blinding, drawing, locks, lookups, seats, training
 from adjudication.design import Mode
 from adjudication.models import Enrolment, Item, Lease, Purpose, Study
 
@@ -32,12 +31,12 @@ def next_lease(study: Study, reader: User, holding: Collection[str] = ()) -> Lea
     Open leases come back first, in the order served, so reloading cannot be used to browse or to skip.
     """
     enrolment = enrolment_of(study, reader)
-    return serve(enrolment, holding) if enrolment else None
+    return serve(enrolment, holding, ahead=bool(holding)) if enrolment else None
 
 
 def enrolment_of(study: Study, reader: User) -> Enrolment | None:
-    if enrolment := study.enrolments.filter(reader=reader).first():
-        enrolment.reader = reader
+    if enrolment := lookups.row(Enrolment, study_id=study.pk, reader_id=reader.pk):
+        enrolment.study, enrolment.reader = study, reader
     return enrolment
 
 
@@ -45,11 +44,11 @@ def may_read(enrolment: Enrolment) -> bool:
     return enrolment.active and not enrolment.excluded and enrolment.qualified is not False
 
 
-def serve(enrolment: Enrolment, holding: Collection[str]) -> Lease | None:
+def serve(enrolment: Enrolment, holding: Collection[str], *, ahead: bool) -> Lease | None:
     """The search runs outside the lock. If another reader fills its item meanwhile, the next one passes it by."""
     while may_read(enrolment) and not enrolment.study.locked:
         in_training = training.is_due(enrolment)
-        item = _draw(enrolment, in_training, ahead=bool(holding))
+        item = _draw(enrolment, in_training, ahead=ahead and bool(holding))
         try:
             return _hand_over(enrolment, holding, item, in_training)
         except _Outdated as outdated:
@@ -100,9 +99,13 @@ def release(study: Study, reader: User) -> None:
     seats.release(study, reader)
 
 
-def open_leases(enrolment: Enrolment) -> QuerySet[Lease]:
-    leases = Lease.objects.filter(reader=enrolment.reader, answered=False, skipped=False)
-    return leases.filter(item__study=enrolment.study)
+def open_leases(enrolment: Enrolment) -> list[Lease]:
+    """In the order served, with their items."""
+    leases = lookups.rows(Lease, reader_id=enrolment.reader_id, answered=False, skipped=False)
+    items = {item.pk: item for item in lookups.rows(Item, id=[lease.item_id for lease in leases])}
+    for lease in leases:
+        lease.item = items[lease.item_id]
+    return [lease for lease in leases if lease.item.study_id == enrolment.study_id]
 
 
 def _draw(enrolment: Enrolment, in_training: bool, *, ahead: bool = False) -> Item | None:
@@ -132,9 +135,9 @@ def _may_hold(enrolment: Enrolment, count: int, in_training: bool) -> bool:
 
 def _begun(enrolment: Enrolment, in_training: bool) -> list[Lease]:
     """Open leases that are still worth an answer."""
-    leases = open_leases(enrolment).select_related("item").order_by("pk")
+    leases = open_leases(enrolment)
     if enrolment.adjudicator:
-        return list(leases.filter(adjudicating=True, item__disputed=True))
+        return [lease for lease in leases if lease.adjudicating and lease.item.disputed]
     return [
         lease
         for lease in leases
@@ -160,10 +163,10 @@ def _resume(
 
 def _begin(enrolment: Enrolment, item: Item, lifetime: timedelta) -> Lease | None:
     """None if the item has ceased to be free for this reader since the search."""
-    item = Item.objects.get(pk=item.pk)
+    item = lookups.the(Item, id=item.pk)
     is_training = item.purpose == Purpose.TRAINING
     attempt = enrolment.attempt if is_training else 1
-    seen = list(Lease.objects.filter(reader=enrolment.reader, source=item.source))
+    seen = blinding.sightings(enrolment.reader, item)
     if own := next((lease for lease in seen if (lease.item_id, lease.attempt) == (item.pk, attempt)), None):
         lease = own
     elif seen and not is_training and not _may_repeat(enrolment, item):

@@ -6,6 +6,7 @@ SQLite has no row locks, but there a transaction excludes all other writers.
 from django.contrib.auth.models import User
 from django.db import connection
 
+from adjudication import lookups
 from adjudication.models import Study
 from adjudication.signals import study_locking
 
@@ -18,11 +19,12 @@ def lock_for_change(study: Study) -> None:
 
 def lock_study(study: Study) -> None:
     """Also brings `study.locked` up to date, which is all of a study that changes."""
-    rows = Study.objects.select_for_update(no_key=True)
-    study.locked = rows.values_list("locked", flat=True).get(pk=study.pk)
+    current = lookups.locked(Study, id=study.pk)
+    assert current, "no study is ever deleted"
+    study.locked = current.locked
 
 
 def lock_reader(reader: User) -> None:
     """What a reader has seen spans studies."""
     if connection.features.has_select_for_update:
-        User.objects.select_for_update(no_key=True).values_list("pk").get(pk=reader.pk)
+        lookups.locked(User, id=reader.pk)

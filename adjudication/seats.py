@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import Q
 from django.utils import timezone
 
+from adjudication import lookups
 from adjudication.design import MAX_SEATS
 from adjudication.models import Item, Lease, Seat, Study
 
@@ -27,14 +28,14 @@ def claim(item: Item, reader: User) -> int | None:
     """The reader's own seat, or else a vacant one, or else a lapsed one, or None."""
     if item.settled:
         return None
-    seated = list(item.leases.filter(seat__isnull=False).order_by("expires"))
+    seated = [lease for lease in lookups.rows(Lease, item_id=item.pk) if lease.seat_id is not None]
     own = [lease.seat_id for lease in seated if lease.reader_id == reader.pk]
     vacant = sorted(set(of(item)) - {lease.seat_id for lease in seated})
     return next(iter([*own, *vacant]), None) or _take_lapsed(seated)
 
 
 def _take_lapsed(seated: list[Lease]) -> int | None:
-    for lease in seated:
+    for lease in sorted(seated, key=lambda lease: lease.expires):
         if not lease.answered and lease.expires <= timezone.now():
             Lease.objects.filter(pk=lease.pk).update(seat=None)
             return lease.seat_id

@@ -1,9 +1,32 @@
 """Whether the enrolled readers are enough to finish a study."""
 
 from collections import Counter, defaultdict
+from datetime import timedelta
 
-from adjudication import blinding
-from adjudication.models import Lease, Study
+from django.utils import timezone
+
+from adjudication import adjudicating, blinding, drawing
+from adjudication.models import Enrolment, Lease, Study
+
+ABSENT_AFTER = timedelta(minutes=10)
+
+
+def holding_up(study: Study) -> list[Enrolment]:
+    """Absent people, if items are being kept for them from a colleague who has seen the answers."""
+    since, found = timezone.now() - ABSENT_AFTER, []
+    for adjudicators in (False, True):
+        team = blinding.team(study, adjudicators=adjudicators)
+        # Only those with an account of their own can have opened a campaign's pages.
+        came = team.filter(asked__isnull=False, reader__outsider=None)
+        if waiting := [each.pk for each in came if drawing.is_passed_over(each)]:
+            found += team.exclude(asked__gte=since).exclude(pk__in=waiting)
+    return found
+
+
+def can_adjudicate(study: Study) -> bool:
+    """Whether any adjudicator may still take a disputed item. One who has seen another of its source may not."""
+    team = blinding.team(study, adjudicators=True)
+    return any(drawing.may_get_dispute(each) or adjudicating.under_review(each) for each in team)
 
 
 def count_starved(study: Study) -> int:

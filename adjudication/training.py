@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, F, QuerySet
 
-from adjudication import blinding
+from adjudication import blinding, lookups
 from adjudication.choices import Choice
 from adjudication.models import Enrolment, Item, Judgment, Lease, Purpose, Study
 
@@ -31,7 +31,9 @@ def items_of(study: Study) -> QuerySet[Item]:
 
 
 def is_due(enrolment: Enrolment) -> bool:
-    return enrolment.qualified is None and not enrolment.adjudicator and items_of(enrolment.study).exists()
+    if enrolment.qualified is not None or enrolment.adjudicator:
+        return False
+    return bool(lookups.rows(Item, study_id=enrolment.study_id, purpose=Purpose.TRAINING, settled=False))
 
 
 def _remaining(enrolment: Enrolment) -> QuerySet[Item]:

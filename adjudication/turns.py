@@ -25,6 +25,7 @@ class Status(StrEnum):
     LOCKED = "locked"
     EMPTY = "empty"  # the study has no questions yet
     WAITING = "waiting"  # an extra read, a lapsed seat or a further item may yet come to this reader
+    PASSED_OVER = "passed_over"  # they have seen the answers, so what is left is kept for those who have not
     SPOILED = "spoiled"  # the rest come from sources that this reader has seen
     FINISHED = "finished"
 
@@ -38,17 +39,22 @@ class Turn:
 
 
 def next_turn(study: Study, reader: User, holding: Collection[str] = ()) -> Turn:
-    """`holding` has the tokens of the leases that the page already has."""
+    """`holding` has the tokens of the leases that the page already has, one of them on screen."""
     enrolment = leases.enrolment_of(study, reader)
     if enrolment is None:
         return Turn(Status.EXCLUDED, None, 0)
     if study.locked:
         study.refresh_from_db(fields=["locked"])
+    return turn_of(enrolment, holding, ahead=bool(holding))
+
+
+def turn_of(enrolment: Enrolment, holding: Collection[str], *, ahead: bool) -> Turn:
+    """`ahead` says that the reader has an item on screen, and so is not waiting for this one."""
     if barred := _bar(enrolment) or _briefing(enrolment):
         return Turn(barred, None, enrolment.answered)
     if enrolment.adjudicator and (lease := adjudicating.under_review(enrolment)):
         return Turn(Status.REVIEWING, lease, enrolment.answered)
-    return _serve(enrolment, holding)
+    return _serve(enrolment, holding, ahead)
 
 
 def has_work(study: Study, reader: User) -> bool:
@@ -61,8 +67,8 @@ def has_work(study: Study, reader: User) -> bool:
     )
 
 
-def _serve(enrolment: Enrolment, holding: Collection[str]) -> Turn:
-    lease = leases.serve(enrolment, holding)
+def _serve(enrolment: Enrolment, holding: Collection[str], ahead: bool) -> Turn:
+    lease = leases.serve(enrolment, holding, ahead=ahead)
     if lease is None:
         return Turn(_bar(enrolment) or _why_idle(enrolment, holding), None, enrolment.answered)
     if lease.item.purpose == Purpose.TRAINING:
@@ -79,18 +85,19 @@ def _bar(enrolment: Enrolment) -> Status | None:
 
 
 def _briefing(enrolment: Enrolment) -> Status | None:
-    unconfirmed = enrolment.study.editions.filter(number__gt=enrolment.briefed)
-    return Status.BRIEFING if unconfirmed.exists() else None
+    return Status.BRIEFING if enrolment.briefed < enrolment.study.edition.number else None
 
 
 def _why_idle(enrolment: Enrolment, holding: Collection[str]) -> Status:
     study = enrolment.study
-    if leases.open_leases(enrolment).filter(token__in=holding).exists():
+    if any(lease.token in holding for lease in leases.open_leases(enrolment)):
         return Status.HOLDING
     if not enrolment.has_quota_for(1):
         return Status.FINISHED
     if not study.items.filter(purpose=Purpose.QUESTION).exists():
         return Status.EMPTY
+    if drawing.is_passed_over(enrolment):
+        return Status.PASSED_OVER
     if _may_get_more(enrolment) or any(said for _, said in items_expected.send(sender=Study, study=study)):
         return Status.WAITING
     return Status.SPOILED if _has_unread(enrolment) else Status.FINISHED

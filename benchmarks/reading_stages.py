@@ -110,9 +110,8 @@ def _step(client: Client, study: Study, held: list[dict[str, str]]) -> Cost:
 
 
 def _fetch(client: Client, study: Study, held: list[dict[str, str]]) -> dict[str, str]:
-    turn = client.post(
-        reverse("adjudication:next", args=[study.token]), {"holding": [each["token"] for each in held]}
-    )
+    fields = {"holding": [each["token"] for each in held], "ahead": 1}
+    turn = client.post(reverse("adjudication:next", args=[study.token]), fields)
     item: dict[str, str] = turn.json()["item"]
     assert client.get(item["stimulusUrl"]).status_code == 200
     return item

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from adjudication import lookups
 from adjudication.append_only import AppendOnly
 from adjudication.design import Design, Mode, Rule
 
@@ -60,7 +61,7 @@ class Study(models.Model):
     @property
     def edition(self) -> "Edition":
         """The instructions in force."""
-        return self.editions.latest("number")
+        return max(lookups.rows(Edition, study_id=self.pk), key=lambda edition: edition.number)
 
 
 class Edition(AppendOnly):

@@ -35,6 +35,12 @@ def open_questions(study: Study) -> list[Item]:
     return _one_of_each_source(waiting, set()) if study.mode == Mode.BLIND else list(waiting)
 
 
+def count_open(study: Study) -> int:
+    """How many `open_questions` there are, without reading them."""
+    waiting = blinding.open_questions(study)
+    return waiting.values("source").distinct().count() if study.mode == Mode.BLIND else waiting.count()
+
+
 def _controls(study: Study, questions: list[Item]) -> list[Item]:
     pool = list(study.items.filter(purpose=Purpose.CONTROL))
     RANDOM.shuffle(pool)

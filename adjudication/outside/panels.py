@@ -9,6 +9,7 @@ from django.urls import reverse
 from adjudication import events, locks, studies
 from adjudication.models import Enrolment, Study
 from adjudication.models.outside import Origin, Panel
+from adjudication.models.study import random_token
 from adjudication.outside import people
 from adjudication.outside.errors import Refused
 
@@ -42,6 +43,15 @@ def set_terms(study: Study, terms: Terms, by: User) -> Panel:
     logged = {name: value for name, value in asdict(terms).items() if not name.endswith("_code")}
     events.record(study, "panel", by, **logged)
     return panel
+
+
+@transaction.atomic
+def replace_link(panel: Panel, by: User) -> None:
+    """The old link then admits nobody. Those who are signed in carry on."""
+    locks.lock_for_change(panel.study)
+    panel.secret = random_token()
+    panel.save(update_fields=["secret"])
+    events.record(panel.study, "panel-link", by)
 
 
 def link_to(panel: Panel) -> str:

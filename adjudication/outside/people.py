@@ -5,6 +5,7 @@ import secrets
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
+from adjudication import lookups
 from adjudication.models.outside import Origin, Outsider
 
 
@@ -18,7 +19,7 @@ def account_for(origin: Origin, name: str) -> User:
 
 
 def is_outsider(user: User) -> bool:
-    return hasattr(user, "outsider")
+    return lookups.row(Outsider, user_id=user.pk) is not None
 
 
 @transaction.atomic

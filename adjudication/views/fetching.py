@@ -1,24 +1,33 @@
 """What a signed-in reader may reach. Anything else is not found."""
 
-from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
+from django.contrib.auth.models import User
+from django.http import Http404, HttpRequest
 from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import cache_control
 
-from adjudication.models import Enrolment, Lease
+from adjudication import leases, lookups
+from adjudication.models import Enrolment, Item, Lease, Study
 
 # Unlike `never_cache`, it adds no header that varies.
 never_stored = cache_control(no_store=True, private=True)
 
 
 def own_enrolment(request: HttpRequest, study_token: str) -> Enrolment:
-    enrolments = Enrolment.objects.select_related("study", "reader")
-    return get_object_or_404(enrolments, study__token=study_token, reader=request.user, active=True)
+    assert isinstance(request.user, User), "every reader's page needs a sign-in"
+    study = lookups.row(Study, token=study_token)
+    enrolment = leases.enrolment_of(study, request.user) if study else None
+    if enrolment is None or not enrolment.active:
+        raise Http404
+    return enrolment
 
 
 def own_lease(enrolment: Enrolment, lease_token: str) -> Lease:
-    leases = Lease.objects.select_related("item__study", "reader")
-    return get_object_or_404(leases, token=lease_token, item__study=enrolment.study, reader=enrolment.reader)
+    lease = lookups.row(Lease, token=lease_token, reader_id=enrolment.reader_id)
+    item = lookups.row(Item, id=lease.item_id, study_id=enrolment.study_id) if lease else None
+    if lease is None or item is None:
+        raise Http404
+    item.study, lease.item, lease.reader = enrolment.study, item, enrolment.reader
+    return lease
 
 
 def owner_of(enrolment: Enrolment) -> str:

@@ -3,8 +3,8 @@
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse, QueryDict
 from django.views.decorators.http import require_POST, require_safe
 
-from adjudication import adjudicating, answers, leases, stimuli, turns
-from adjudication.models import Lease
+from adjudication import adjudicating, answers, leases, lookups, stimuli, turns
+from adjudication.models import Lease, Stimulus
 from adjudication.views import telling
 from adjudication.views.fetching import never_stored, own_enrolment, own_lease
 
@@ -14,7 +14,7 @@ from adjudication.views.fetching import never_stored, own_enrolment, own_lease
 def next_item(request: HttpRequest, study_token: str) -> HttpResponse:
     enrolment, holding = own_enrolment(request, study_token), request.POST.getlist("holding")
     # A token with a null character in it is no lease's, and PostgreSQL would refuse to look for it.
-    turn = turns.next_turn(enrolment.study, enrolment.reader, list(filter(str.isprintable, holding)))
+    turn = turns.turn_of(enrolment, list(filter(str.isprintable, holding)), ahead="ahead" in request.POST)
     return JsonResponse(telling.of_turn(enrolment, turn, is_holding=bool(holding)))
 
 
@@ -34,10 +34,11 @@ def stimulus(
     enrolment = own_enrolment(request, study_token)
     lease = own_lease(enrolment, lease_token)
     is_open = not (lease.answered or lease.skipped) or telling.is_under_review(enrolment, lease)
-    shown = lease.item.reference if original else lease.item.stimulus
+    shown = lease.item.reference_id if original else lease.item.stimulus_id
     if shown is None or not is_open:
         raise Http404
-    return HttpResponse(bytes(shown.content), stimuli.CONTENT_TYPES[enrolment.study.medium])
+    content = bytes(lookups.the(Stimulus, sha256=shown).content)
+    return HttpResponse(content, stimuli.CONTENT_TYPES[enrolment.study.medium])
 
 
 @never_stored

@@ -39,7 +39,7 @@ def of_turn(enrolment: Enrolment, turn: Turn, *, is_holding: bool) -> Told:
 
 
 def of_answer(enrolment: Enrolment, lease: Lease, *, stored: bool) -> Told:
-    enrolment.refresh_from_db(fields=["answered", "qualified"])
+    enrolment = leases.enrolment_of(enrolment.study, enrolment.reader) or enrolment
     told: Told = {"late": not stored, "answered": enrolment.answered}
     if feedback := training.feedback(lease):
         told["feedback"] = _feedback(enrolment, feedback)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from adjudication import lookups
 from evalsite.campaigns import verdicts
 from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.deriving.verdicts import Rated, Testimony, rate
@@ -10,10 +11,10 @@ from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Job, J
 
 def gather(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
     """Read the evidence of a job's worth of cases, in a fixed number of queries."""
-    attempts = defaultdict(list)
-    for attempt in Attempt.objects.filter(case__in=cases):
+    attempts, ids = defaultdict(list), [case.pk for case in cases]
+    for attempt in lookups.rows(Attempt, case_id=ids):
         attempts[attempt.case_id].append(attempt)
-    candidates = list(Candidate.objects.filter(case__in=cases))
+    candidates = lookups.rows(Candidate, case_id=ids)
     testimony = verdicts.testimony_on(campaign, cases, candidates)
     stored = _stored(cases, candidates, testimony)
     regenerations = _regenerations({each.amendment_id for found in attempts.values() for each in found})

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import connection, transaction
 
-from adjudication import studies
-from adjudication.models import Study
+from adjudication import lookups, studies
+from adjudication.models import Item, Study
 from evalsite.audit import log
 from evalsite.campaigns import case_states, items, reading_order
 from evalsite.campaigns.amending import reuse
@@ -58,7 +58,8 @@ def apply_resolutions(study: Study, keys: list[str], **_: Any) -> None:
 
 def lock_campaign(study: Study, **_: Any) -> None:
     """A study takes its campaign's lock before its own, as everything else does."""
-    list(Campaign.objects.select_for_update(no_key=True).filter(study=study).values_list("pk"))
+    if connection.features.has_select_for_update:
+        Campaign.lock_of_study(study)
 
 
 def may_offer_more(study: Study, **_: Any) -> bool:
@@ -77,12 +78,11 @@ def note_unblinding(campaign: Campaign, user: User, cases: Iterable[Case]) -> No
 
 def _own_cases(campaign: Campaign, ids: Iterable[int]) -> list[Case]:
     """Filtered here, because SQLite would answer a filter on the campaign by scanning all of its cases."""
-    return [case for case in Case.objects.filter(pk__in=ids) if case.campaign_id == campaign.pk]
+    return [case for case in lookups.rows(Case, id=list(ids)) if case.campaign_id == campaign.pk]
 
 
 def _unsettled(study: Study, keys: list[str]) -> set[str]:
-    found: set[str] = set()
-    for batch in batched(keys):
-        offered = study.items.filter(key__in=batch).values_list("key", "settled")
-        found.update(key for key, settled in offered if not settled)
-    return found
+    offered = (
+        item for batch in batched(keys) for item in lookups.rows(Item, study_id=study.pk, key=list(batch))
+    )
+    return {item.key for item in offered if not item.settled}

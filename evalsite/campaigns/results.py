@@ -1,11 +1,13 @@
 """A campaign's figures, for its pages and its report alike."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from django.db.models import Count
 
 from adjudication import studies
+from adjudication.models import Study
 from adjudication.studies import StudyProgress
 from evalsite.campaigns.deriving.expected import ExpectedAccuracy
 from evalsite.campaigns.expected import expected_accuracy
@@ -26,13 +28,18 @@ class Results:
     """The same, counting only the cases that are right when clean."""
     solver_attested: int
     accuracy: RobustAccuracy
-    study: StudyProgress | None
+    judged_in: Study | None
     awaiting: dict[str, int]
     """The contested cases that wait for readers, and those that wait for more failures to be saved."""
     expected: ExpectedAccuracy | None = None
     """Only for a random system."""
     sampled: Sampled | None = None
     """Only if readers get a random sample of the contested cases."""
+
+    @cached_property
+    def study(self) -> StudyProgress | None:
+        """It reads every open item, so a list of campaigns should not pay for it."""
+        return studies.progress(self.judged_in) if self.judged_in else None
 
     @property
     def cases(self) -> int:
@@ -82,6 +89,5 @@ def _results(campaign: Campaign, state_field: str) -> Results:
         unscored += count * (not clean_outcome)
         attested += count * (state is State.CERTIFIED and solver_attested)
     accuracy = robust_accuracy(sum(states.values()), correct, unscored)
-    study = studies.progress(campaign.study) if campaign.study else None
     sampled = sampled_from_states(campaign, state_field)
-    return Results(states, correct, attested, accuracy, study, awaiting, sampled=sampled)
+    return Results(states, correct, attested, accuracy, campaign.study, awaiting, sampled=sampled)

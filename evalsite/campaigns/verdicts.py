@@ -1,6 +1,6 @@
 """Reads what people have said of some candidates, for `deriving.verdicts` to weigh."""
 
-from adjudication import studies
+from adjudication import lookups, studies
 from adjudication.choices import from_columns
 from evalsite.campaigns.deriving.verdicts import Testimony
 from evalsite.campaigns.models import Campaign, Candidate, Case, ImportedLabel
@@ -8,7 +8,7 @@ from evalsite.campaigns.models import Campaign, Candidate, Case, ImportedLabel
 
 def testimony_on(campaign: Campaign, cases: list[Case], candidates: list[Candidate]) -> Testimony:
     keys = [candidate.item_key for candidate in candidates] + [case.item_key for case in cases]
-    labels = ImportedLabel.objects.filter(case__in=cases) if candidates else []
+    labels = lookups.rows(ImportedLabel, case_id=[case.pk for case in cases]) if candidates else []
     return Testimony(
         campaign.protocol.oracle,
         campaign.protocol.validity.unusable,

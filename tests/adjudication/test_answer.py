@@ -207,16 +207,16 @@ def test_queries_do_not_grow_with_the_study(readers, monkeypatch, start):
     monkeypatch.setattr("adjudication.drawing.random_position", lambda: start)
     monkeypatch.setattr("adjudication.drawing.is_time_for_control", lambda share: False)
 
-    def count_queries(keys):
+    def count_queries(keys, reader):
         study = study_with(readers, keys=keys, controls=0.1)
         add(study, f"control-{len(keys)}", purpose=Purpose.CONTROL)
         for _ in keys[2:8]:
-            read(study, readers[0])
-        lease = next_lease(study, readers[0])
+            read(study, reader)
+        lease = next_lease(study, reader)
         with CaptureQueriesContext(connection) as queries:
             record_answer(lease, 0)
-            next_turn(study, readers[0])
+            next_turn(study, reader)
             studies.progress(study)
         return len(queries)
 
-    assert count_queries("ab") == count_queries([str(number) for number in range(30)])
+    assert count_queries("ab", readers[0]) == count_queries([str(number) for number in range(30)], readers[1])

@@ -9,7 +9,7 @@ from adjudication.design import Mode
 from adjudication.leases import next_lease
 from adjudication.models import Lease, Outsider
 from adjudication.signals import items_expected
-from adjudication.turns import Status, has_work, next_turn
+from adjudication.turns import Status, has_work, next_turn, turn_of
 from tests.adjudication.reading import add, let_leases_lapse, read, study_with
 
 
@@ -137,6 +137,14 @@ def test_three_leases_at_most_and_a_reload_gives_them_back_in_order(readers):
     assert next_lease(study, readers[0], [*tokens[1:], "made-up"]).token == tokens[0]
 
 
+def test_a_reader_with_nothing_on_screen_gets_the_last_item_while_their_answer_can_be_undone(readers):
+    study = study_with(readers, keys="ab")
+    next_lease(study, readers[1])
+    held, enrolment = [next_lease(study, readers[0]).token], study.enrolments.get(reader=readers[0])
+    assert turn_of(enrolment, held, ahead=True).status == Status.HOLDING
+    assert turn_of(enrolment, held, ahead=False).status == Status.READING
+
+
 def test_nobody_fetches_ahead_the_last_item_while_a_colleague_is_there(readers):
     study = study_with(readers[:2], keys="abc", reads=1)
     theirs = next_lease(study, readers[1])
@@ -168,7 +176,7 @@ def test_someone_unblinded_gets_only_a_seat_that_nobody_else_could_fill(readers)
     study = study_with(readers)
     for reader in readers[:2]:
         studies.record_unblinding(reader, ["source-a"])
-    assert next_turn(study, readers[0]).status == Status.WAITING
+    assert next_turn(study, readers[0]).status == Status.PASSED_OVER
     skip(next_lease(study, readers[2]))
     lease = next_lease(study, readers[0])
     assert next_lease(study, readers[1]) is None

@@ -136,6 +136,19 @@ def test_a_study_is_completed_with_the_keyboard_alone(visit, readers):
     assert Lease.objects.get(skipped=True).comment == "cold, dark?"
 
 
+def test_single_key_shortcuts_can_be_switched_off_for_good(visit, readers):
+    page = visit(new_study(readers[:1], "a", Design(reads=1)), readers[0])
+    press(page, "/")
+    page.get_by_label("Use single-key shortcuts").uncheck()
+    page.reload()
+    press(page, "c")
+    expect(page.locator("#classes kbd").first).to_be_hidden()
+    page.get_by_role("button", name="deer").press("Enter")
+    save_now(page)
+    expect_heading(page, "You have finished")
+    assert answers() == [2]
+
+
 def test_a_double_press_answers_once_and_the_next_item_needs_no_request(visit, readers):
     page = visit(new_study(readers[:1], "abc", Design(reads=1)), readers[0])
     page.wait_for_function(

@@ -57,6 +57,7 @@ def answer_both(reader, name):
     for _ in range(2):
         expect(reader.locator("#reader")).to_have_attribute("data-state", "reading")
         reader.get_by_role("button", name=name).click()
+    reader.locator("#save").dispatch_event("click")  # rather than wait out the time for an undo
     expect(reader.locator("#answered")).to_have_text("2 answered")
 
 

@@ -1,10 +1,12 @@
 // Turns clicks and keys into answers and commands. A button's key is its `aria-keyshortcuts`.
 
+import { withStorage } from "./outbox.js";
 import { attachSearch } from "./search.js";
 
 const page = document.getElementById("reader");
 const comment = document.getElementById("comment");
 const keyed = [...page.querySelectorAll("[aria-keyshortcuts]")];
+const keysOn = document.getElementById("keys-on");
 let search = null;
 
 export function attachControls(choose, commands) {
@@ -12,6 +14,7 @@ export function attachControls(choose, commands) {
   search = box && attachSearch(box, document.getElementById("classes"), document.getElementById("matches"), choose);
   const press = (control) => (control.dataset.command ? commands[control.dataset.command]() : choose(control));
 
+  attachKeySwitch();
   page.addEventListener("click", (event) => {
     const control = event.target.closest("[data-answer], [data-command]");
     if (!control) return;
@@ -33,7 +36,16 @@ export function attachControls(choose, commands) {
   });
 }
 
+// Speech input and screen readers send letters of their own, which must not answer for the reader.
+function attachKeySwitch() {
+  keysOn.checked = !withStorage((storage) => storage.getItem("keys-off"));
+  keysOn.addEventListener("change", () =>
+    withStorage((storage) => (keysOn.checked ? storage.removeItem("keys-off") : storage.setItem("keys-off", "1"))),
+  );
+}
+
 function controlFor(event) {
+  if (!keysOn.checked) return null;
   const modified = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
   if (event.repeat || event.defaultPrevented || modified || page.querySelector("dialog[open]") || isTyping(event)) return null;
   const key = event.key.toLowerCase();

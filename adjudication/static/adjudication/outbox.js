@@ -6,7 +6,7 @@ import { post, postOnce } from "./server.js";
 const PREFIX = `outbox:${document.getElementById("reader").dataset.owner}:`;
 
 // A browser may refuse storage. Answers then last as long as the tab.
-function withStorage(action) {
+export function withStorage(action) {
   try {
     return action(localStorage);
   } catch {

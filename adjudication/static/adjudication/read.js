@@ -10,6 +10,9 @@ import * as stimulus from "./stimulus.js";
 const SETTLE_MS = 250;
 const UNDO_MS = 4000;
 const POLL_MS = 3000;
+// Finding nothing means searching the whole study, so the pause is also at least this many times the last search.
+const POLL_RATIO = 20;
+const LONGEST_POLL_MS = 30000;
 
 const page = document.getElementById("reader");
 const edition = Number(page.dataset.edition);
@@ -49,21 +52,26 @@ async function ask() {
   // The server limits how many items a page may hold, so those on their way go first.
   await outbox.emptied();
   const holding = [...outbox.tokens, ...[shown, ...ready].filter(Boolean).map((card) => card.token)];
-  const turn = await nextTurn(holding);
+  const ahead = Boolean(shown);
+  const started = performance.now();
+  const turn = await nextTurn(holding, ahead);
   const parts = turn.item && (await stimulus.load(turn.item, failure("offline")));
   asking = false;
   ["offline", "signed-out"].forEach(clearProblem);
   if (parts) ready.push({ ...turn.item, parts, seconds: 0 });
   if (shown) return;
   if (ready.length) advance();
+  // The last few items are not given out ahead, but the reader is now waiting for one.
+  else if (ahead) ask();
   else if (outbox.tokens.length) display.showPanel("saving");
   else if (holding.length) ask();
   else if (turn.item) setTimeout(askWhenVisible, POLL_MS);
-  else rest(turn);
+  else rest(turn, performance.now() - started);
 }
 
-async function nextTurn(holding) {
-  const turn = await post(page.dataset.nextUrl, holding.map((token) => ["holding", token]), failure("offline"));
+async function nextTurn(holding, ahead) {
+  const fields = [...holding.map((token) => ["holding", token]), ...(ahead ? [["ahead", "1"]] : [])];
+  const turn = await post(page.dataset.nextUrl, fields, failure("offline"));
   if (!turn) return { status: "excluded" };
   if (!holding.length) display.showCount(turn.answered);
   if (turn.edition === edition) return turn;
@@ -77,13 +85,13 @@ function askWhenVisible() {
   else ask();
 }
 
-function rest({ status, completion }) {
+function rest({ status, completion }, searched) {
   clearTimeout(settling);
   if (status === "briefing") return location.reload();
   if (completion) display.showCompletion(completion);
   display.setState(completion ? "completed" : status);
   display.showPanel(display.state());
-  if (!completion) setTimeout(askWhenVisible, POLL_MS);
+  if (!completion) setTimeout(askWhenVisible, Math.min(LONGEST_POLL_MS, Math.max(POLL_MS, POLL_RATIO * searched)));
 }
 
 // Showing it

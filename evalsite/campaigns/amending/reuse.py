@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from django.db.models import Q, QuerySet
 
-from adjudication import locks, reusing
+from adjudication import locks, lookups, reusing
 from adjudication.models import Enrolment, Item, Judgment, Study
 from adjudication.reusing import Lent
 from evalsite.campaigns import case_states, items
@@ -104,9 +104,8 @@ def _excluded_upstream(campaign: Campaign) -> list[int]:
     return list(Enrolment.objects.filter(study__in=studies, excluded=True).values_list("reader", flat=True))
 
 
-def _lending(campaign: Campaign) -> QuerySet[Replay]:
-    replays = campaign.replays.filter(last_judgment__isnull=False)
-    return replays.select_related("amendment", "old__study")
+def _lending(campaign: Campaign) -> list[Replay]:
+    return [each for each in lookups.rows(Replay, campaign_id=campaign.pk) if each.last_judgment is not None]
 
 
 def _lent(campaign: Campaign, replay: Replay, sources: set[str]) -> Iterator[Lent]:

@@ -1,5 +1,5 @@
 import json
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 from django.conf import settings
@@ -7,6 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
+from adjudication import lookups
 from adjudication.models import Medium, Study
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
 from solver.evaluation.particulars import Particulars
@@ -19,6 +20,11 @@ class Status(models.TextChoices):
     PAUSED = "paused"
     CANCELLED = "cancelled"
     FINISHED = "finished"
+
+
+@lru_cache(maxsize=32)
+def _parsed(protocol_json: str) -> Protocol:
+    return parse_protocol(json.loads(protocol_json))
 
 
 class Campaign(models.Model):
@@ -92,7 +98,7 @@ class Campaign(models.Model):
     @cached_property
     def protocol(self) -> Protocol:
         """The frozen protocol of a launched campaign."""
-        return parse_protocol(json.loads(self.protocol_json))
+        return _parsed(self.protocol_json)
 
     @cached_property
     def particulars(self) -> Particulars:
@@ -110,7 +116,7 @@ class Campaign(models.Model):
 
     @classmethod
     def lock_of_study(cls, study: Study) -> Self | None:
-        campaign = cls.objects.select_for_update(no_key=True).filter(study=study).first()
+        campaign = lookups.locked(cls, study_id=study.pk)
         if campaign:
             campaign.study = study
         return campaign

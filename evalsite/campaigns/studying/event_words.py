@@ -13,7 +13,8 @@ WORDS = {
     "retrain": "Let {reader} take the training again",
     "lock": "Locked the study",
     "unlock": "Unlocked the study",
-    "panel": "Changed the link or the limits of the panel",
+    "panel": "Set the panel's terms",
+    "panel-link": "Replaced the panel's link",
     "export": "Exported {tasks} blinded tasks",
 }
 

@@ -1,13 +1,14 @@
-"""The protocol's examples, which a new edition of the instructions may leave out or annotate afresh."""
+"""The examples that a new edition of the instructions may show."""
 
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 
-from adjudication import studies
+from adjudication import studies, training
 from evalsite.campaigns import items, library
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup.shelf import Spare, shelf_of
+from evalsite.campaigns.studying.spares import Spares
 from solver.encoding import content_hash
 from solver.evidence import Case
 
@@ -21,17 +22,19 @@ class Revisable:
 
 
 def revisable(campaign: Campaign, viewer: User) -> list[Revisable]:
-    """No others can be added, since they may have served as controls or in training."""
+    """The protocol's own come first. None is a case or a training item, and a control is withheld once it is shown."""
     assert campaign.study and campaign.data_file and campaign.model_file, "it has been launched"
-    protocol = campaign.protocol
-    if not (indexes := [each.case for each in protocol.validity.examples]):
-        return []
+    protocol, study = campaign.protocol, campaign.study
     dataset = library.open_labelled(campaign.data_file, campaign.model_file, protocol.data.classes)
-    spares = shelf_of(protocol.document(), dataset, campaign.class_names, viewer).reveal(indexes)
-    notes = {each["source"]: each["note"] for each in campaign.study.edition.examples}
-    return [
-        _revisable(spare, case, notes) for spare, case in zip(spares, dataset.cases(indexes), strict=True)
-    ]
+    notes = {each["source"]: each["note"] for each in study.edition.examples}
+    for_training = set(training.items_of(study).values_list("source", flat=True))
+    spares = Spares(protocol, dataset, len(study.classes))
+    offered = [*spares.examples(), *spares.further_examples(notes, for_training)]
+    cases = list({content_hash(case.original): case for case in offered}.values())
+    shown = shelf_of(protocol.document(), dataset, campaign.class_names, viewer).reveal(
+        [each.index for each in cases]
+    )
+    return [_revisable(spare, case, notes) for spare, case in zip(shown, cases, strict=True)]
 
 
 def _revisable(spare: Spare, case: Case, notes: dict[str, str]) -> Revisable:

@@ -9,6 +9,8 @@ from adjudication.remarks import MAX_COMMENT
 from evalsite.campaigns.setup.shelf import Spare
 from evalsite.campaigns.studying.examples import Revisable
 
+ExampleFields = tuple[Spare, forms.BoundField, forms.BoundField]
+
 
 class Paragraphs(forms.CharField):
     def to_python(self, value: Any) -> str:
@@ -49,8 +51,9 @@ class EditionForm(ReasonForm):
         super().__init__(posted, needs_reason=needs_reason)
         self.examples = examples
         self.initial = {"instructions": current.instructions, "expertise": current.expertise}
-        for number, each in enumerate(examples):
-            label = f"Note for example {each.spare.index} ({each.spare.label})"
+        for each in examples:
+            number = each.spare.index
+            label = f"Note for example {number} ({each.spare.label})"
             self.fields[f"note{number}"] = forms.CharField(
                 label=label, required=False, initial=each.example.note
             )
@@ -58,8 +61,14 @@ class EditionForm(ReasonForm):
                 label="Show", required=False, initial=each.is_shown
             )
 
-    def example_fields(self) -> list[tuple[Spare, forms.BoundField, forms.BoundField]]:
-        return [(each.spare, self[f"note{n}"], self[f"shown{n}"]) for n, each in enumerate(self.examples)]
+    def current_examples(self) -> list[ExampleFields]:
+        return [self._fields_of(each.spare) for each in self.examples if each.is_shown]
+
+    def further_examples(self) -> list[ExampleFields]:
+        return [self._fields_of(each.spare) for each in self.examples if not each.is_shown]
+
+    def _fields_of(self, spare: Spare) -> ExampleFields:
+        return spare, self[f"note{spare.index}"], self[f"shown{spare.index}"]
 
     def clean(self) -> dict[str, Any]:
         """The arguments of a revision."""
@@ -67,9 +76,9 @@ class EditionForm(ReasonForm):
             raise forms.ValidationError("This is the same as the edition in force. Change it, or cancel.")
         typed = self.cleaned_data
         examples = [
-            replace(each.example, note=typed.get(f"note{number}", ""))
-            for number, each in enumerate(self.examples)
-            if typed[f"shown{number}"]
+            replace(each.example, note=typed.get(f"note{each.spare.index}", ""))
+            for each in self.examples
+            if typed[f"shown{each.spare.index}"]
         ]
         return {name: typed.get(name) for name in ("instructions", "expertise", "reason")} | {
             "examples": examples

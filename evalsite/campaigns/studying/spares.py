@@ -1,5 +1,7 @@
 """Examples of the data that are none of the campaign's cases, so that showing them spoils nothing."""
 
+import heapq
+from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import chain, islice
 
@@ -13,6 +15,7 @@ from solver.protocol import Protocol
 from solver.selection import development_cases, select_cases
 from solver.streams import Purpose, stream_for
 
+FURTHER_EXAMPLES = 30
 SET_ASIDE = 'Leave some examples out of data.cases, or set some aside as data.development, such as "0:50"'
 
 
@@ -43,6 +46,22 @@ class Spares:
 
     def controls(self) -> Iterator[evidence.Case]:
         return islice(self._unused(), self.protocol.validity.training, None)
+
+    def further_examples(self, in_use: Collection[str], for_training: Collection[str]) -> list[evidence.Case]:
+        """A choice for later editions, with the classes in turn. It is the same each time, less any now judged.
+
+        It comes from the far end of the order, which training and controls reach last.
+        """
+        ranks: Counter[int] = Counter()
+        ranked = []
+        for index in reversed(list(self._indexes())):
+            if 0 <= (label := int(self.dataset.labels[index])) < self.classes:
+                ranks[label] += 1
+                ranked.append((ranks[label], label, index))
+        chosen = self.dataset.cases([index for *_, index in heapq.nsmallest(FURTHER_EXAMPLES, ranked)])
+        found = {content_hash(example.original): example for example in chosen}
+        barred = {*for_training, *_judged_anywhere(found)} - set(in_use)
+        return [example for source, example in found.items() if source not in barred]
 
     def _example(self, index: int, place: str) -> evidence.Case:
         if index >= len(self.dataset):

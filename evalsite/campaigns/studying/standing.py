@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
+from adjudication import staffing
+from adjudication.models import Study
 from adjudication.studies import StudyProgress
 from evalsite.campaigns.models import Awaits, Campaign, Role
 from evalsite.campaigns.results import results_of
@@ -28,6 +30,7 @@ class NextStep:
 @dataclass(frozen=True)
 class Standing:
     campaign: Campaign
+    study: Study
     progress: StudyProgress
     awaiting: dict[str, int]
 
@@ -75,7 +78,7 @@ class Standing:
 
     @property
     def next_steps(self) -> list[NextStep]:
-        return [] if self.progress.locked else [*self._staffing(), *self._cases()]
+        return [] if self.progress.locked else [*self._staffing(), *self._absence(), *self._cases()]
 
     def _staffing(self) -> Iterator[NextStep]:
         progress = self.progress
@@ -84,11 +87,27 @@ class Standing:
         elif progress.starved:
             facts = f"The present readers cannot settle {counted(progress.starved, 'item')}"
             yield self._add(Role.READER, f"{facts}: too few are left who have not seen the case.")
-        if progress.disputed and not progress.adjudicators:
-            facts = f"Readers disagreed on {counted(progress.disputed, 'item')}"
-            yield self._add(Role.ADJUDICATOR, f"{facts}, and there is no adjudicator to resolve that.")
-        elif progress.disputed:
-            yield NextStep(f"Waiting for an adjudicator: {counted(progress.disputed, 'disputed item')}.")
+        if progress.disputed:
+            yield self._disputes()
+
+    def _disputes(self) -> NextStep:
+        facts = f"Readers disagreed on {counted(self.progress.disputed, 'item')}"
+        if not self.progress.adjudicators:
+            return self._add(Role.ADJUDICATOR, f"{facts}, and there is no adjudicator to resolve that.")
+        if not staffing.can_adjudicate(self.study):
+            reason = "every adjudicator has skipped, or has seen another version of the case"
+            return self._add(Role.ADJUDICATOR, f"{facts}, and {reason}.")
+        return NextStep(f"Waiting for an adjudicator: {counted(self.progress.disputed, 'disputed item')}.")
+
+    def _absence(self) -> Iterator[NextStep]:
+        if absent := ", ".join(each.pseudonym for each in staffing.holding_up(self.study)):
+            text = (
+                "Someone who has seen the answers is waiting, because items are kept for those who have not. "
+                f"Not reading now: {absent}. Remove anyone who will not take part. "
+                "The reads that replace theirs are then marked as not blind."
+            )
+            url = reverse("campaigns:people", args=[self.campaign.pk])
+            yield NextStep(text, "People and roles", url, is_blocking=True)
 
     def _cases(self) -> Iterator[NextStep]:
         if self.campaign.is_working and (size := self.campaign.protocol.validity.judged_cases):
@@ -114,5 +133,5 @@ class Standing:
 
 def standing_of(campaign: Campaign) -> Standing:
     results = results_of(campaign)
-    assert results.study, "only a campaign with a study has a standing"
-    return Standing(campaign, results.study, results.awaiting)
+    assert campaign.study and results.study, "only a campaign with a study has a standing"
+    return Standing(campaign, campaign.study, results.study, results.awaiting)

@@ -73,7 +73,7 @@ def test_only_an_evaluator_can_do_any_of_it(campaign, admin_client):
 
     gets = [url(campaign, "outside"), url(campaign, "participants")]
     gets += [url(campaign, name, 1) for name in ("tasks", "receipt", "receipt-rows")]
-    posts = [url(campaign, name) for name in ("panel", "export", "import")]
+    posts = [url(campaign, name) for name in ("panel", "panel-link", "export", "import")]
     assert {admin_client.get(address).status_code for address in gets} == {200}
     others = [readers.enlist(campaign, 1, role.value, role)[0] for role in (Role.AUDITOR, Role.READER)]
     for client in [participant, *map(signed_in, [*others, User.objects.create_user("stranger")])]:

@@ -64,6 +64,17 @@ def test_only_a_post_admits_a_participant(open_panel, client, admin_user):
     assert client.get(reverse("panel", args=[panel.study.token])).status_code == 404
 
 
+def test_a_replaced_link_admits_nobody_and_those_inside_carry_on(open_panel, client, admin_user):
+    panel = open_panel()
+    old = link(panel)
+    client.post(old)
+    panels.replace_link(panel, admin_user)
+    assert Client().post(old).status_code == 404
+    assert client.get(reading_page(panel)).status_code == 200
+    assert Client().post(link(panel)).url == reading_page(panel)
+    assert panel.secret not in str(list(panel.study.events.values()))
+
+
 @pytest.mark.parametrize(
     "query", ["", "?PROLIFIC_PID={{%PROLIFIC_PID%}}", "?participant=", "?participant=${id}"]
 )

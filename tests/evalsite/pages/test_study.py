@@ -2,8 +2,8 @@
 
 from django.urls import reverse
 
-from adjudication import adjudicating, answers, events, leases
-from evalsite.campaigns import members
+from adjudication import adjudicating, answers, briefing, events, leases, turns
+from evalsite.campaigns import judging, members
 from evalsite.campaigns.models import Role
 from tests.evalsite.pages.looking import unblinded, url, words
 from tests.support import campaigns, readers
@@ -91,17 +91,42 @@ def test_every_edition_of_the_instructions_is_kept(rotated, evaluator):
     assert [each.instructions for each in rotated.study.editions.all()] == [first, f"One.\n{HOSTILE}"]
 
 
-def test_a_new_edition_may_drop_an_example_or_change_its_note(evaluator):
+def test_a_new_edition_may_drop_or_add_an_example_or_change_its_note(evaluator):
     validity = {"examples": [{"case": 4, "note": HOSTILE}, {"case": 5}]}
     campaign = campaigns.launch(
         evaluator.user, campaigns.ROTATION_THREAT, data={"cases": "0:4"}, validity=validity
     )
     first = campaign.study.edition
-    form = {"instructions": first.instructions, "note0": HOSTILE, "shown0": "on", "shown1": "on"}
+    form = {"instructions": first.instructions, "note4": HOSTILE, "shown4": "on", "shown5": "on"}
     page = change(evaluator, campaign, "revise", **form)
     assert "same as the edition in force" in words(page) and HOSTILE not in page.text
-    change(evaluator, campaign, "revise", instructions=first.instructions, note1="Faint", shown1="on")
+    change(evaluator, campaign, "revise", instructions=first.instructions, note5="Faint", shown5="on")
     assert campaign.study.edition.examples == [first.examples[1] | {"note": "Faint"}]
+
+
+def test_a_new_edition_may_add_any_spare_example_but_a_training_item(evaluator):
+    campaign = campaigns.launch(
+        evaluator.user, campaigns.ROTATION_THREAT, data={"cases": "0:4"}, validity={"training": 1}
+    )
+    study, every = campaign.study, {f"shown{index}": "on" for index in range(6)}
+    change(evaluator, campaign, "revise", instructions=study.edition.instructions, **every)
+    shown = {each["source"] for each in study.edition.examples}
+    barred = {*campaign.cases.values_list("source", flat=True), study.items.get(purpose="training").source}
+    assert shown and not shown & barred
+    change(evaluator, campaign, "revise", instructions="New", **every)
+    assert {each["source"] for each in study.edition.examples} == shown
+
+
+def test_an_absent_reader_is_named_when_an_unblinded_one_waits_for_them(rotated, evaluator, reader):
+    members.grant(rotated, evaluator.user, Role.READER, None)
+    briefing.confirm(rotated.study, evaluator.user, 1)
+    judging.note_unblinding(rotated, evaluator.user, rotated.cases.all())
+    assert "Not reading now" not in words(evaluator.get(url("study", rotated)))
+    assert turns.next_turn(rotated.study, evaluator.user).status is turns.Status.PASSED_OVER
+    assert "Not reading now: R1." in words(evaluator.get(url("study", rotated)))
+    members.revoke(rotated, reader.user, Role.READER, None)
+    assert "Not reading now" not in words(evaluator.get(url("study", rotated)))
+    assert not answers.record_answer(turns.next_turn(rotated.study, evaluator.user).lease, 0).blind
 
 
 def test_after_the_lock_every_change_is_an_amendment_with_a_reason(rotated, evaluator, reader):
@@ -129,6 +154,15 @@ def test_comments_are_veiled_from_someone_who_may_still_judge(rotated, evaluator
     assert unblinded(evaluator, rotated) == [0, 1]
 
 
+def test_a_colleagues_agreement_does_not_tell_a_reader_their_own(evaluator, auditor):
+    campaign = campaigns.rotation_campaign(evaluator.user)
+    members.grant(campaign, evaluator.user, Role.READER, None)
+    members.grant(campaign, auditor.user, Role.AUDITOR, None)
+    readers.read_all(campaign, [evaluator.user, *readers.enlist(campaign, 1)])
+    assert "100% of 2" in words(auditor.get(url("study", campaign)))
+    assert "100% of 2" not in words(evaluator.get(url("study", campaign)))
+
+
 def test_a_dispute_leads_to_an_adjudicator_and_their_reason_to_the_case(evaluator, outsider):
     campaign = campaigns.rotation_campaign(evaluator.user, validity={"disagreement": "unanimity"})
     for user, choice in zip(readers.enlist(campaign, 2), (ACROSS, DOWN), strict=True):
@@ -153,6 +187,18 @@ def test_a_dispute_leads_to_an_adjudicator_and_their_reason_to_the_case(evaluato
         page
     )
     assert HOSTILE in words(page) and HOSTILE not in page.text
+
+
+def test_an_adjudicator_who_has_seen_the_case_is_not_waited_for(evaluator):
+    campaign = campaigns.rotation_campaign(evaluator.user, validity={"disagreement": "unanimity"})
+    team, (adjudicator,) = readers.enlist(campaign, 4), readers.enlist(campaign, 1, "head", Role.ADJUDICATOR)
+    for user, choice in zip(team, (ACROSS, DOWN) * 2, strict=True):  # the failures, and then the originals
+        readers.read_all(campaign, [user], readers.script(choice, choice))
+    assert "Waiting for an adjudicator" in words(evaluator.get(url("study", campaign)))
+    while lease := leases.next_lease(campaign.study, adjudicator):
+        answers.record_answer(lease, ACROSS)
+        adjudicating.resolve(lease, ACROSS, "It lies across")
+    assert "has seen another version of the case" in words(evaluator.get(url("study", campaign)))
 
 
 def test_a_case_says_why_it_stays_uncertain(rotated, auditor, reader):

@@ -43,6 +43,14 @@ def save_panel(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("campaigns:study-outside", pk)
 
 
+@require_POST
+def replace_link(request: HttpRequest, pk: int) -> HttpResponse:
+    _, study = _fetch(request, pk)
+    panels.replace_link(get_object_or_404(Panel, study=study), access.user_of(request))
+    messages.success(request, "The old link no longer works. Give the panel the new one.")
+    return redirect("campaigns:study-outside", pk)
+
+
 @never_cache
 @require_safe
 def participants(request: HttpRequest, pk: int) -> HttpResponse:
@@ -144,7 +152,7 @@ def _panel_part(request: HttpRequest, study: Study) -> dict[str, Any]:
 def _files_part(study: Study) -> dict[str, Any]:
     counted = Count("rows", filter=Q(rows__fate=Fate.COUNTED))
     return {
-        "waiting": len(exports.open_questions(study)),
+        "waiting": exports.count_open(study),
         "export_form": ExportForm(),
         "import_form": ImportForm(),
         "exports": study.exports.annotate(size=Count("tasks")).order_by("-number"),
