@@ -63,6 +63,11 @@ class Reading(Record):
         title="Background",
         description='What shows through transparent pixels, or "ignore" to drop alpha.',
     )
+    resize: Literal["stretch", "crop"] | None = Field(
+        None,
+        title="Resizing",
+        description="How pictures are brought to the image shape: whole, or by their centre and undistorted.",
+    )
     numbering: Literal["from_0", "from_1", "ten_is_0"] | None = Field(
         None,
         title="Numbering of labels",
