@@ -1,11 +1,12 @@
-"""Split CSV text into cells. The `csv` module will not do: it forgets how a cell was quoted."""
+"""Cells with their quotes, which `solver.tables` forgets. A summary is written back, and keeps them as typed."""
 
-import codecs
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-LINE_END = re.compile(r"\r\n|\r|\n")
+from solver.tables.text import LINE_END, encoding_of
+
 QUOTED = r' *"(?:[^"]|"")*+" *'
 WHOLLY_QUOTED = re.compile(QUOTED)
 NEEDS_QUOTES = re.compile(r'[,"\r\n]')
@@ -26,23 +27,16 @@ class Record:
 
 def decode(content: bytes) -> tuple[str, str]:
     """The text, and the encoding to write it back in. UTF-16 becomes UTF-8, which MIPVerify can read."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace"), "utf-8"
-    if content[:4].count(0) == 2 and content[:1] != content[1:2] and content[2:3] != content[3:4]:
-        return content.decode("utf-16-le" if content[0] else "utf-16-be", "replace"), "utf-8"
+    encoding = encoding_of(io.BytesIO(content))
     # A crash can leave a file lengthened but not yet filled.
-    content = content.rstrip(b"\0")
-    encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
-    try:
-        return content.decode(encoding), encoding
-    except UnicodeDecodeError:
-        encoding = "cp1252" if encoding == "utf-8" else encoding
-        return content.decode(encoding, "surrogateescape"), encoding
+    if encoding.startswith(("utf-16", "utf-32")):
+        return content.decode(encoding, "replace").rstrip("\0") if content.strip(b"\0") else "", "utf-8"
+    return content.rstrip(b"\0").decode(encoding, "surrogateescape"), encoding
 
 
 def records(text: str, separator: str) -> Iterator[Record]:
     """A quote that does not enclose a whole cell is an ordinary character."""
-    cell = re.compile(rf"({QUOTED}|[^{separator}\r\n]*)({separator}|\r\n|\r|\n|\Z)")
+    cell = re.compile(rf"({QUOTED}|[^{separator}\r\n]*)([{separator}]|\r\n|\r|\n|\Z)")
     line, start = 1, 0
     cells: list[str] = []
     for found in cell.finditer(text):

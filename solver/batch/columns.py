@@ -8,20 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from solver.tables import key_of, looks_numeric, number_in, truth_in, whole_in
+
 OBJECTIVES = ("closest", "worst", "feasibility")
 MISSING = ("", "missing")
-# Three zeros are left out, because 1.000 may be a thousand.
-WHOLE = re.compile(r"\+?([0-9]{1,15})(?:[.,]0{1,2})?")
-NUMBER = re.compile(r"[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|nan|inf|infinity)", re.IGNORECASE)
-MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
-TRUTHS = {"true": True, "false": False, "1": True, "0": False}
+A_NUMBER = "a number such as 1234.5, with no separator for thousands"
 
 
 def _read_index(text: str) -> int:
-    whole = WHOLE.fullmatch(text)
-    if whole is None or int(whole[1]) < 1:
+    if (whole := whole_in(text)) is None or whole < 1:
         raise ValueError("a whole number that counts from 1")
-    return int(whole[1]) - 1
+    return whole - 1
 
 
 def _read_indexes(text: str) -> tuple[int, ...]:
@@ -33,21 +30,21 @@ def _read_indexes(text: str) -> tuple[int, ...]:
 
 
 def _read_number(text: str) -> float:
-    if not NUMBER.fullmatch(text):
-        raise ValueError("a number such as 1234.5, with no separator for thousands")
-    return math.nan if math.isnan(float(text)) else float(text)
+    if "," in text or (number := number_in(text)) is None:
+        raise ValueError(A_NUMBER)
+    return math.nan if math.isnan(number) else number
 
 
 def _read_truth(text: str) -> bool:
-    if text.lower() not in TRUTHS:
+    if (truth := truth_in(text)) is None:
         raise ValueError("true or false")
-    return TRUTHS[text.lower()]
+    return truth
 
 
 def _read_objective(text: str) -> str:
-    if text not in OBJECTIVES:
+    if text.lower() not in OBJECTIVES:
         raise ValueError("closest, worst or feasibility")
-    return text
+    return text.lower()
 
 
 def write_number(value: float) -> str:
@@ -59,9 +56,11 @@ def _write_last_number(value: float) -> str:
     return np.format_float_positional(float(value), trim="0") if math.isfinite(value) else write_number(value)
 
 
-def with_decimal_point(text: str, separator: str) -> str:
-    """Turn a decimal comma into a point. Only where semicolons separate is 1,234 surely not a thousand."""
-    return text if separator != ";" and MAYBE_THOUSANDS.fullmatch(text) else text.replace(",", ".")
+def with_decimal_point(text: str, decimal_comma: bool) -> str:
+    """The number as MIPVerify can read it. Raises ValueError if its mark may separate thousands."""
+    if looks_numeric(text) and number_in(text, decimal_comma) is None:
+        raise ValueError(A_NUMBER)
+    return text.replace(",", ".").replace("\u2212", "-")
 
 
 @dataclass(frozen=True)
@@ -127,7 +126,7 @@ HEADINGS = tuple(column.heading for column in COLUMNS)
 
 def plain_heading(heading: str) -> str:
     """A heading without the differences that a spreadsheet or a person may introduce."""
-    return re.sub(r"[\s_-]", "", heading).lower()
+    return key_of(heading).replace("_", "")
 
 
 BY_PLAIN_HEADING = {plain_heading(column.heading): column for column in COLUMNS}

@@ -19,10 +19,9 @@ from solver.batch.columns import (
 )
 from solver.batch.rows import Row
 from solver.errors import InputError
-
-SEPARATORS = ",;\t"
-LINES_BEFORE_HEADER = 50
-PROBLEMS_SHOWN = 10
+from solver.tables.delimited import SEPARATORS
+from solver.tables.sheet import HEADER_WITHIN, MOST_LISTED
+from solver.tables.values import has_decimal_commas
 
 Confirm = Callable[[Row, Column], bool]
 """Asked whether the last number of a file with no final line ending is whole, which the text cannot show."""
@@ -38,14 +37,14 @@ class BadCell(ValueError):
 class Layout:
     """Where a file keeps each column."""
 
-    separator: str
     columns: dict[int, Column]
     extras: dict[int, str]
     """The other headings, as typed."""
+    decimal_comma: bool = False
 
     @classmethod
     def current(cls, extras: Iterable[str] = ()) -> "Layout":
-        return cls(",", dict(enumerate(COLUMNS)), dict(enumerate(extras, len(COLUMNS))))
+        return cls(dict(enumerate(COLUMNS)), dict(enumerate(extras, len(COLUMNS))))
 
     @property
     def width(self) -> int:
@@ -120,15 +119,15 @@ def read_summary(content: bytes, name: str, confirm: Confirm) -> Summary:
 
 
 def _describe(problems: list[str], name: str) -> str:
-    more = len(problems) - PROBLEMS_SHOWN
-    listed = "; ".join(problems[:PROBLEMS_SHOWN]) + (f"; and {more:,} more" if more > 0 else "")
+    more = len(problems) - MOST_LISTED
+    listed = "; ".join(problems[:MOST_LISTED]) + (f"; and {more:,} more" if more > 0 else "")
     return f"Cannot read {name}: {listed}. Correct those lines, or delete them to solve their samples again."
 
 
 def _find_header(text: str, name: str) -> tuple[Layout, list[Record]]:
     for separator in SEPARATORS:
         remaining = cells.records(text, separator)
-        for header in islice(remaining, LINES_BEFORE_HEADER):
+        for header in islice(remaining, HEADER_WITHIN):
             headings = _plain_headings(header)
             if "verdictonly" in headings:
                 raise InputError(
@@ -136,11 +135,19 @@ def _find_header(text: str, name: str) -> tuple[Layout, list[Record]]:
                     "migrated. Run the batch again in a new folder, with adversarial_example_objective."
                 )
             if all(plain_heading(heading) in headings for heading in REQUIRED):
-                return _read_layout(header, separator, name), list(_body(remaining, header))
+                layout, body = _read_layout(header, name), list(_body(remaining, header))
+                return replace(
+                    layout, decimal_comma=has_decimal_commas(_numbers(body, layout), separator)
+                ), body
     raise InputError(
         f"{name} has no header with the columns SampleNumber and SolveStatus. It must be a batch summary "
         "saved as CSV text. Restore its header, or move it away to start afresh."
     )
+
+
+def _numbers(body: list[Record], layout: Layout) -> Iterator[str]:
+    positions = [position for position, column in layout.columns.items() if column.kind.is_number]
+    return (cells.unquote(record.cells[at]) for record in body for at in positions if at < len(record.cells))
 
 
 def _plain_headings(record: Record) -> list[str]:
@@ -149,11 +156,15 @@ def _plain_headings(record: Record) -> list[str]:
 
 def _body(remaining: Iterator[Record], header: Record) -> Iterator[Record]:
     """Joining two summaries end to end repeats the header."""
-    return (record for record in remaining if not record.is_blank and record.cells != header.cells)
+    first, headings = plain_heading(header.cells[0]), _plain_headings(header)
+    for record in remaining:
+        is_header = plain_heading(record.cells[0]) == first and _plain_headings(record) == headings
+        if not (record.is_blank or is_header):
+            yield record
 
 
-def _read_layout(header: Record, separator: str, name: str) -> Layout:
-    layout = Layout(separator, {}, {})
+def _read_layout(header: Record, name: str) -> Layout:
+    layout = Layout({}, {})
     for position, heading in enumerate(_plain_headings(header)):
         column = BY_PLAIN_HEADING.get(heading)
         if column is None:
@@ -205,9 +216,9 @@ def _read_record(record: Record, layout: Layout) -> tuple[Row, str]:
     numbers = {}
     for position, column in layout.columns.items():
         text = spelt = cells.unquote(typed[position]).strip()
-        if column.kind.is_number:
-            text = numbers[column.field] = with_decimal_point(text, layout.separator)
         try:
+            if column.kind.is_number:
+                text = numbers[column.field] = with_decimal_point(text, layout.decimal_comma)
             values[column.field] = column.read(text)
         except ValueError as expected:
             raise BadCell(position, f"{column.heading} is {spelt[:40]!r}, but should be {expected}") from None

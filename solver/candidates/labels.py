@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from solver.candidates.reading import Imported
-from solver.candidates.tables import key_of
 from solver.errors import InputError
+from solver.tables import key_of, whole_in
 
 KEYS = ("human_label", "human_labels", "reader_label", "reader_labels", "people_label", "people_labels")
 CANNOT_TELL, UNUSABLE = "cannot tell", "unusable"
@@ -27,12 +27,18 @@ def label_of(candidate: Imported, classes: Sequence[str]) -> Label | None:
         return None
     if isinstance(given, str) and (label := _by_name(text, classes)):
         return label
-    if (index := text.removesuffix(".0")) in map(str, range(len(classes))):
-        return Label(int(index))
+    if (index := whole_in(text)) is not None and 0 <= index < len(classes):
+        return Label(_unless_a_name(index, classes) if isinstance(given, str) else index)
     raise InputError(
         f"People's label for {candidate.name} is \"{text[:60]}\". Give a class's name, its index from 0 to "
         f'{len(classes) - 1}, "{CANNOT_TELL}" or "{UNUSABLE}", or leave it empty.'
     )
+
+
+def _unless_a_name(index: int, classes: Sequence[str]) -> int:
+    """Where the classes are named by numbers, 3.0 must mean what 3 means."""
+    named = _by_name(str(index), classes)
+    return index if named is None or named.answer is None else named.answer
 
 
 def _by_name(text: str, classes: Sequence[str]) -> Label | None:

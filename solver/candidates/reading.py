@@ -14,9 +14,10 @@ from solver.datasets.npz import read_numpy
 from solver.datasets.pictures import SUFFIXES
 from solver.encoding import Encoding
 from solver.errors import InputError
+from solver.tables import key_of
 
 ARRAY = ".npy"
-TABLES = (".csv", ".tsv")
+TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 CHANGED_IMAGES = re.compile(
     r"(.*_)?(candidates?|advs?|adversarials?|xadv|perturbed)(_(x|images?|inputs|examples))?"
 )
@@ -85,7 +86,7 @@ def _is_npz(archive: Archive) -> bool:
 
 
 def _from_arrays(archive: Archive, shape: tuple[int, ...]) -> Iterator[_Found]:
-    names = {tables.key_of(name.stem): name for name in _paths(archive)}
+    names = {key_of(name.stem): name for name in _paths(archive)}
     image_key, index_key = _array_keys(list(names))
     indexes = _case_indexes(_array(archive, names.pop(index_key)))
     arranged = _arranged(_array(archive, names.pop(image_key)), len(indexes), shape)

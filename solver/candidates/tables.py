@@ -1,18 +1,15 @@
 """Which case each file of a folder is for, from a table or else from the file's name."""
 
-import csv
-import io
-import json
 import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
 from solver.errors import InputError
+from solver.tables import NoHeader, Row, read_table, refuse_rows, whole_in
 
 INDEX_NAME = re.compile(r"(.*_)?(cases?|index|indexes|indices|idx|idxs)|(case_|sample_|image_|example_)?ids?")
 FILE_NAME = re.compile(r"(image_?|file_?)?(file|name|path)|image|artifact")
-DELIMITERS = ",;\t|"
 LARGEST_INDEX = 2**31
 INDEX_IN_NAME = [
     re.compile(r"(?:^|[^a-z])(?:case|index|idx)[-_ ]?([0-9]+)", re.IGNORECASE),
@@ -26,10 +23,6 @@ class Entry:
     index: int
     file: str
     columns: dict[str, Any] = field(default_factory=dict)
-
-
-def key_of(heading: str) -> str:
-    return re.sub(r"[\W_]+", "_", heading.lower()).strip("_")
 
 
 def index_key(keys: list[str]) -> str | None:
@@ -53,31 +46,40 @@ def entry_from_name(name: PurePosixPath) -> Entry:
 
 def entries_from_table(name: PurePosixPath, content: bytes) -> list[Entry]:
     try:
-        return _entries(content.decode(json.detect_encoding(content), errors="replace"))
-    except (InputError, csv.Error) as error:
+        return _entries(content)
+    except NoHeader:
+        fault = 'It needs a header with the columns "case" and "file". Add one, or remove the table.'
+        raise InputError(f"{name}: {fault}") from None
+    except InputError as error:
         raise InputError(f"{name}: {error}") from None
 
 
-def _entries(text: str) -> list[Entry]:
-    for delimiter in DELIMITERS:
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-        for cells in reader:
-            keys = [key_of(cell) for cell in cells]
-            files = [key for key in keys if FILE_NAME.fullmatch(key)]
-            if files and (index := index_key(keys)):
-                file = "file" if "file" in files else files[0]
-                rows = (row for row in reader if any(map(str.strip, row)) and row != cells)
-                return [_entry(keys, row, index, file, reader.line_num) for row in rows]
-    raise InputError('It needs a header with the columns "case" and "file". Add one, or remove the table.')
+def _entries(content: bytes) -> list[Entry]:
+    table = read_table(content, lambda keys: any(map(FILE_NAME.fullmatch, keys)) and bool(index_key(keys)))
+    index, file = index_key(table.keys) or "", _file_key(table.keys)
+    refuse_rows(
+        [(row.line, fault) for row in table.rows if (fault := _fault(row.cells[index], row.cells[file]))],
+        "Give each row a whole number, such as 1234, and a file.",
+    )
+    return [_entry(row, index, file) for row in table.rows]
 
 
-def _entry(keys: list[str], cells: list[str], index_key: str, file_key: str, line: int) -> Entry:
-    row = {key: cell.strip() for key, cell in zip(keys, cells, strict=False) if key}
-    index, file = row.pop(index_key, ""), row.pop(file_key, "")
-    if not (match := re.fullmatch(r"([0-9]{1,9})(?:[.,]0{1,2})?", index)):
-        raise InputError(
-            f'On line {line}, "{index}" is not a case index. Write a whole number, such as 1234.'
-        )
-    if not file:
-        raise InputError(f"Line {line} names no file. Fill it in, or remove the line.")
-    return Entry(int(match[1]), file.replace("\\", "/"), row)
+def _file_key(keys: list[str]) -> str:
+    """A "name" or an "image" may be only a title. Neither is preferred for standing first."""
+    found = [key for key in keys if FILE_NAME.fullmatch(key)]
+    return min(
+        found, key=lambda key: (key != "file", "path" not in key, "file" not in key, key == "name", key)
+    )
+
+
+def _fault(index: str, file: str) -> str:
+    if (whole := whole_in(index)) is None or not 0 <= whole < LARGEST_INDEX:
+        return f'has "{index.strip()[:40]}", which is not a case index'
+    return "" if file.strip() else "names no file"
+
+
+def _entry(row: Row, index_key: str, file_key: str) -> Entry:
+    columns = {key: cell.strip() for key, cell in row.cells.items() if key}
+    index, file = whole_in(columns.pop(index_key)), columns.pop(file_key)
+    assert index is not None
+    return Entry(index, file.replace("\\", "/"), columns)

@@ -1,19 +1,29 @@
 """Labelled texts from a table, and the plain form in which they are stored."""
 
 import json
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from solver.datasets.dataset import INPUTS, Dataset
 from solver.encoding import as_texts, is_utf8
-from solver.errors import InputError
-from solver.tables import NoHeader, Row, Table, key_of, read_table, refuse_rows
+from solver.errors import Ambiguous, InputError
+from solver.limits import PREFIX, limits_in_force
+from solver.tables import (
+    NoHeader,
+    Row,
+    Source,
+    Table,
+    key_of,
+    looks_numeric,
+    read_table,
+    refuse_rows,
+    whole_in,
+)
 
-LONGEST_TEXT = 100_000
-INDEX = re.compile(r"([-+]?[0-9]{1,9})([.,]0{1,2}|\.0{4,})?([eE]\+?0+)?")
-NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
+LARGEST_INDEX = 10**9
+LONGEST_HEADING = 40
+MOST_CHOICES = 50
 
 
 @dataclass(frozen=True)
@@ -28,12 +38,18 @@ class _Column:
         tiers = self.usual if self.named is None else ((key_of(self.named),),)
         return next((found for tier in tiers if (found := [key for key in keys if key in tier])), [])
 
-    def key(self, table: Table) -> str:
-        first, *others = self.among(table.keys)
-        if others:
-            facts = f'Cannot tell whether "{first}" or "{others[0]}" holds the {self.holds}.'
-            raise InputError(f"{facts} Name the column with {self.place}, or remove the other.", self.place)
-        return first
+    def key(self, table: Table, other: "_Column") -> str:
+        found, taken = self.among(table.keys), other.among(table.keys)
+        if len(found) == 1:
+            return found[0]
+        keys = found or [key for key in table.keys if key and [key] != taken]
+        absent = f'There is no column "{self.named}". ' if self.named else ""
+        listed = " or ".join(f'"{key}"' for key in keys[:MOST_CHOICES])
+        raise Ambiguous(
+            f"{absent}Cannot tell whether {listed} holds the {self.holds}. Name the column with {self.place}.",
+            self.place,
+            {key: _described(key, table) for key in keys[:MOST_CHOICES]},
+        )
 
 
 TEXT_HEADINGS = (
@@ -47,22 +63,17 @@ LABEL_HEADINGS = (
 )
 
 
-def read_texts(content: bytes, text_column: str | None = None, label_column: str | None = None) -> Dataset:
+def read_texts(source: Source, text_column: str | None = None, label_column: str | None = None) -> Dataset:
+    """Raises Ambiguous, with the columns as its choices, where the headings do not say which to read."""
     texts = _Column("data.text_column", "texts", TEXT_HEADINGS, text_column)
     labels = _Column("data.label_column", "labels", LABEL_HEADINGS, label_column)
     try:
-        table = read_table(content, lambda keys: bool(texts.among(keys) and labels.among(keys)))
-        columns = texts.key(table), labels.key(table)
+        table = _table(source, texts, labels)
+        columns = texts.key(table, labels), labels.key(table, texts)
         return replace(_dataset(table.rows, *columns), columns=columns)
-    except NoHeader as error:
-        raise InputError(
-            f'{error.message} A table of texts needs a header with the columns "{text_column or "text"}" and '
-            f'"{label_column or "label"}", or others named by data.text_column and data.label_column. '
-            "Images need an IDX, NPZ or NPY file.",
-            INPUTS,
-        ) from None
     except InputError as error:
-        raise InputError(error.message, error.place or INPUTS) from None
+        error.place = error.place or INPUTS
+        raise
 
 
 def pack_texts(dataset: Dataset) -> bytes:
@@ -81,15 +92,42 @@ def unpack_texts(content: bytes) -> Dataset:
     return Dataset(as_texts(parts["texts"]), np.array(parts["labels"], np.int64), names)
 
 
+def _table(source: Source, texts: _Column, labels: _Column) -> Table:
+    try:
+        return read_table(source, lambda keys: bool(texts.among(keys) and labels.among(keys)))
+    except NoHeader as error:
+        if table := _with_unusual_headings(source, error.keys):
+            return table
+        raise InputError(
+            f'{error.message} A table of texts needs a header with the columns "{texts.named or "text"}" and '
+            f'"{labels.named or "label"}", or others named by data.text_column and data.label_column.'
+        ) from None
+
+
+def _with_unusual_headings(source: Source, likely: list[str]) -> Table | None:
+    """None if the likely header may be a row of data, which an answer about its columns would lose."""
+    if sum(map(bool, likely)) < 2 or any(key.isdigit() or len(key) > LONGEST_HEADING for key in likely):
+        return None
+    table = read_table(source, lambda keys: keys[: len(likely)] == likely)
+    recurs = any(key_of(row.cells[key]) == key for row in table.rows for key in table.keys if key)
+    return table if table.rows and not recurs else None
+
+
+def _described(key: str, table: Table) -> str:
+    first = next((text for row in table.rows if (text := row.cells[key].strip())), "")
+    return f'The column "{key}", which starts with "{first[:60]}"' if first else f'The empty column "{key}"'
+
+
 def _dataset(rows: list[Row], text_key: str, label_key: str) -> Dataset:
     if text_key == label_key:
         raise InputError("The texts and the labels need a column each.", "data.label_column")
     if not rows:
         raise InputError("The table has a header but no rows.")
     texts, labels = [row.cells[text_key] for row in rows], [row.cells[label_key].strip() for row in rows]
-    are_indexes = 2 * sum(bool(NUMBER.fullmatch(label)) for label in labels) > len(labels)
+    are_indexes = 2 * sum(map(looks_numeric, labels)) > len(labels)
+    longest = limits_in_force().text_length
     faults = (
-        _text_fault(text) or _label_fault(label, are_indexes)
+        _text_fault(text, longest) or _label_fault(label, are_indexes)
         for text, label in zip(texts, labels, strict=True)
     )
     refuse_rows(
@@ -99,11 +137,11 @@ def _dataset(rows: list[Row], text_key: str, label_key: str) -> Dataset:
     return Dataset(as_texts(texts), *(_indexes(labels) if are_indexes else _named(labels)))
 
 
-def _text_fault(text: str) -> str:
+def _text_fault(text: str, longest: int) -> str:
     if not text.strip():
         return "has no text"
-    if len(text) > LONGEST_TEXT:
-        return f"has a text of {len(text):,} characters, and the limit is {LONGEST_TEXT:,}"
+    if len(text) > longest:
+        return f"has a text of {len(text):,} characters, and the limit is {longest:,} ({PREFIX}TEXT_LENGTH)"
     return "" if is_utf8(text) and "\0" not in text else "has a text with a broken character"
 
 
@@ -112,13 +150,13 @@ def _label_fault(label: str, is_index: bool) -> str:
         return "has no label"
     if not is_utf8(label) or "\0" in label:
         return "has a label with a broken character"
-    if is_index and not INDEX.fullmatch(label):
+    if is_index and ((index := whole_in(label)) is None or abs(index) >= LARGEST_INDEX):
         return f'has the label "{label[:40]}", which is not a class index'
     return ""
 
 
 def _indexes(labels: list[str]) -> tuple[np.ndarray, None]:
-    return np.array([int(re.split("[.,eE]", label)[0]) for label in labels], np.int64), None
+    return np.array(list(map(whole_in, labels)), np.int64), None
 
 
 def _named(labels: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -1,7 +1,6 @@
-"""Reading what the deployed service answered: scores or classes, in NPY, NPZ or CSV."""
+"""Reading what the deployed service answered: scores or classes, in NPY, NPZ or a table."""
 
-import csv
-import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,13 +8,23 @@ import numpy as np
 
 from solver.datasets.npz import is_numpy, read_numpy
 from solver.errors import InputError
+from solver.tables import Grid, is_workbook, key_of, number_in, numbers_in, open_grid, refuse_rows, whole_in
 
 PLACE = "data.production_outputs"
 REJECTED = -1
 # pandas leaves the heading of its index empty.
-CASE_NAMES = ("case", "cases", "index", "indexes", "indices", "")
+CASE_NAMES = ("case", "cases", "index", "indexes", "indices", "case_index", "case_id", "unnamed_0", "")
 SCORE_NAMES = ("scores", "logits", "probabilities", "outputs")
-ANSWER_NAMES = ("prediction", "predictions", "predicted", "class", "classes", "answer")
+ANSWER_NAMES = (
+    "prediction",
+    "predictions",
+    "predicted",
+    "predicted_class",
+    "predicted_label",
+    "class",
+    "classes",
+    "answer",
+)
 LABEL_NAMES = ("label", "labels")
 
 Columns = dict[str, np.ndarray]
@@ -54,7 +63,7 @@ def read_production(content: bytes, examples: int, classes: int, names: Sequence
 
 def _parts(content: bytes, names: Sequence[str]) -> tuple[np.ndarray | None, ...]:
     """The cases, the answers and the scores."""
-    columns = _arrays(content) if is_numpy(content) else _table(content, names)
+    columns = _arrays(content) if is_numpy(content) and not is_workbook(content) else _table(content, names)
     cases, answers, scores = (_take(columns, known) for known in (CASE_NAMES, ANSWER_NAMES, SCORE_NAMES))
     labels = _take(columns, LABEL_NAMES)
     if answers is not None or scores is not None:
@@ -85,42 +94,76 @@ def _arrays(content: bytes) -> Columns:
 
 
 def _table(content: bytes, names: Sequence[str]) -> Columns:
-    rows, words = _rows(content), {"rejected": REJECTED} | {name: at for at, name in enumerate(names)}
-    has_headings = any(_number(cell, words) is None for cell in rows[0])
-    headings = [cell.lower() for cell in rows[0]] if has_headings else list(map(str, range(len(rows[0]))))
-    if len(rows) == has_headings or len(set(headings)) < len(headings):
-        raise InputError("The table needs a row for each example, and no heading twice.")
-    values = [
-        _numbers(row, line, len(headings), words) for line, row in enumerate(rows, 1) if line > has_headings
-    ]
-    return dict(zip(headings, np.array(values).T, strict=True))
-
-
-def _rows(content: bytes) -> list[list[str]]:
-    try:
-        rows = [row for row in csv.reader(io.StringIO(content.decode("utf-8-sig"), newline="")) if row]
-    except (UnicodeDecodeError, csv.Error):
-        raise InputError("The file is not NPY, NPZ or CSV in UTF-8. Save it as one of those.") from None
+    with open_grid(content, lambda keys: _is_header(keys, names)) as grid:
+        keys = _keys(grid, names)
+        used = _used(keys)
+        rows = _rows(grid, keys, used, _words(names))
     if not rows:
-        raise InputError("The file is empty.")
-    return [[cell.strip() for cell in row] for row in rows]
+        raise InputError("The table needs a row for each example.")
+    return dict(zip([keys[at] for at in used], np.array(rows).T, strict=True))
 
 
-def _numbers(row: list[str], line: int, width: int, words: dict[str, int]) -> list[float | None]:
-    numbers = [_number(cell, words) for cell in row]
-    if len(row) != width:
-        raise InputError(f"Row {line} has {len(row)} cells, but the first row has {width}.")
-    if None in numbers:
-        cell = row[numbers.index(None)][:40]
-        raise InputError(f'Row {line} holds "{cell}", which is not a number, a class name or "rejected".')
-    return numbers
+def _is_header(keys: list[str], names: Sequence[str]) -> bool:
+    filled, classes = set(filter(None, keys)), set(map(key_of, names))
+    if len(classes) > 1 and classes <= filled and not any(map(str.isdigit, classes)):
+        return True
+    return not (filled - classes).isdisjoint([*CASE_NAMES, *ANSWER_NAMES, *LABEL_NAMES])
 
 
-def _number(cell: str, words: dict[str, int]) -> float | None:
-    try:
-        return float(cell)
-    except ValueError:
-        return words.get(cell)
+def _keys(grid: Grid, names: Sequence[str]) -> list[str]:
+    """A column of scores that is headed by its class's name gets that class's index."""
+    if grid.header is None:
+        return list(map(str, range(grid.width)))
+    typed, classes = ([each.strip().casefold() for each in row] for row in (grid.header.cells, names))
+    by_name = {name: str(at) for at, name in enumerate(classes)} if set(classes) <= set(typed) else {}
+    keys = [by_name.get(heading, key_of(heading)) for heading in typed]
+    if len(set(keys)) < len(keys):
+        raise InputError(f"Line {grid.header.line} has a heading twice. Rename one of the columns.")
+    return keys
+
+
+def _used(keys: list[str]) -> list[int]:
+    """The positions of the columns that matter, with the scores in the order of their classes."""
+    known = [at for at, key in enumerate(keys) if key in (*CASE_NAMES, *ANSWER_NAMES)]
+    if not set(keys).isdisjoint(ANSWER_NAMES):
+        return known
+    labels = [at for at, key in enumerate(keys) if key in LABEL_NAMES]
+    scores = sorted(set(range(len(keys))) - {*known, *labels})
+    numbers = {at: int(found[0]) for at in scores if (found := re.search("[0-9]{1,9}$", keys[at]))}
+    ordered = sorted(scores, key=numbers.__getitem__) if len(numbers) == len(scores) else scores
+    return known + (ordered or labels)
+
+
+def _words(names: Sequence[str]) -> dict[str, int]:
+    """Case matters only between names that differ in nothing else."""
+    exact = {"rejected": REJECTED} | {name: at for at, name in enumerate(names)}
+    folded = {name.casefold(): at for name, at in exact.items()}
+    return exact | folded if len(folded) == len(exact) else exact
+
+
+def _rows(grid: Grid, keys: list[str], used: list[int], words: dict[str, int]) -> list[np.ndarray]:
+    wholes = [
+        place for place, at in enumerate(used) if keys[at] in (*CASE_NAMES, *ANSWER_NAMES, *LABEL_NAMES)
+    ]
+    rows, faults = [], []
+    for record in grid.records:
+        cells = [record.cells[at] for at in used]
+        try:
+            for place in wholes if len(used) > 2 else range(len(used)):
+                cells[place] = _resolved(cells[place].strip(), words, must_be_whole=place in wholes)
+            rows.append(numbers_in(cells, grid.decimal_comma))
+        except ValueError as fault:
+            faults.append((record.line, str(fault)))
+    refuse_rows(faults, 'Each cell needs a number, or for an answer a class\'s name or "rejected".')
+    return rows
+
+
+def _resolved(cell: str, words: dict[str, int], must_be_whole: bool) -> str:
+    if number_in(cell) is None and (index := words.get(cell, words.get(cell.casefold()))) is not None:
+        return str(index)
+    if must_be_whole and number_in(cell) is not None and whole_in(cell) is None:
+        raise ValueError(f'has "{cell[:40]}", where a plain whole number belongs')
+    return cell
 
 
 def _require_scores(scores: np.ndarray, classes: int) -> None:

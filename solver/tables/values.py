@@ -23,9 +23,9 @@ def looks_numeric(cell: str) -> bool:
 
 
 def number_in(cell: str, decimal_comma: bool = False) -> float | None:
-    """0.5 or 0,5; also NaN and Inf. 1,234 is a number only in a table that is known to have decimal commas."""
+    """0.5 or 0,5; also NaN and Inf. 1,234 and 1.234 are numbers only with the table's own decimal mark."""
     text = _tidy(cell)
-    if not NUMBER.fullmatch(text) or ("," in text and not decimal_comma and MAYBE_THOUSANDS.fullmatch(text)):
+    if not NUMBER.fullmatch(text) or (("," in text) != decimal_comma and MAYBE_THOUSANDS.fullmatch(text)):
         return None
     return float(text.replace(",", "."))
 
@@ -33,7 +33,7 @@ def number_in(cell: str, decimal_comma: bool = False) -> float | None:
 def numbers_in(cells: Sequence[str], decimal_comma: bool = False) -> np.ndarray:
     """`number_in` for a long row, in float64. Raises ValueError with a predicate for `refuse_rows`."""
     # Python would take 1_000, and the digits of any script.
-    if (joined := "".join(cells)).isascii() and "_" not in joined:
+    if (joined := "".join(cells)).isascii() and "_" not in joined and not (decimal_comma and "." in joined):
         with suppress(ValueError):
             return np.array(cells, np.float64)
     numbers = [number_in(cell, decimal_comma) for cell in cells]
@@ -61,9 +61,9 @@ def truth_in(cell: str) -> bool | None:
 def has_decimal_commas(cells: Iterable[str], separator: str) -> bool:
     """Whether a table's numbers show that its commas are decimal. So do semicolons, where no number disagrees."""
     marked = [text for text in map(_tidy, cells) if ("," in text or "." in text) and NUMBER.fullmatch(text)]
-    if any("." in text for text in marked):
-        return False
-    return separator == ";" or not all(map(MAYBE_THOUSANDS.fullmatch, marked))
+    if any("," in text and not MAYBE_THOUSANDS.fullmatch(text) for text in marked):
+        return True
+    return separator == ";" and bool(marked) and not any("." in text for text in marked)
 
 
 def _tidy(cell: str) -> str:
@@ -72,5 +72,5 @@ def _tidy(cell: str) -> str:
 
 def _fault(cell: str) -> str:
     if looks_numeric(cell):
-        return f'has "{cell}", whose comma may mark thousands or decimals'
+        return f'has "{cell}", which may have a separator for thousands'
     return f'has "{cell[:40]}", which is not a number' if cell else "has an empty cell"

@@ -123,7 +123,7 @@ REFUSED = {
     "without resizing": zipped({"1.png": png(LEVELS[0, :, :3])}),
     "not an 8-bit": zipped({"1.png": png(LEVELS[0, :1].astype(np.uint16))}),
     "transparent": zipped({"1.png": png(LEVELS.reshape(6, 4, 5)[:4])}),
-    'line 2, "1.234" is not': zipped({"t.csv": "case;file\n1.234;a.png"}),
+    'Line 2 has "1.234", which is not': zipped({"t.csv": "case;file\n1.234;a.png"}),
     "lists ../a.png, which is not there": zipped({"t.csv": "case,file\n1,../a.png"}),
     "needs a header": zipped({"t.csv": "1,a.png"}),
     "unusual compression": zipped({"1.png": png(LEVELS[0])}, zipfile.ZIP_BZIP2),

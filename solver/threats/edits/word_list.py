@@ -1,19 +1,21 @@
-import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, PrivateAttr
 
 from solver.errors import InputError
 from solver.records import FileName
-from solver.tables import decoded, key_of, refuse_rows
+from solver.tables import key_of, open_lines, read_table, refuse_rows
 from solver.threats.edits import Edit
 from solver.threats.words import Word, folded, in_case_of, words_of
 
 SEPARATOR = re.compile(r"[\t,;:|]|[=-]>|=")
 HEADING = re.compile(r"(replacement|synonym|substitute|alternative)s?(_?\d+)?|after|to")
 FIRST_HEADINGS = ("word", "words", "original", "before", "from")
+MOST_TITLES = 10
+
+Rows = list[tuple[int, list[str]]]
 
 
 class WordList(Edit):
@@ -47,7 +49,8 @@ class WordList(Edit):
 
 
 def _read(content: bytes) -> dict[str, list[str]]:
-    rows = _below_any_header(list(_rows(decoded(content))))
+    with open_lines(content) as lines:
+        rows = _below_any_header(list(_rows(lines)), content)
     refuse_rows(
         [(line, fault) for line, cells in rows if (fault := _fault(cells))],
         'Write a word and then its replacements, such as "film, movie, picture". Start a comment with #.',
@@ -60,22 +63,41 @@ def _read(content: bytes) -> dict[str, list[str]]:
     return replacements
 
 
-def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:
     """Rows differ in length, and a spreadsheet may hold a word's replacements in one cell or in many."""
-    for line, typed in enumerate(io.StringIO(text, newline=None), 1):
+    for line, typed in lines:
         cells = [cell.strip().strip('"').strip() for cell in SEPARATOR.split(typed)]
         if any(cells) and not cells[0].startswith("#"):
             yield line, cells
 
 
-def _below_any_header(rows: list[tuple[int, list[str]]]) -> list[tuple[int, list[str]]]:
-    for at, (_, cells) in enumerate(rows):
-        first, *others = map(key_of, cells)
-        if first in FIRST_HEADINGS and others and HEADING.fullmatch(others[0]):
-            return rows[at + 1 :]
-        if not _fault(cells):
-            break
+def _below_any_header(rows: Rows, content: bytes) -> Rows:
+    for at, (_, cells) in enumerate(rows[:MOST_TITLES]):
+        first, *others = keys = list(map(key_of, cells))
+        if _is_header(keys):
+            is_plain = first in FIRST_HEADINGS and all(map(HEADING.fullmatch, filter(None, others)))
+            if at == 0 or _is_sure(keys) or all(_fault(cells) for _, cells in rows[:at]):
+                return rows[at + 1 :] if is_plain else list(_rows(_by_heading(content)))
     return rows
+
+
+def _is_header(keys: list[str]) -> bool:
+    """An entry such as "until, before, to" has such words too, so they count only as the first two cells."""
+    if len(keys) > 1 and keys[0] in FIRST_HEADINGS and HEADING.fullmatch(keys[1]):
+        return True
+    return _is_sure(keys) and any(map(HEADING.fullmatch, keys))
+
+
+def _is_sure(keys: list[str]) -> bool:
+    return "word" in keys and not any(key in ("after", "to") for key in keys)
+
+
+def _by_heading(content: bytes) -> Iterator[tuple[int, str]]:
+    """For columns in another order, or among others such as notes."""
+    table = read_table(content, _is_header)
+    word = next(key for key in FIRST_HEADINGS if key in table.keys)
+    keys = [word, *filter(HEADING.fullmatch, table.keys)]
+    return ((row.line, "\t".join(row.cells[key] for key in keys)) for row in table.rows)
 
 
 def _fault(cells: list[str]) -> str:

@@ -79,7 +79,7 @@ def test_columns_can_be_named():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"a,b\nfine,1", 'starts with "a,b".*data.text_column'),
+        (b"a,b\nfine,1", 'whether "a" or "b".*data.text_column'),
         (b"text,sentence,label\na,b,1", 'whether "text" or "sentence"'),
         (b"text,label,text\na,1,b", "twice"),
         (b"text,label\n", "no rows"),

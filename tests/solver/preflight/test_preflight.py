@@ -212,11 +212,11 @@ def test_a_random_system_need_agree_with_production_only_as_well_as_with_itself(
 
 UNREADABLE = {
     "is empty": b"",
-    "not NPY, NPZ or CSV": b"\xff\xfe\x00",
+    "not readable as text": b"\xff\xfe\x00",
     "a row for each example": b"case,prediction",
     "neither scores nor": b"case\n0",
-    'Row 3 holds "dog"': b"case,prediction\n0,1\n1,dog",
-    "Row 2 has 1 cells": b"0,1\n1",
+    'Line 3 has "dog"': b"case,prediction\n0,1\n1,dog",
+    "Line 3 has 1 cells": b"0,1\n1,1\n1",
     "appears twice": b"case,prediction\n0,1\n0,2",
     "from 0 to 119, not 120": b"case,prediction\n120,1",
     "from 0 to 3, not 4": saved(np.full(120, 4)),

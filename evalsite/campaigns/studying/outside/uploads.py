@@ -7,12 +7,12 @@ from adjudication.outside.errors import Refused
 from adjudication.outside.rows import Row, Upload
 from evalsite.judgment_tables import JudgmentRow, read_judgments
 from solver.errors import InputError
-from solver.tables import decoded
+from solver.tables import decoded, is_workbook
 
 
 def read_upload(name: str, content: bytes) -> Upload:
-    if content.startswith(b"PK\x03\x04"):
-        raise Refused("It is a zip or a workbook. Give Label Studio's JSON, or the sheet saved as CSV.")
+    if content.startswith(b"PK\x03\x04") and not is_workbook(content):
+        raise Refused("It is a zip. Give Label Studio's JSON, or the sheet saved as CSV or xlsx.")
     try:
         return Upload(name[:200], hashlib.sha256(content).hexdigest(), *_rows(content))
     except InputError as error:
@@ -20,7 +20,7 @@ def read_upload(name: str, content: bytes) -> Upload:
 
 
 def _rows(content: bytes) -> tuple[list[Row], int]:
-    if annotations.is_export(text := decoded(content)):
+    if not is_workbook(content) and annotations.is_export(text := decoded(content)):
         return annotations.read_rows(text), 0
     table = read_judgments(content)
     return [_row(row, table.columns["label"]) for row in table.rows], table.blank
