@@ -1,12 +1,19 @@
 """Turns pydantic's account of a bad document into one message that names the place and the fix."""
 
+import re
+
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from solver.errors import InputError
+from solver.records import DECIMAL_COMMA, USE_A_POINT, suggestion
 
 # pydantic speaks of Python's types, where a user has written TOML or filled in a form.
 PLAIN = {
+    "bool_parsing": "should be true or false",
+    "bool_type": "should be true or false",
+    "float_type": "should be a number",
+    "int_type": "should be a whole number",
     "float_parsing": "should be a number",
     "int_parsing": "should be a whole number",
     "int_from_float": "should be a whole number",
@@ -43,4 +50,15 @@ def _mistake(detail: ErrorDetails) -> InputError:
 
 
 def _message(detail: ErrorDetails) -> str:
-    return PLAIN.get(detail["type"], detail["msg"].removeprefix("Input ").removeprefix("String "))
+    message = PLAIN.get(detail["type"], detail["msg"].removeprefix("Input ").removeprefix("String "))
+    advice = _advice(detail, detail["input"]) if isinstance(detail["input"], str) else ""
+    return f"{message}. {advice}" if advice else message
+
+
+def _advice(detail: ErrorDetails, typed: str) -> str:
+    if detail["type"] in ("float_parsing", "int_parsing") and DECIMAL_COMMA.fullmatch(typed):
+        return f"{USE_A_POINT}."
+    if detail["type"] not in ("enum", "literal_error"):
+        return ""
+    advice = suggestion(typed, re.findall("'([^']+)'", detail.get("ctx", {}).get("expected", "")))
+    return advice if advice.endswith("?") else ""

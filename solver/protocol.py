@@ -5,7 +5,14 @@ import json
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from solver.access import Access
 from solver.attacks import AnyAttack
@@ -13,6 +20,7 @@ from solver.claim import Claim
 from solver.datasets.options import Reading
 from solver.errors import InputError
 from solver.failure import FailureEvent
+from solver.limits import limits_in_force
 from solver.mistakes import first_mistake
 from solver.questions import Objective, Tightening
 from solver.records import FileName, Record, Sha256, suggestion
@@ -20,11 +28,13 @@ from solver.selection import Selection
 from solver.system import SystemSpec
 from solver.threats import AnyThreat
 from solver.threats.provable import Provable
-from solver.threats.semantic import MOST_CANDIDATES, Semantic
+from solver.threats.semantic import Semantic
+from solver.threats.text import Text
 from solver.validity.rules import RULES, Rule
 from solver.validity.spec import Oracle, ValiditySpec
 
 LONGEST_TIME_LIMIT = 10_000_000
+STORED = "stored"
 
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern="^[^\x00]*$")
@@ -118,14 +128,12 @@ class SearchSpec(Record):
     worst_of: int = Field(
         500,
         ge=1,
-        le=MOST_CANDIDATES,
         title="Random tries",
         description='Transforms: how many settings the "random" method draws for each case.',
     )
     refinements: int = Field(
         400,
         ge=1,
-        le=MOST_CANDIDATES,
         title="Refining tries",
         description='Transforms: the most settings that the "refine" method tries for each case.',
     )
@@ -136,6 +144,11 @@ class SearchSpec(Record):
         title="Screening draws",
         description="Transforms on random systems: the draws on which a search tries each candidate.",
     )
+
+    @field_validator("methods")
+    @classmethod
+    def _in_any_case(cls, methods: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return methods and tuple(method.strip().lower() for method in methods)
 
 
 class Protocol(Record):
@@ -180,9 +193,18 @@ class Protocol(Record):
         return self
 
     @model_validator(mode="after")
-    def _limit_the_grid(self) -> Self:
+    def _limit_the_candidates(self, info: ValidationInfo) -> Self:
+        if info.context == STORED:
+            return self
         if isinstance(self.threat, Semantic) and "grid" in self.methods:
             self.threat.require_modest_grid()
+        asked = {
+            "search.worst_of": self.search.worst_of * ("random" in self.methods),
+            "search.refinements": self.search.refinements * ("refine" in self.methods),
+            "threat.queries": self.threat.queries if isinstance(self.threat, Text) else 0,
+        }
+        for place, count in asked.items():
+            limits_in_force().require("candidates", count, "the number of candidates for each case", place)
         return self
 
     @model_validator(mode="after")
@@ -237,10 +259,13 @@ class Protocol(Record):
         return document
 
 
-def parse_protocol(document: Mapping[str, Any]) -> Protocol:
-    """Raises InputError, with the key at fault as its place."""
+def parse_protocol(document: Mapping[str, Any], is_stored: bool = False) -> Protocol:
+    """Raises InputError, with the key at fault as its place.
+
+    This installation's limits do not apply to a stored protocol, which may have been launched under others.
+    """
     try:
-        return Protocol.model_validate(document)
+        return Protocol.model_validate(document, context=STORED if is_stored else None)
     except ValidationError as error:
         raise first_mistake(error) from None
 

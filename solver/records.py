@@ -4,11 +4,13 @@ import difflib
 import importlib
 import logging
 import pkgutil
+import re
 from collections.abc import Iterator, Mapping
+from enum import Enum
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import EntryPoint
-from typing import Annotated, Any, ClassVar, Generic, TypeVar, get_args
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -23,6 +25,10 @@ from pydantic import (
 from solver import plugins
 from solver.errors import InputError
 
+UNKNOWN_KEY = "is not a known key"
+DECIMAL_COMMA = re.compile(r"\s*[-+]?[0-9]*,[0-9]+\s*")
+USE_A_POINT = "Write decimals with a point, as in 0.5, and thousands with no separator"
+
 
 class Record(BaseModel):
     """A frozen set of parameters. Unknown keys and non-finite numbers are errors."""
@@ -34,11 +40,40 @@ class Record(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _name_unknown_keys(cls, values: Any) -> Any:
-        for key in values if isinstance(values, Mapping) else ():
+    def _read_leniently(cls, values: Any) -> Any:
+        """Names any unknown key, and takes a choice in any case."""
+        if not isinstance(values, Mapping):
+            return values
+        for key in values:
             if key not in cls.model_fields:
-                raise InputError(f"is not a known key. {suggestion(key, list(cls.model_fields))}", key)
-        return values
+                raise InputError(f"{UNKNOWN_KEY}. {suggestion(key, list(cls.model_fields))}", key)
+        return {key: _respelt(value, _choices(cls, key)) for key, value in values.items()}
+
+
+@cache
+def _choices(record: type[Record], key: str) -> tuple[Any, ...]:
+    return tuple(_choices_in(record.model_fields[key].annotation))
+
+
+def _choices_in(annotation: Any) -> Iterator[Any]:
+    if get_origin(annotation) is Literal:
+        yield from get_args(annotation)
+    elif isinstance(annotation, type) and issubclass(annotation, Enum):
+        yield from (member.value for member in annotation)
+    else:
+        yield from (choice for inner in get_args(annotation) for choice in _choices_in(inner))
+
+
+def _respelt(value: Any, choices: tuple[Any, ...]) -> Any:
+    """The one choice that `value` spells, or else `value` itself."""
+    if not choices or not isinstance(value, str) or value in choices:
+        return value
+    alike = [choice for choice in choices if _plain(str(choice)) == _plain(value)]
+    return alike[0] if len(alike) == 1 else value
+
+
+def _plain(word: str) -> str:
+    return re.sub(r"(?<=[a-z])[ _-](?=[a-z0-9])", "", word.strip().casefold())
 
 
 def attached_files(record: Record, prefix: str = "") -> dict[str, str]:
@@ -71,7 +106,7 @@ def suggestion(word: str, choices: list[str]) -> str:
     """What to tell someone who wrote `word` where one of `choices` belongs."""
     if not choices:
         return "Remove it."
-    close = difflib.get_close_matches(word.lower(), choices, n=1)
+    close = difflib.get_close_matches(word[:100].strip().lower(), choices, n=1)
     return f'Did you mean "{close[0]}"?' if close else f"Choose from: {', '.join(choices)}."
 
 
@@ -80,6 +115,8 @@ def _parse_amount(value: object) -> object:
         raise ValueError("expected a number")
     if not isinstance(value, str):
         return value
+    if DECIMAL_COMMA.fullmatch(value):
+        raise ValueError(f'"{value}" has a comma. {USE_A_POINT}')
     try:
         numerator, slash, denominator = value.partition("/")
         return float(numerator) / float(denominator) if slash else float(value)
@@ -166,12 +203,18 @@ class Catalogue(Mapping[str, type[Part]], Generic[Part]):
         if isinstance(value, self.base):
             return value
         if not isinstance(value, Mapping) or not isinstance(value.get(self.tag), str):
+            self._refuse_misspelt_tag(value)
             raise ValueError(f'needs a "{self.tag}" key, set to one of: {", ".join(self)}')
-        name = value[self.tag]
+        name = _respelt(value[self.tag], tuple(self))
         if name not in self:
             unknown = f'there is no {self.tag} "{name}". {suggestion(name, list(self))}'
             raise ValueError(self._faults.get(name, unknown))
-        return self[name].model_validate(value)
+        return self[name].model_validate({**value, self.tag: name})
+
+    def _refuse_misspelt_tag(self, value: Any) -> None:
+        for key in value if isinstance(value, Mapping) and self.tag not in value else ():
+            if difflib.get_close_matches(str(key).lower(), [self.tag], cutoff=0.7):
+                raise InputError(f'{UNKNOWN_KEY}. Did you mean "{self.tag}"?', key)
 
 
 def _descendants(base: type[Part]) -> Iterator[type[Part]]:

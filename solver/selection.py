@@ -3,11 +3,13 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from solver.errors import InputError
 
 PART = re.compile(r"(?P<only>[0-9]{1,12})|(?P<start>[0-9]{1,12})?\s*:\s*(?P<stop>[0-9]{1,12})?")
+THOUSANDS = re.compile(r"(?<![0-9])[0-9]{1,3},0[0-9]{2}(?![0-9])|:[0-9]{1,3},[0-9]{3}(?![0-9,:])")
+"""Such as "0:1,500", which would otherwise be two cases."""
 
 
 def _parts(text: str) -> list[tuple[int, int | None]]:
@@ -27,11 +29,22 @@ def _parts(text: str) -> list[tuple[int, int | None]]:
 
 
 def _well_formed(text: str) -> str:
+    if THOUSANDS.search(text):
+        raise ValueError(
+            "write numbers with no separator for thousands, and a space after a comma between parts"
+        )
     _parts(text)
     return text
 
 
-Selection = Annotated[str, AfterValidator(_well_formed)]
+def _quoted(value: object) -> object:
+    """A bare 500 is as likely to be meant for the first 500 cases as for one."""
+    if isinstance(value, int) and not isinstance(value, bool):
+        raise ValueError(f'write "0:{value}" for the first {value} cases, or "{value}" for that one alone')
+    return value
+
+
+Selection = Annotated[str, BeforeValidator(_quoted), AfterValidator(_well_formed)]
 
 
 def _indexes(text: str, count: int, place: str) -> set[int]:

@@ -11,6 +11,7 @@ from solver.access import Access
 from solver.encoding import Encoding, ImageEncoding
 from solver.errors import InputError
 from solver.evidence import Check
+from solver.limits import PREFIX, limits_in_force
 from solver.records import Amount, Record, write_amount
 from solver.threats.base import Parameters, Threat
 from solver.threats.norms import Norm
@@ -19,8 +20,6 @@ from solver.threats.transforms import AnyTransform, Axis, Setting, Surface, Tran
 
 LARGEST_USUAL_GRID = 10_000
 """Beyond this many candidates for each case, the usual searches are random and refine."""
-MOST_CANDIDATES = 1_000_000
-"""The most that one method may be asked to try for each case."""
 
 
 class Canvas(StrEnum):
@@ -111,10 +110,11 @@ class Semantic(Threat):
         return (*searches, "verify") if is_lighting and self.access is Access.GRADIENTS else searches
 
     def require_modest_grid(self) -> None:
-        if self.grid_size() > MOST_CANDIDATES:
+        if self.grid_size() > (most := limits_in_force().candidates):
             steps = " x ".join(f"{transform.grid_size():,}" for transform in self.transforms)
             raise InputError(
-                f"the grid has {steps} settings for each case, and the limit is {MOST_CANDIDATES:,} in all. "
+                f"the grid has {steps} settings for each case, and the limit is {most:,} in all "
+                f"({PREFIX}CANDIDATES). "
                 'Use fewer steps, or the methods "random" and "refine".',
                 "threat.transforms",
             )
@@ -217,7 +217,7 @@ class Semantic(Threat):
         return math.prod(transform.grid_size() for transform in self.transforms)
 
     def images_per_case(self) -> int:
-        return min(self.grid_size(), MOST_CANDIDATES)
+        return min(self.grid_size(), limits_in_force().candidates)
 
     def describe(self) -> str:
         steps = " followed by ".join(transform.describe() for transform in self.transforms)

@@ -57,7 +57,6 @@ class Text(Threat):
     queries: int = Field(
         200,
         ge=2,
-        le=1_000_000,
         title="Query budget",
         description="How many texts a search may put to the system for each case.",
     )

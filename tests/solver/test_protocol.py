@@ -51,7 +51,7 @@ def test_a_byte_order_mark_and_windows_line_ends_are_read():
         (document({"family": "linf", "epsilon": -0.1}), "threat.epsilon", "negative"),
         (document({"family": "linf", "epsilon": float("nan")}), "threat.epsilon", "finite"),
         (document({"family": "linf", "epsilon": "1/0"}), "threat.epsilon", "fraction"),
-        (document({"family": "Linf", "epsilon": 0.1}), "threat", 'Did you mean "linf"?'),
+        (document({"family": "Lin", "epsilon": 0.1}), "threat", 'Did you mean "linf"?'),
         (document(ROTATION, validity={"oracle": "assumed"}), "validity.oracle", "cannot be assumed"),
         (document(ROTATION, search={"methods": ["attack"]}), "search.methods", "grid"),
         (document(system={"stages": [{"kind": "quantise"}]}), "system.stages.0", '"quantize"'),

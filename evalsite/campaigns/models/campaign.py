@@ -24,7 +24,7 @@ class Status(models.TextChoices):
 
 @lru_cache(maxsize=32)
 def _parsed(protocol_json: str) -> Protocol:
-    return parse_protocol(json.loads(protocol_json))
+    return parse_protocol(json.loads(protocol_json), is_stored=True)
 
 
 class Campaign(models.Model):

@@ -35,7 +35,7 @@ def class_names(document: dict[str, Any], model_file: ModelFile) -> list[str]:
 @lru_cache(maxsize=2)
 def _calibrated(protocol_json: str, model_file: ModelFile, data_file: DataFile) -> System:
     """Kept, because a live picture asks again and again, and calibrating runs every development case."""
-    protocol = parse_protocol(json.loads(protocol_json))
+    protocol = parse_protocol(json.loads(protocol_json), is_stored=True)
     model, second_model = library.open_model(model_file), attachments.second_model(protocol)
     dataset = library.open_labelled(data_file, model_file, protocol.data.classes)
     indexes = require_fit(protocol, assemble(protocol.system, model, second_model), dataset)

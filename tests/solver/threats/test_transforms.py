@@ -233,7 +233,7 @@ def test_odd_parameters_are_refused(parameters):
             "from 0.05 to 20",
         ),
         ({"transforms": [{"kind": "jpeg", "quality": [1.5, 9]}]}, "threat.transforms.0.quality", "whole"),
-        ({"transforms": [{"kind": "crop", "grid": 10_000}]}, "threat.transforms", "limit is 1,000,000"),
+        ({"transforms": [{"kind": "crop", "grid": 10_000}]}, "threat.transforms", "limit is 10,000,000"),
         ({"padding": "edge", "fill": 1}, "threat.fill", "constant"),
         ({"within": {"epsilon": 8}}, "threat.within.epsilon", "8/255"),
     ],
