@@ -91,14 +91,16 @@ def headline(campaign: Campaign, results: Results) -> str:
 
 def headline_from(protocol: Protocol, accuracy: RobustAccuracy, sampled: Sampled | None) -> str:
     extent = f"{_extent(accuracy)} of {counted(accuracy.cases, 'case')}"
-    sentence = (
-        f"Against {protocol.threat.describe()}, {protocol.system.describe()} {holding(protocol)} on {extent}"
-    )
+    sentence = f"{against(protocol)} {holding(protocol)} on {extent}"
     if accuracy.uncontested_ceiling < accuracy.ceiling:
         lower = percent(accuracy.uncontested_ceiling, accuracy.cases, ROUND_CEILING)
         sentence += f", or at most {lower} if every contested case kept its label"
     sentence += "." if accuracy.floor or not accuracy.ceiling else "; no case is proved."
     return f"{sentence} {sampled_sentence(sampled)}" if sampled else sentence
+
+
+def against(protocol: Protocol) -> str:
+    return f"Against {protocol.threat.describe()}, {protocol.system.describe()}"
 
 
 def sampled_sentence(sampled: Sampled) -> str:

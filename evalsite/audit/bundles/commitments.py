@@ -13,6 +13,8 @@ LOG_FORMAT = 2
 UNNUMBERED_READER = "a reader"
 """Stands for someone who was given a reader's role, and never a pseudonym."""
 PSEUDONYM = re.compile(rf"R[0-9]+|{UNNUMBERED_READER}")
+DONE_TO_SOMEONE = "grant", "revoke"
+"""Only these have a subject. Elsewhere, an invented one would excuse any name as the actor's."""
 
 
 def _all_but(record: Any, *names: str) -> Callable[[Any], tuple[Any, ...]]:
@@ -66,7 +68,8 @@ def seal_of(salt: str, actor: str, subject: str) -> str:
 def is_sealed(entry: records.EntryRecord) -> bool:
     """Whether its people are those whom its hash covers, or else are withheld for being readers."""
     if entry.seal and not entry.salt:
-        return any(PSEUDONYM.fullmatch(name) for name in (entry.actor, entry.subject))
+        people = (entry.actor, entry.subject) if entry.event in DONE_TO_SOMEONE else (entry.actor,)
+        return any(map(PSEUDONYM.fullmatch, people))
     return entry.seal == seal_of(entry.salt, entry.actor, entry.subject)
 
 
@@ -100,3 +103,7 @@ def of_rows(**tables: Iterable[Sequence[Any]]) -> dict[str, Any]:
         lines = Lines(map(tuple, rows))
         facts |= {name: lines.count, f"{name}_sha256": lines.sha256}
     return facts
+
+
+def of_judgments(judgments: Iterable[records.JudgmentRecord]) -> str:
+    return Lines(map(tuple, judgments)).sha256

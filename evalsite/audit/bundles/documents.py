@@ -45,7 +45,7 @@ class DataFacts(Document):
 class Description(Document):
     """`campaign.json`."""
 
-    format: int
+    format: int = Field(ge=1)
     name: str
     status: Literal["running", "paused", "cancelled", "finished"]
     trial: bool
@@ -96,5 +96,7 @@ class StudyDescription(Document):
     unusable: Literal["invalid", "uncertain"]
     locked: bool
     frame_sha256: Sha256 | None
+    judgments_sha256: Sha256
+    """Of all the judgments. Until the study is locked, the log has only those that settled something."""
     editions: list[EditionFacts] = Field(min_length=1)
     events: list[EventFacts]

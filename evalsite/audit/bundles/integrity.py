@@ -15,8 +15,10 @@ from evalsite.audit.bundles.records import EntryRecord
 from solver.encoding import content_hash
 from solver.errors import InputError
 from solver.protocol import document_hash
+from solver.states import State
 
 NAMED_BY_HASH = "artifacts/", "certificates/", "study/stimuli/"
+TEXT_FILES = ".json", ".jsonl", ".html", ".txt"
 STUDY_EVENT = "study-"
 Log = dict[str, list[EntryRecord]]
 """By event."""
@@ -39,9 +41,15 @@ def manifest_faults(bundle: Bundle) -> Iterator[Fault]:
             yield Fault(name, "the manifest lists it, but it is missing or cannot be read")
             continue
         if found != listed:
-            yield Fault(name, "it does not match its hash in the manifest")
+            yield Fault(name, f"it does not match its hash in the manifest{_likely_cause(name)}")
         elif name.startswith(NAMED_BY_HASH) and found != layout.hash_in(name):
             yield Fault(name, "it does not match the hash in its name")
+
+
+def _likely_cause(name: str) -> str:
+    if name.endswith(".csv"):
+        return ". Saving it from a spreadsheet does that, and so does converting its line ends, as Git may"
+    return ". Converting its line ends does that, as Git may" if name.endswith(TEXT_FILES) else ""
 
 
 def chain_faults(bundle: Bundle) -> Iterator[Fault]:
@@ -70,12 +78,14 @@ def commitment_faults(bundle: Bundle) -> Iterator[Fault]:
     yield from _of_freeze(bundle, log["freeze"][0])
     yield from _of_files(bundle)
     yield from _of_results(bundle, log)
+    yield from _of_progress(bundle, log)
     yield from _of_jobs(bundle, log)
     yield from _of_amendments(bundle, log)
     yield from _of_documents(bundle, log)
     if bundle.study:
         yield from _of_verdicts(bundle, log)
         yield from _of_locks(bundle, log)
+        yield from _of_judgments(bundle)
         yield from _of_study_events(bundle, log)
     elif log["verdict"]:
         yield Fault(layout.CAMPAIGN, "it says that there is no study, but the log has verdicts")
@@ -144,6 +154,20 @@ def _of_results(bundle: Bundle, log: Log) -> Iterator[Fault]:
         yield from _differing(entry, found.facts(), places, f"the evidence of {_cases_of(entry)}")
     for number in stored:
         yield Fault(layout.LOG.path, f"some evidence names entry {number}, which stored no results")
+
+
+def _of_progress(bundle: Bundle, log: Log) -> Iterator[Fault]:
+    """Marking a pending case as finished would pass it off as one that survived the whole search."""
+    pending: set[str] = set()
+    for entry in log["results"]:
+        if entry.facts.get("amendment") is None and isinstance(states := entry.facts.get("states"), dict):
+            pending.difference_update(states)
+            pending.update(case for case, state in states.items() if state == State.PENDING)
+    for row in bundle.rows(layout.CASES) if pending else ():
+        if row.finished and str(row.case) in pending:
+            yield Fault(
+                f"{layout.CASES.path}, case {row.case}", "it is finished, but the log left it pending"
+            )
 
 
 def _of_jobs(bundle: Bundle, log: Log) -> Iterator[Fault]:
@@ -232,6 +256,15 @@ def _of_locks(bundle: Bundle, log: Log) -> Iterator[Fault]:
             rows = islice(bundle.rows(table), None if is_whole else _count(entry, name))
             found = commitments.of_rows(**{name: map(commitments.item, rows) if name == "items" else rows})
             yield from _differing(entry, found, {f"{name}_sha256": table.path}, "its content")
+
+
+def _of_judgments(bundle: Bundle) -> Iterator[Fault]:
+    assert bundle.study
+    if commitments.of_judgments(bundle.rows(layout.JUDGMENTS)) != bundle.study.judgments_sha256:
+        yield Fault(
+            layout.JUDGMENTS.path,
+            f"a judgment was altered, added or removed after {layout.STUDY} was written",
+        )
 
 
 def _of_study_events(bundle: Bundle, log: Log) -> Iterator[Fault]:

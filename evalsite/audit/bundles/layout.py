@@ -6,7 +6,8 @@ from typing import Generic, TypeVar
 
 from evalsite.audit.bundles import records
 
-FORMAT = 2
+FORMAT = 1
+"""Whoever raises it must keep the reader able to read every earlier one."""
 
 MANIFEST = "manifest.json"
 README = "README.txt"

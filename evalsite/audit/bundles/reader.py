@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,7 +39,7 @@ class CaseFile:
 
 
 def open_bundle(source: Path | IO[bytes], name: str = "") -> "Bundle":
-    """Checks only that it is a bundle of this format. `name` is what to call an open file."""
+    """Checks only that it is a bundle, and of no later format. `name` is what to call an open file."""
     name = name or str(source)
     if isinstance(source, Path) and not source.exists():
         raise InputError(f"{name} does not exist. Give a bundle's folder or its zip.")
@@ -90,9 +91,11 @@ class Bundle:
     def document(self, name: str) -> dict[str, Any]:
         content = self.read(name)
         try:
-            document = json.loads(content, parse_constant=_refuse_constant)
+            document = json.loads(content, parse_constant=_refuse_constant, object_pairs_hook=_unrepeated)
         except json.JSONDecodeError as error:
             raise malformed(f"{name}, line {error.lineno}, column {error.colno}", error.msg) from None
+        except KeyError as error:
+            raise malformed(name, f"the key {error} is repeated") from None
         except (ValueError, RecursionError):
             raise malformed(name, "it is not JSON") from None
         if not isinstance(document, dict):
@@ -135,7 +138,7 @@ class Bundle:
     def protocol(self) -> Protocol:
         document = self.document(layout.PROTOCOL)
         try:
-            return parse_protocol(document)
+            return parse_protocol(document, is_stored=True)
         except InputError as error:
             raise InputError(f"{layout.PROTOCOL}, key {error}") from None
 
@@ -213,11 +216,16 @@ def _require_format(bundle: Bundle, name: str) -> None:
         )
     except InputError:
         return  # It is a bundle, but a damaged one, which whoever reads that file will hear.
-    if type(found) is int and found != layout.FORMAT:
-        fix = "Use the version of Counterproof that wrote it"
-        raise InputError(
-            f"{name} has format {found!r}, and this version reads format {layout.FORMAT}. {fix}."
-        )
+    if type(found) is int and found > layout.FORMAT:
+        known = f"this version reads formats up to {layout.FORMAT}"
+        raise InputError(f"{name} has format {found}, and {known}. Upgrade Counterproof.")
+
+
+def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A person would read the first of two values, and the audit would check the last."""
+    if len(document := dict(pairs)) < len(pairs):
+        raise KeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return document
 
 
 def _refuse_constant(name: str) -> None:

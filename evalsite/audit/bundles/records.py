@@ -1,5 +1,6 @@
 """The rows of a bundle's tables. Each field is a column of that name. There can be very many, so they are tuples."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -22,6 +23,21 @@ class Measurement(TypedDict):
     high: float
     risk: float
     earlier: int
+
+
+MEASURED = {
+    "draws": "draws",
+    "failures": "failures",
+    "failure_low": "low",
+    "failure_high": "high",
+    "correct": "correct",
+    "draws_reused": "earlier",
+}
+"""For each column about a random system, its field in a measurement."""
+
+
+def measured_columns(measurement: Mapping[str, Any] | None, prefix: str = "") -> dict[str, Any]:
+    return {prefix + column: (measurement or {}).get(field) for column, field in MEASURED.items()}
 
 
 class RuleVerdict(TypedDict):

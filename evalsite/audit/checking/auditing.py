@@ -56,7 +56,7 @@ class Audit:
 
 
 def audit(path: Path, options: Options = Options()) -> Audit:
-    """Raises InputError only if this is no bundle, or one of another format."""
+    """Raises InputError only if this is no bundle, or one of a later format."""
     found = Audit()
     try:
         with open_bundle(path) as bundle:

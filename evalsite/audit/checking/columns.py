@@ -5,19 +5,10 @@ from typing import Any
 
 from evalsite.audit.bundles import layout
 from evalsite.audit.bundles.reader import CaseFile
+from evalsite.audit.bundles.records import measured_columns
 from evalsite.audit.checking.account import Account, Kind
 from evalsite.audit.checking.differences import differences
 from evalsite.audit.checking.restoring import Derived
-
-MEASURED = {
-    "draws": "draws",
-    "failures": "failures",
-    "failure_low": "low",
-    "failure_high": "high",
-    "correct": "correct",
-    "draws_reused": "earlier",
-}
-"""For each column about a random system, its field in a measurement."""
 
 
 def check_columns(file: CaseFile, found: Derived, account: Account) -> None:
@@ -39,8 +30,8 @@ def case_columns(found: Derived) -> dict[str, Any]:
         "distance": shown and shown.distance,
         "margin": shown and shown.margin,
         "original_outcome": case.outcome,
-        **_measured((shown or case).measurement),
-        **_measured(case.measurement, "clean_"),
+        **measured_columns((shown or case).measurement),
+        **measured_columns(case.measurement, "clean_"),
     }
 
 
@@ -65,12 +56,8 @@ def candidate_columns(found: Derived) -> Iterator[dict[str, Any]]:
             if candidate.selected
             else "random",
             **{f"selection_{name}": (candidate.selection or {}).get(name) for name in ("draws", "failures")},
-            **_measured(candidate.measurement),
+            **measured_columns(candidate.measurement),
         }
-
-
-def _measured(measurement: dict[str, Any] | None, prefix: str = "") -> dict[str, Any]:
-    return {prefix + column: (measurement or {}).get(field) for column, field in MEASURED.items()}
 
 
 def _misfits(record: object, columns: dict[str, Any]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Settles each of a study's items again from its raw judgments."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 
@@ -57,6 +57,21 @@ class Hearing:
             for told in self._of_resolution(key):
                 account.add(Kind.JUDGMENT, layout.RESOLUTIONS.path, told, case_behind(key))
         account.counts.update(judgments=len(self.judgments), settled=len(self.settlements))
+        account.counts["unlogged"] = self._unlogged()
+
+    def _unlogged(self) -> int:
+        """How many judgments no entry of the log commits to, so that no head vouches for them."""
+        at_lock, at_verdict = 0, {}
+        for entry in self.bundle.rows(layout.LOG):
+            if entry.event == "study-lock":
+                at_lock = entry.facts["judgments"]
+            elif entry.event == "verdict":
+                at_verdict[entry.facts["key"]] = entry.facts["judgments"]
+        seen, unlogged = Counter[str](), 0
+        for position, each in enumerate(self.judgments):
+            seen[each.item] += 1
+            unlogged += position >= at_lock and seen[each.item] > at_verdict.get(each.item, 0)
+        return unlogged
 
     def _settlement(self, key: str) -> Settlement | None:
         """An adjudicator's word counts only on an item that the votes leave disputed."""

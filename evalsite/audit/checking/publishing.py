@@ -28,7 +28,7 @@ EARLIER = (
 
 def check_report(bundle: Bundle, claimed: Document, found: Document, account: Account) -> None:
     renderer, misfits = claimed.get("renderer"), list(differences(claimed, found))
-    is_earlier = type(renderer) is int and 1 <= renderer < document.RENDERER
+    is_earlier = type(renderer) is int and _renderer_at_freeze(bundle) <= renderer < document.RENDERER
     if is_earlier:
         account.notes.append(EARLIER)
         misfits = [each for each in misfits if not _is_rewording(each)]
@@ -41,9 +41,17 @@ def check_report(bundle: Bundle, claimed: Document, found: Document, account: Ac
         _check_renderings(bundle, found if misfits else claimed, account)
 
 
+def _renderer_at_freeze(bundle: Bundle) -> int:
+    """To name a still earlier one would only be a way to keep the wording from being compared."""
+    freeze = next(entry for entry in bundle.rows(layout.LOG) if entry.event == "freeze")
+    return max(1, int(freeze.facts["renderer"]))
+
+
 def _told(misfit: Difference) -> str:
     if misfit.place != "renderer":
         return misfit.told()
+    if type(misfit.claimed) is int and misfit.claimed < misfit.found:
+        return f"It names renderer {misfit.claimed}, which is older than the campaign."
     return f"Its wording is of renderer {shown(misfit.claimed)}, unknown here. Audit it with the release that wrote it."
 
 

@@ -14,6 +14,10 @@ UNANCHORED = (
     "Someone who rewrote the evidence and the whole log to match would not be caught. To rule that out, get the "
     "head from elsewhere and give it as --head."
 )
+VOUCHED = "The head that you gave vouches for this log."
+PARTLY_VOUCHED = (
+    "The head that you gave vouches for the evidence, but for no later entry, such as a sign-off."
+)
 
 
 def lines_of(found: Audit, head: str | None) -> Iterator[str]:
@@ -21,7 +25,9 @@ def lines_of(found: Audit, head: str | None) -> Iterator[str]:
     yield from _section("Notes", _notes(found))
     yield f"\nLog head: {printable(found.head or 'unknown')}"
     if found.passed:
-        yield UNANCHORED if head is None else "The head that you gave vouches for this log."
+        yield (
+            UNANCHORED if head is None else VOUCHED if head.strip().lower() == found.head else PARTLY_VOUCHED
+        )
 
 
 def document_of(found: Audit, head: str | None) -> dict[str, Any]:
@@ -106,6 +112,10 @@ def _on_trust(found: Audit) -> Iterator[str]:
     yield "that the searches ran as recorded: their counts of unsaved candidates, their passes and their timings"
     if counts["judgments"] or report["validity"]["labels_collected_elsewhere"]:
         yield "who the readers were, whether they were blind, and that they gave these answers"
+    if unlogged := counts["unlogged"]:
+        yield f"{counted(unlogged, 'judgment')} that settled nothing, which no head covers until the study is locked"
+    if ties := len(found.account.ties):
+        yield f"the recorded decisions on {counted(ties, 'input')} too close to call here, which the notes list"
     yield "the preflight checks, the diagnostics' experiments, and how often these cases had been used before"
 
 

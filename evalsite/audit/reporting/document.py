@@ -26,7 +26,8 @@ from solver.states import State
 
 FORMAT = 1
 RENDERER = 1
-"""Raise it with any change to a sentence, a template or the stylesheet: an audit compares them byte for byte."""
+"""Raise it with any change to a sentence, a template or the stylesheet: an audit compares them byte for byte.
+The bundles kept with the audit's tests fail until it has risen."""
 VERSION_LENGTH = 12
 EVIDENCE_EVENTS = (
     "freeze",

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 from evalsite.audit.reporting import case_lists, curves, limits, method, opening, rows
 from evalsite.audit.reporting.case_lists import Links
 from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns import text_diff
+from evalsite.campaigns import text_diff, wording
 from evalsite.campaigns.gallery_query import ranges_of
 from evalsite.campaigns.studying.findings import presenting
 from evalsite.campaigns.studying.findings.document import accuracies_from, confusion_from
@@ -69,6 +69,9 @@ def _context(document: Document, protocol: Protocol, links: Links) -> dict[str, 
         "classes": document["classes"],
         "links": links,
         "opening": _opening(document, protocol, links),
+        "headline": document["headline"].replace(
+            wording.against(protocol), "Under this threat, the system", 1
+        ),
         "limits": _limits(document, links),
         "right_when_clean": sum(document["correct"].values()),
         "not_right": rows.not_right(document),

@@ -125,7 +125,7 @@ def _histogram(bins: list[int]) -> plots.Plot:
     x = plots.across("Ceiling of the class's robust accuracy", 0, 100, gaps=5, unit="%")
     y, width = plots.upright("Classes", max(bins), unit=""), 100 / BINS
     boxes = [
-        plots.box(x, y, (number * width + 0.3, (number + 1) * width - 0.3), (0, count), State.CERTIFIED)
+        plots.box(x, y, (number * width + 0.3, (number + 1) * width - 0.3), (0, count), State.UNBROKEN)
         for number, count in enumerate(bins)
     ]
     return plots.Plot(x, y, boxes, [])

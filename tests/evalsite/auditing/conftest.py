@@ -8,18 +8,28 @@ import pytest
 
 from adjudication import adjudicating, answers, leases, managing
 from evalsite.audit.bundles.exporting.writing import write_bundle
-from evalsite.campaigns import drafts, library, lifecycle
+from evalsite.campaigns import drafts, from_file, library, lifecycle
 from evalsite.campaigns.amending import candidate_import
 from evalsite.campaigns.amending.attacks import add_attacks
 from evalsite.campaigns.curves import requesting
 from evalsite.campaigns.models import Role
+from evalsite.campaigns.work import leases as work_leases
 from evalsite.campaigns.work import runner
+from solver.evaluation import Evaluation
+from solver.evidence import Attempt, Findings, Outcome
 from tests.evalsite.auditing.forging import Forgery
 from tests.support import campaigns as bars
 from tests.support import text
+from tests.support.networks import dense_network
 from tests.support.readers import LABEL, enlist, read_all, read_one, script
 
 BRIGHT = [(bars.ACROSS, brightness / 10, bars.ACROSS) for brightness in range(10, 3, -1)]
+GUARDED = """
+system = { model = "bars.onnx", reject = { kind = "model", model = "detector.onnx", threshold = 0.9 } }
+data = { inputs = "bars.npz" }
+threat = { family = "linf", epsilon = 0.1 }
+search = { diagnostics = false, max_passes = 50 }
+"""
 
 
 def verification(folder):
@@ -83,14 +93,41 @@ def amended(folder):
     return bars.finish(campaign)
 
 
+def guarded(folder):
+    """A second model, which is an attached file, rejects the brighter bars."""
+    (folder / "detector.onnx").write_bytes(
+        dense_network([np.full((1, 81), 1.0)], [np.full(1, -6)], (1, 9, 9))
+    )
+    (folder / "bars.onnx").write_bytes(bars.model_bytes())
+    (folder / "bars.npz").write_bytes(bars.data_bytes(bars.LINF_CASES[:3]))
+    (folder / "campaign.toml").write_text(GUARDED)
+    return bars.finish(from_file.start_or_resume(folder / "campaign.toml"))
+
+
 def cancelled(folder):
     campaign = bars.launch(None)
     lifecycle.cancel(campaign, None)
     return campaign
 
 
+def half_done(folder):
+    """Cancelled while the solver had yet to take up the cases that a feeble search left to it."""
+    campaign, left = bars.launch(None, search={"diagnostics": False}), Attempt("pgd", Outcome.INCONCLUSIVE)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            Evaluation,
+            "_search",
+            lambda _, cases, __: [Findings(c.index, [left], unsettled=True) for c in cases],
+        )
+        for _ in range(campaign.jobs.count()):
+            runner.run(work_leases.claim("far:1"))
+    lifecycle.cancel(campaign, None)
+    return campaign
+
+
 MAKERS = {
-    each.__name__: each for each in (verification, random_defence, judged, edited_text, amended, cancelled)
+    each.__name__: each
+    for each in (verification, random_defence, judged, edited_text, amended, guarded, cancelled, half_done)
 }
 
 

@@ -62,6 +62,7 @@ class Forgery:
     def cover_tracks(self):
         self._drop_orphans()
         self._derive_tables()
+        self._sum_judgments()
         self._rewrite_log()
         self.mend_manifest()
         found = audit(self.folder)
@@ -95,6 +96,11 @@ class Forgery:
                 candidates += [record._replace(**changes) for record, changes in pairs]
         self.write(layout.CASES, cases)
         self.write(layout.CANDIDATES, candidates)
+
+    def _sum_judgments(self):
+        if (self.folder / layout.STUDY).exists():
+            summed = commitments.of_judgments(self.rows(layout.JUDGMENTS))
+            self.edit(layout.STUDY, lambda study: study.update(judgments_sha256=summed))
 
     def _rewrite_log(self):
         protocol = document_hash(self.document(layout.PROTOCOL))

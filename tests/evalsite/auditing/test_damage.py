@@ -90,6 +90,13 @@ def test_missing_altered_and_extra_files_are_each_named(genuine, run):
     assert (status, files) == (1, {f"artifacts/{missing.name}", layout.README, "artifacts/extra.npy"})
 
 
+def test_a_table_that_was_saved_again_gets_a_likely_cause(genuine):
+    table = (folder := genuine("verification")) / layout.CASES.path
+    table.write_bytes(table.read_bytes().replace(b"\r\n", b"\n"))
+    (problem,) = audit(folder).account.problems
+    assert problem.file == "cases.csv" and "spreadsheet" in problem.message and "line ends" in problem.message
+
+
 def test_a_path_that_leaves_the_bundle(forge, tmp_path):
     forgery = forge("verification")
     forgery.edit(layout.MANIFEST, lambda manifest: manifest["files"].update({"../outside": "0" * 64}))
@@ -99,10 +106,12 @@ def test_a_path_that_leaves_the_bundle(forge, tmp_path):
     assert named(audit(tmp_path / "bundle.zip"), "leaves the bundle")
 
 
-def test_only_what_is_no_bundle_of_this_format_is_bad_input(forge, tmp_path):
+def test_only_what_is_no_bundle_or_of_a_later_format_is_bad_input(forge, tmp_path):
     forgery = forge("cancelled")
     (forgery.folder / layout.MANIFEST).unlink()
     assert named(audit(forgery.folder), layout.MANIFEST, "missing")
+    forgery.edit(layout.CAMPAIGN, lambda campaign: campaign.update(format=0))
+    assert named(forgery.audited(), layout.CAMPAIGN, "format")
     forgery.edit(layout.CAMPAIGN, lambda campaign: campaign.update(format=layout.FORMAT + 1))
     for path, told in (
         (forgery.folder, "has format"),

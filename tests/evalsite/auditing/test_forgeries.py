@@ -115,6 +115,21 @@ def test_an_altered_judgment(forge, thorough):
     assert named(found, "study/judgments.csv", item, "log") != thorough
 
 
+def test_an_altered_judgment_that_settled_nothing(forge):
+    forgery = forge("judged")
+    controls = [each for each in forgery.rows(layout.JUDGMENTS) if each.item.startswith("control")]
+    assert audit(forgery.folder).account.counts["unlogged"] == len(controls)
+    forgery.update(layout.JUDGMENTS, {"at": controls[0].at}, comment="Put in later.")
+    assert named(forgery.audited(), "study/judgments.csv", "altered")
+
+
+def test_a_pending_case_passed_off_as_unbroken(forge):
+    forgery = forge("half_done")
+    case = forgery.rows(layout.CASES, state=State.PENDING)[0].case
+    forgery.update(layout.CASES, {"case": case}, finished=True)
+    assert named(forgery.audited(thorough=True), f"case {case}", "left it pending")
+
+
 def test_a_ruling_by_someone_who_never_saw_the_item(forge):
     forgery = forge("judged")
     (ruling,) = forgery.rows(layout.RESOLUTIONS, basis=Basis.ADJUDICATED)
@@ -225,7 +240,19 @@ def test_an_earlier_renderer_excuses_wording_but_no_figure(forge, monkeypatch):
     assert named(found, "headline", "90%") and named(found, "clean_accuracy")
 
 
-@pytest.mark.parametrize("renderer", [0, document.RENDERER + 1])
-def test_a_renderer_that_never_was_excuses_nothing(forge, renderer):
-    (forgery := forge("verification")).edit(layout.REPORT, lambda report: report.update(renderer=renderer))
+def test_a_renderer_from_before_the_freeze_or_of_the_future_excuses_nothing(forge, monkeypatch):
+    forgery, now = forge("verification"), document.RENDERER + 1
+    monkeypatch.setattr(document, "RENDERER", now)
+    freeze = forgery.rows(layout.LOG, event="freeze")[0]
+    forgery.update(layout.LOG, {"event": "freeze"}, facts=freeze.facts | {"renderer": now})
+    assert forgery.audited(thorough=True).passed
+    forgery.edit(layout.REPORT, lambda report: report.update(renderer=now - 1))
+    assert named(forgery.audited(), "older than the campaign")
+    forgery.edit(layout.REPORT, lambda report: report.update(renderer=now + 1))
     assert named(forgery.audited(), "unknown here")
+
+
+def test_a_false_figure_in_front_of_the_true_one(forge):
+    path = (forgery := forge("verification")).folder / layout.REPORT
+    path.write_text(path.read_text().replace("{", '{"headline": "All hold.",', 1))
+    assert named(forgery.audited(), "report.json", "'headline' is repeated")

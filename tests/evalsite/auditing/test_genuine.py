@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from evalsite.audit.bundles import layout
+from evalsite.audit.bundles.exporting.writing import write_bundle
+from evalsite.audit.bundles.importing.arrival import import_bundle
 from evalsite.audit.checking import facts, sharing, telling
 from evalsite.audit.checking.account import Kind
 from evalsite.audit.checking.auditing import Options, audit
@@ -27,7 +29,9 @@ RECHECKED = {
     "judged": {"originals": 6, "frames": 1},
     "edited_text": {"originals": 4},
     "amended": {"originals": 6, "witnesses": 2, "swept": 3},
+    "guarded": {"originals": 3},
     "cancelled": {"originals": 0},
+    "half_done": {"originals": 6},
 }
 
 
@@ -54,6 +58,15 @@ def test_it_passes_and_no_number_of_its_report_is_believed_unless_listed(forge, 
     (forgery.folder / layout.REPORT).write_text(json.dumps(claimed))
     rebuilt = forgery.audited().report
     assert {each.place for each in differences(rebuilt, found.report)} <= set(facts.ON_TRUST)
+
+
+@pytest.mark.parametrize("name", ["amended", "guarded", "random_defence"])
+def test_sweeps_attached_files_and_draws_outlive_an_import(genuine, tmp_path, name):
+    first = audit(folder := genuine(name))
+    write_bundle(import_bundle(folder), tmp_path / "again")
+    again = audit(tmp_path / "again", Options(first.head))
+    assert again.passed and again.account.counts - first.account.counts == {"entries": 1}
+    assert first.account.counts <= again.account.counts
 
 
 def test_the_command_needs_no_home_and_takes_a_zip(genuine, installation, tmp_path):
@@ -83,6 +96,7 @@ def test_an_earlier_head_vouches_only_if_no_evidence_follows(forge):
     assert named(audit(forgery.folder, Options(entries[0].sha256)), "earlier entry", "number 1 of")
     found = audit(forgery.folder, Options(entries[-2].sha256))
     assert found.passed and "earlier entry" in found.account.notes[0]
+    assert "no later entry" in list(telling.lines_of(found, entries[-2].sha256))[-1]
     assert named(audit(forgery.folder, Options("")), "Give all its 64 digits")
 
 

@@ -44,6 +44,7 @@ def test_the_log_notices_any_change_to_what_the_machines_stored(verified, writte
         (layout.JOBS, changed(0, kind="regenerate")),
         (layout.LOG, changed(0, actor="someone else")),
         (layout.LOG, changed(0, actor="someone else", salt="")),
+        (layout.LOG, changed(0, actor="someone else", subject="R1", salt="")),
         (layout.LOG, changed(1, facts={})),
         (layout.LOG, without(1)),
     ]

@@ -10,20 +10,17 @@ from django.db.models import QuerySet
 from adjudication.choices import from_columns
 from evalsite.audit.bundles import layout
 from evalsite.audit.bundles.reader import CaseFile
-from evalsite.audit.bundles.records import AttemptRecord, CandidateRecord, CaseRecord, LabelRecord
+from evalsite.audit.bundles.records import (
+    AttemptRecord,
+    CandidateRecord,
+    CaseRecord,
+    LabelRecord,
+    measured_columns,
+)
 from evalsite.campaigns.batching import batched
 from evalsite.campaigns.models import Assessment, Attempt, Campaign, Candidate, ImportedLabel, Job
 
 CASES_AT_ONCE = 250
-MEASURED = {
-    "draws": "draws",
-    "failures": "failures",
-    "failure_low": "low",
-    "failure_high": "high",
-    "correct": "correct",
-    "draws_reused": "earlier",
-}
-"""For each column about a random system, its field in a measurement."""
 UNASSESSED = Assessment(validity="")
 
 # Columns that are fields of the model, under the same name.
@@ -141,8 +138,8 @@ def _case(names: Names, case: Any, candidates: dict[int, CandidateRecord]) -> Ca
         margin=shown.margin if shown else None,
         reading_order=[candidates[witness].number for witness in case.queue],
         clean_entry=names.entries.get(case.clean_job_id),
-        **_measured(shown.measurement if shown else case.measurement),
-        **_measured(case.measurement, "clean_"),
+        **measured_columns(shown.measurement if shown else case.measurement),
+        **measured_columns(case.measurement, "clean_"),
     )
 
 
@@ -180,7 +177,7 @@ def _candidate(
         new_label=assessment.label,
         outcome=assessment.outcome,
         reading_inclusion=assessment.inclusion,
-        **_measured(row.measurement),
+        **measured_columns(row.measurement),
     )
 
 
@@ -194,7 +191,3 @@ def _label(names: Names, case: Any, label: Any) -> LabelRecord:
         from_columns(label.answer, label.unusable),
     )
     return LabelRecord(case.index, artifact, names.amendments[label.amendment_id], choice)
-
-
-def _measured(measurement: Mapping[str, Any] | None, prefix: str = "") -> dict[str, Any]:
-    return {prefix + column: measurement and measurement[field] for column, field in MEASURED.items()}

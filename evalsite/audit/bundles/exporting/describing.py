@@ -9,7 +9,8 @@ import numpy as np
 
 from adjudication.models import Study
 from evalsite.artifacts import store
-from evalsite.audit.bundles import documents, layout, originals
+from evalsite.audit.bundles import commitments, documents, layout, originals
+from evalsite.audit.bundles.exporting import study_rows
 from evalsite.audit.bundles.records import DevelopmentRecord
 from evalsite.campaigns import library
 from evalsite.campaigns.batching import batched
@@ -56,6 +57,7 @@ def study_description(campaign: Campaign, study: Study) -> documents.StudyDescri
             "format": layout.FORMAT,
             "unusable": campaign.protocol.validity.unusable,
             "frame_sha256": frame.sha256 if frame else None,
+            "judgments_sha256": commitments.of_judgments(study_rows.judgments(study)),
             "editions": [_dated(each, edition) for each in study.editions.all()],
             "events": [_dated(each, ("kind", "reason", "facts", "amendment")) for each in study.events.all()],
         }

@@ -7,6 +7,7 @@ from typing import Any
 from adjudication.models import Study
 from evalsite.audit.bundles import commitments, records
 from evalsite.audit.bundles.exporting import case_rows, describing, study_rows
+from evalsite.audit.reporting.document import RENDERER
 from evalsite.campaigns.batching import batched
 from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.models import Campaign, Job
@@ -16,9 +17,10 @@ Identity = namedtuple("Identity", "case label source_sha256 sampled")
 
 def of_freeze(campaign: Campaign) -> dict[str, Any]:
     cases = map(Identity._make, campaign.cases.values_list("index", "label", "source", "sampled").iterator())
-    return commitments.of_freeze(
+    frozen = commitments.of_freeze(
         describing.description(campaign, None), cases, describing.development(campaign)
     )
+    return frozen | {"renderer": RENDERER}
 
 
 def of_results(campaign: Campaign, job: Job, dossiers: Sequence[Dossier]) -> dict[str, Any]:
