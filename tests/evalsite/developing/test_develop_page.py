@@ -70,7 +70,7 @@ def test_from_setting_cases_aside_to_a_frozen_campaign_that_keeps_its_trials(mak
     campaign = lifecycle.launch(fresh(draft), owner)
     assert (campaign.protocol.search.max_passes, campaign.protocol.methods) == (900, ("attack", "verify"))
     assert [entry.event for entry in campaign.log.all()] == ["trial", "adopt", "freeze"]
-    assert url("develop", draft) in page.get(campaign.get_absolute_url()).text
+    assert url("develop", draft) in page.get(url("searches", campaign)).text
     kept = page.get(url("develop", draft)).text
     assert "Frozen" in kept and "Use these attacks" not in kept
     assert "trials are over" in page.post(url("adopt-trial", draft, trial.pk), follow=True).text
