@@ -13,7 +13,8 @@ ABSENT_AFTER = timedelta(minutes=10)
 
 def holding_up(study: Study) -> list[Enrolment]:
     """Absent people, if items are being kept for them from a colleague who has seen the answers."""
-    since, found = timezone.now() - ABSENT_AFTER, []
+    since = timezone.now() - ABSENT_AFTER
+    found: list[Enrolment] = []
     for adjudicators in (False, True):
         team = blinding.team(study, adjudicators=adjudicators)
         # Only those with an account of their own can have opened a campaign's pages.

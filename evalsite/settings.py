@@ -78,7 +78,7 @@ SQLITE: dict[str, Any] = {
 }
 DATABASES = {"default": dj_database_url.config() if os.environ.get("DATABASE_URL") else SQLITE}
 # Opening a connection takes longer than most requests' queries, so each thread keeps its own.
-DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
+DATABASES["default"].update({"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"

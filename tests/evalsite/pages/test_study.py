@@ -29,9 +29,9 @@ def comment(campaign, user, choice, text):
 
 
 def test_each_tab_is_there_only_where_it_applies(finished, rotated, auditor):
-    pixels, turns = (auditor.get(url("result", each)).text for each in (finished, rotated))
+    pixels, turned = (auditor.get(url("searches", each)).text for each in (finished, rotated))
     assert url("study", finished) not in pixels and url("diagnostics", finished) in pixels
-    assert url("study", rotated) in turns and url("diagnostics", rotated) not in turns
+    assert url("study", rotated) in turned and url("diagnostics", rotated) not in turned
     assert auditor.get(url("study", finished)).status_code == 404
 
 
