@@ -133,10 +133,10 @@ def zipped(files):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"not a zip", "cannot be read"),
+        (b"not a zip", "not a whole zip"),
         (zipped({"notes.txt": "x"}), "it has 0"),
         (zipped({"a/summary.csv": "x", "b/summary.csv": "x"}), "it has 2"),
-        (zipped({"../summary.csv": "Sample,Other\n1,2\n"}), "summary.csv"),
+        (zipped({"../summary.csv": "Sample,Other\n1,2\n"}), "leaves its folder"),
     ],
     ids=range(4),
 )

@@ -1,0 +1,75 @@
+"""Pictures, folders, zips and Parquet files, saved as people save them."""
+
+import io
+import json
+import random
+import struct
+import zipfile
+import zlib
+
+import numpy as np
+from PIL import Image
+
+
+def encoded(image, kind="PNG", **options):
+    """`image` is Pillow's, or [H, W] or [H, W, C]."""
+    if isinstance(image, np.ndarray):
+        image = Image.fromarray(image[..., 0] if image.shape[2:] == (1,) else image)
+    file = io.BytesIO()
+    image.save(file, kind, lossless=True, **options)
+    return file.getvalue()
+
+
+def png_chunk(kind, body):
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+
+def deep_png(values):
+    """From uint16 [H, W, C], since Pillow cannot write 16-bit colour."""
+    height, width, bands = values.shape
+    header = struct.pack(">IIBBBBB", width, height, 16, {1: 0, 2: 4, 3: 2, 4: 6}[bands], 0, 0, 0)
+    rows = zlib.compress(b"".join(b"\0" + row.astype(">u2").tobytes() for row in values))
+    return (
+        b"\x89PNG\r\n\x1a\n" + png_chunk(b"IHDR", header) + png_chunk(b"IDAT", rows) + png_chunk(b"IEND", b"")
+    )
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def write_folder(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder
+
+
+def parquet(columns, names=None, **options):
+    """`names` are those of the column "label", as Hugging Face records them."""
+    import pyarrow
+    import pyarrow.parquet
+
+    features = {"info": {"features": {"label": {"names": names, "_type": "ClassLabel"}}}}
+    table = pyarrow.table(columns, metadata={"huggingface": json.dumps(features)} if names else None)
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(table, file, **options)
+    return file.getvalue()
+
+
+def embedded(images):
+    return [{"bytes": encoded(image), "path": None} for image in images]
+
+
+def altered(content, count):
+    """Seeded copies: cut short, or with a few bytes changed."""
+    chance = random.Random(0)
+    for turn in range(count):
+        changed = bytearray(content)
+        for _ in range(chance.randint(1, 3)):
+            changed[chance.randrange(len(content))] = chance.choice([0, 255, chance.randrange(256)])
+        yield bytes(changed) if turn % 5 else content[: chance.randrange(len(content))]
