@@ -520,8 +520,32 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=255)),
                 ("labels_name", models.CharField(blank=True, max_length=255)),
-                ("text_column", models.TextField(blank=True)),
-                ("label_column", models.TextField(blank=True)),
+                (
+                    "class_names",
+                    models.JSONField(
+                        default=list, help_text="What the labels index, if the files gave names."
+                    ),
+                ),
+                (
+                    "is_numbered",
+                    models.BooleanField(default=False, help_text="Whether they gave those their order too."),
+                ),
+                (
+                    "recipe",
+                    models.JSONField(default=dict, help_text="What the reader was told: a `library.Recipe`."),
+                ),
+                (
+                    "reading",
+                    models.JSONField(
+                        default=dict, help_text="The keys of [data] that read the files alike again."
+                    ),
+                ),
+                (
+                    "notes",
+                    models.JSONField(
+                        default=list, help_text="What the reader understood, converted or ignored."
+                    ),
+                ),
                 ("count", models.PositiveIntegerField()),
                 ("shape", models.JSONField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
@@ -734,27 +758,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("screen", "Screen"),
-                            ("settle", "Settle"),
-                            ("solve again", "Solve Again"),
-                            ("recheck", "Recheck"),
-                            ("attack", "Attack"),
-                            ("judge", "Judge"),
-                            ("regenerate", "Regenerate"),
-                            ("sweep", "Sweep"),
-                            ("diagnose", "Diagnose"),
-                            ("review", "Review"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("indexes", models.JSONField(help_text="The cases to work on.")),
-                ("size", models.PositiveIntegerField(help_text="How many there are.")),
-                ("arguments", models.JSONField(default=dict)),
-                (
                     "status",
                     models.CharField(
                         choices=[
@@ -783,6 +786,27 @@ class Migration(migrations.Migration):
                 ("worker", models.CharField(blank=True, max_length=300)),
                 ("leased", models.DateTimeField(null=True)),
                 ("expires", models.DateTimeField(null=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("screen", "Screen"),
+                            ("settle", "Settle"),
+                            ("solve again", "Solve Again"),
+                            ("recheck", "Recheck"),
+                            ("attack", "Attack"),
+                            ("judge", "Judge"),
+                            ("regenerate", "Regenerate"),
+                            ("sweep", "Sweep"),
+                            ("diagnose", "Diagnose"),
+                            ("review", "Review"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("indexes", models.JSONField(help_text="The cases to work on.")),
+                ("size", models.PositiveIntegerField(help_text="How many there are.")),
+                ("arguments", models.JSONField(default=dict)),
                 ("seconds", models.FloatField(null=True)),
                 (
                     "entry",
@@ -1108,6 +1132,86 @@ class Migration(migrations.Migration):
                 related_name="campaigns",
                 to="campaigns.threatspec",
             ),
+        ),
+        migrations.CreateModel(
+            name="Upload",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("leased", "Leased"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="queued",
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "token",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Rises with each claim; only its holder may store."
+                    ),
+                ),
+                (
+                    "losses",
+                    models.PositiveIntegerField(
+                        default=0, help_text="How often a worker vanished while holding it."
+                    ),
+                ),
+                ("worker", models.CharField(blank=True, max_length=300)),
+                ("leased", models.DateTimeField(null=True)),
+                ("expires", models.DateTimeField(null=True)),
+                (
+                    "form",
+                    models.JSONField(help_text="Everything that was typed, as pairs of a name and a value."),
+                ),
+                (
+                    "delivery",
+                    models.JSONField(help_text="The files, and how to read them: an `intake.Delivery`."),
+                ),
+                (
+                    "place",
+                    models.CharField(
+                        blank=True, help_text="The key whose file is being read.", max_length=40
+                    ),
+                ),
+                ("receipt", models.JSONField(help_text="What came of them: an `intake.Receipt`.", null=True)),
+                (
+                    "is_collected",
+                    models.BooleanField(default=False, help_text="Whether the form has been taken up again."),
+                ),
+                ("created", models.DateTimeField(auto_now_add=True)),
+                (
+                    "draft",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="campaigns.campaign",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Use",
