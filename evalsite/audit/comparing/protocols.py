@@ -8,7 +8,7 @@ from typing import Any
 from evalsite.campaigns.documents import is_within, leaves
 from evalsite.campaigns.models import Campaign
 from solver.protocol import Protocol
-from solver.records import Record, attached_files
+from solver.records import Record
 from solver.validity.spec import Oracle
 
 SECTIONS = {
@@ -87,11 +87,7 @@ def _setting(protocol: Protocol, section: str, key: str, title: str) -> _Setting
     place, written = f"{section}.{key}", protocol.document()[section]
     if sha256 := written.get(f"{key}_sha256"):
         return _Setting(title, f"{written[key]} ({sha256[:SHOWN_HASH]})", sha256)
-    files = {
-        at: (protocol.file_hashes or {}).get(at, "")
-        for at in attached_files(protocol)
-        if is_within(at, place)
-    }
+    files = {at: sha256 for at, sha256 in (protocol.file_hashes or {}).items() if is_within(at, place)}
     identity = dict(leaves({key: written.get(key)}, f"{section}.")) | files
     hashes = "".join(f" ({sha256[:SHOWN_HASH]})" for sha256 in files.values())
     return _Setting(title, _words(written.get(key)) + hashes, identity)

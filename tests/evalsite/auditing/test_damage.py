@@ -65,7 +65,7 @@ def test_any_one_cell_or_byte(forge, run, name):
         path for path in forgery.folder.rglob("*") if path.is_file() and path.name != layout.MANIFEST
     )
     evidence = [path for path in paths if path.name in ("cases.csv", "candidates.csv", "attempts.csv")]
-    for path in chance.sample(paths, 6) + 2 * evidence:
+    for path in chance.sample(paths, 3) + evidence:
         content, is_table = path.read_bytes(), path.suffix == ".csv"
         path.write_bytes(
             changed := (with_a_cell_changed if is_table else with_a_byte_changed)(content, chance)

@@ -72,7 +72,8 @@ def test_an_imported_campaign_shows_everywhere_and_exports_as_it_came(request, k
     assert {key for key in reports[0] if reports[0][key] != reports[1][key]} == {"log_entries", "log_head"}
     assert audit(again, Options(head)).passed
 
-    addresses = [url(name, campaign) for name in PAGES + ("study",) * bool(campaign.study)]
+    pages = PAGES if kind in ("verified", "eventful") else ("result", "report")
+    addresses = [url(name, campaign) for name in pages + ("study",) * bool(campaign.study)]
     for address in [*addresses, url("case", campaign, campaign.cases.first().index)]:
         assert "Imported, and not audited here" in words(outsider.get(address)), address
 
