@@ -11,6 +11,9 @@ import psutil
 import pytest
 from PIL import Image
 
+from evalsite.campaigns import from_file
+from evalsite.campaigns.models import Campaign
+from solver.errors import InputError
 from tests.support.linear import LinearProblem
 from tests.support.processes import has_ended, read_table, wait_until
 
@@ -123,10 +126,17 @@ def test_workers_do_not_outlive_a_killed_command(installation):
         ("linear.onnx", lambda content: content[:200], ["system.model", "linear.onnx"]),
     ],
 )
-def test_bad_input_exits_2_with_one_message(installation, tmp_path, name, damage, words):
+@pytest.mark.django_db
+def test_bad_input_names_the_file_and_the_place(tmp_path, name, damage, words):
     file = LinearProblem.random().write(tmp_path)
     (tmp_path / name).write_bytes(damage((tmp_path / name).read_bytes()))
-    done = installation.call("run", file, "--out", tmp_path / "out", "--workers", 1)
+    with pytest.raises(InputError) as refusal:
+        from_file.start_or_resume(file)
+    assert all(word in str(refusal.value) for word in ["campaign.toml", *words])
+    assert not Campaign.objects.exists()
+
+
+def test_bad_input_exits_2_with_one_message(installation, tmp_path):
+    done = installation.call("run", tmp_path / "gone.toml", "--out", tmp_path / "out", "--workers", 1)
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1), done.stderr
-    assert all(word in done.stderr for word in ["campaign.toml", *words])
-    assert installation.query("SELECT id FROM campaigns_campaign") == []
+    assert "gone.toml" in done.stderr
