@@ -3,19 +3,41 @@
 import math
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from solver.arguments import model_from
+from solver.class_values import by_class_values
 from solver.datasets import Dataset, as_dataset
 from solver.models import OnnxModel
+from solver.models.loading import is_module
 from solver.perturbations import BlurringPerturbationFamily
 
 
-def data_from(dataset: object, model: OnnxModel) -> Dataset:
+def model_and_data(nn: object, dataset: object) -> tuple[OnnxModel, Dataset]:
+    model = model_from(nn, _example_shape(dataset) if is_module(nn) else ())
+    return model, by_class_values(_data_from(dataset, model), model)
+
+
+def _example_shape(dataset: object) -> tuple[int, ...]:
+    if isinstance(dataset, Dataset):
+        return dataset.shape
+    inputs, labels = _pair(dataset)
+    return inputs.shape[1:] if inputs.ndim == 2 else as_dataset(inputs, labels).shape
+
+
+def _pair(dataset: object) -> tuple[np.ndarray, Any]:
+    if not isinstance(dataset, tuple | list) or len(dataset) != 2:
+        raise ValueError("dataset must be a pair of arrays, (inputs, labels), or a loaded data set.")
+    return np.asarray(dataset[0]), dataset[1]
+
+
+def _data_from(dataset: object, model: OnnxModel) -> Dataset:
     if not isinstance(dataset, Dataset):
-        if not isinstance(dataset, tuple | list) or len(dataset) != 2:
-            raise ValueError("dataset must be a pair of arrays, (inputs, labels), or a loaded data set.")
-        dataset = as_dataset(_unflattened(np.asarray(dataset[0]), model), dataset[1])
+        inputs, labels = _pair(dataset)
+        images, shape = _unflattened(inputs, model), model.input_shape
+        dataset = as_dataset(images, labels, shape, channels="first" if images.shape[1:3] == (1, 1) else None)
     model.require_shape(dataset.shape)
     return dataset
 

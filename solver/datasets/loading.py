@@ -1,98 +1,125 @@
 """From files to a data set. A file's format is told from its content, never its name."""
 
-import gzip
-import json
-import zlib
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from pydantic import ValidationError
 
-from solver.datasets.dataset import INPUTS, LABELS, Dataset, as_dataset
-from solver.datasets.idx import is_idx, read_idx
-from solver.datasets.npz import is_numpy, read_numpy
+from solver.datasets import arrays, cifar, folders, parquet, pixel_rows
+from solver.datasets.assembling import assembled
+from solver.datasets.dataset import INPUTS, LABELS, Dataset
+from solver.datasets.labels import Labels, numbered
+from solver.datasets.options import Reading
+from solver.datasets.readers import Examples, Reader, Request, faults_at
+from solver.datasets.refusals import refuse_known_formats
+from solver.datasets.sources import Source
+from solver.datasets.stored import held
 from solver.datasets.texts import read_texts
 from solver.errors import InputError
-from solver.files import read_file
+from solver.mistakes import first_mistake
 
-Source = str | Path | bytes
+Given = str | Path | bytes
 
-UNKNOWN = "This is not an IDX, NPZ or NPY file, nor a table of texts in plain CSV, TSV or JSON Lines."
-IMAGE_NAMES = ("images", "inputs", "x", "x_test", "test_images", "data", "arr_0")
-LABEL_NAMES = ("labels", "targets", "y", "y_test", "test_labels", "label", "target", "arr_1")
+READERS: tuple[Reader, ...] = (arrays, parquet, cifar, folders, pixel_rows)
+"""The first that recognises a file reads it. What none does may be a table of texts."""
+ONE_KIND = "Give one table of texts, or files that all hold images."
+UNKNOWN = (
+    "This is none of the formats that are read: IDX, NPY, NPZ, MAT, HDF5, a CIFAR binary batch, Parquet, "
+    "a folder or zip of pictures, or a table of pixels or texts."
+)
 
 
 def load_dataset(
-    inputs: Source,
-    labels: Source | None = None,
+    inputs: Given | Sequence[Given],
+    labels: Given | None = None,
+    reading: Reading | None = None,
     *,
-    text_column: str | None = None,
-    label_column: str | None = None,
+    model_shape: Sequence[int] | None = None,
+    into: Path | None = None,
+    **keys: object,
 ) -> Dataset:
-    """Read a table of labelled texts, or images with their labels from the same file or a second one."""
-    content = _content(inputs, INPUTS)
-    if not _is_table(content):
-        if text_column or label_column:
-            place = "data.text_column" if text_column else "data.label_column"
-            raise InputError("Only a table of texts has columns. Remove this key.", place)
-        return _images(_arrays(content, INPUTS), labels)
-    texts = read_texts(content, text_column, label_column)
-    if labels is not None:
-        raise InputError("A table of texts carries its own labels. Leave out the labels file.", LABELS)
-    return texts
+    """Read labelled images or texts. Several inputs are joined in order. `keys` are fields of `Reading`.
 
-
-def _images(arrays: dict[str, np.ndarray], labels: Source | None) -> Dataset:
-    images = _pick(arrays, IMAGE_NAMES, INPUTS)
-    if labels is not None:
-        return as_dataset(images, _pick(_arrays(_content(labels, LABELS), LABELS), LABEL_NAMES, LABELS))
-    if len(arrays) == 1:
-        raise InputError("The images file carries no labels, so a labels file is needed too.", LABELS)
-    return as_dataset(images, _pick(arrays, LABEL_NAMES, LABELS))
-
-
-def _is_table(content: bytes) -> bool:
-    start = content[:1000].decode(json.detect_encoding(content), errors="replace")
-    return bool(content) and "\0" not in start and not is_idx(content)
-
-
-def _content(source: Source, place: str) -> bytes:
-    content = source if isinstance(source, bytes) else read_file(source, place)
+    With `into`, images are written to that NPY file a chunk at a time and mapped from it. Raises InputError, or
+    Ambiguous where a key would settle the matter, and then leaves no such file.
+    """
+    sources = [_source(each) for each in ([inputs] if isinstance(inputs, Given) else inputs)]
+    given = None if labels is None else _source(labels)
+    request = Request(_reading(reading, keys), given, None if model_shape is None else tuple(model_shape))
     try:
-        return _unzipped(content)
-    except InputError as error:
-        raise InputError(error.message, place) from None
+        with faults_at(INPUTS), request.open_files:
+            return _read(sources, request, into)
+    except BaseException:
+        if into:
+            into.unlink(missing_ok=True)
+        raise
 
 
-def _arrays(content: bytes, place: str) -> dict[str, np.ndarray]:
-    try:
-        return _parse(content)
-    except InputError as error:
-        raise InputError(error.message, place) from None
-
-
-def _unzipped(content: bytes) -> bytes:
-    if not content.startswith(b"\x1f\x8b"):
-        return content
-    try:
-        return gzip.decompress(content)
-    except (EOFError, OSError, zlib.error):
-        raise InputError("The gzip file is damaged or cut short. Copy or download it again.") from None
-
-
-def _parse(content: bytes) -> dict[str, np.ndarray]:
-    if is_idx(content):
-        return {"": read_idx(content)}
-    if is_numpy(content):
-        return read_numpy(content)
-    raise InputError(UNKNOWN if content else "The file is empty.")
-
-
-def _pick(arrays: dict[str, np.ndarray], usual: tuple[str, ...], place: str) -> np.ndarray:
-    names = list(arrays) if len(arrays) == 1 else [name for name in arrays if name.lower() in usual]
-    if len(names) != 1:
-        held = ", ".join(arrays) or "no arrays"
-        message = (
-            f'Cannot tell which array holds the {usual[0]}: the file has {held}. Name just one "{usual[0]}".'
+def as_dataset(
+    images: np.ndarray, labels: np.ndarray, model_shape: tuple[int, ...] | None = None, **keys: object
+) -> Dataset:
+    """Arrays in memory, read as they would be from a file, except that labels are taken to count from 0."""
+    request = Request(_reading(Reading(numbering="from_0"), keys), None, model_shape)
+    with faults_at(INPUTS), request.open_files:
+        return assembled(
+            [arrays.examples_of(held(np.asarray(images)), np.asarray(labels), request)], request, None
         )
-        raise InputError(message, place)
-    return arrays[names[0]]
+
+
+def _source(given: Given) -> Source:
+    return Source(given if isinstance(given, bytes) else Path(given))
+
+
+def _reading(reading: Reading | None, keys: dict[str, object]) -> Reading:
+    given = {key: value for key, value in keys.items() if value is not None}
+    try:
+        return Reading.model_validate((reading.reading.model_dump() if reading else {}) | given)
+    except ValidationError as error:
+        mistake = first_mistake(error)
+        raise InputError(mistake.message, f"data.{mistake.place}") from None
+
+
+def _read(sources: list[Source], request: Request, into: Path | None) -> Dataset:
+    readers = [_reader(source, request) for source in sources]
+    if readers == [None]:
+        return _texts(sources[0], request)
+    if not readers or None in readers:
+        raise InputError(ONE_KIND)
+    files = [reader.read(source, request) for reader, source in zip(readers, sources, strict=True) if reader]
+    if len(files) == 1 and isinstance(files[0], Dataset):
+        return _finished(files[0], request)
+    images = [each for each in files if isinstance(each, Examples)]
+    if len(images) < len(files):
+        raise InputError(ONE_KIND)
+    if request.reading.text_column:
+        raise InputError("Only a table of texts has this column. Remove this key.", "data.text_column")
+    return assembled(images, request, into)
+
+
+def _reader(source: Source, request: Request) -> Reader | None:
+    if not (source.head or source.is_folder):
+        raise InputError("The file is empty.")
+    refuse_known_formats(source)
+    reader = next((reader for reader in READERS if reader.recognises(source)), None)
+    return None if reader is pixel_rows and request.reading.text_column else reader
+
+
+def _texts(source: Source, request: Request) -> Dataset:
+    if not (source.is_text or source.head.startswith((b"PK", b"\xd0\xcf\x11\xe0"))):
+        raise InputError(UNKNOWN)
+    columns = request.reading.text_column, request.reading.label_column
+    return _finished(read_texts(source.whole(), *columns), request)
+
+
+def _finished(texts: Dataset, request: Request) -> Dataset:
+    if request.labels:
+        raise InputError("A table of texts carries its own labels. Leave out the labels file.", LABELS)
+    if texts.columns:
+        request.settle(text_column=texts.columns[0], label_column=texts.columns[1])
+    labels = numbered(Labels(texts.labels, texts.class_names), request)
+    notes = (*texts.notes, *request.notes)
+    return replace(
+        texts, labels=labels.indexes, class_names=labels.names, notes=notes, reading=request.reading
+    )

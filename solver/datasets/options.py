@@ -68,10 +68,16 @@ class Reading(Record):
         title="Resizing",
         description="How pictures are brought to the image shape: whole, or by their centre and undistorted.",
     )
-    numbering: Literal["from_0", "from_1", "ten_is_0"] | None = Field(
+    numbering: Literal["from_0", "from_1", "ten_is_0", "names"] | None = Field(
         None,
         title="Numbering of labels",
-        description="Whether the model's first class has the label 0, the label 1 or, as in SVHN, the label 10.",
+        description="Whether the model's first class has the label 0, the label 1 or, as in SVHN, the label 10. "
+        'With "names", numbers are matched with the names of the classes.',
+    )
+    label_order: Literal["rows", "ids"] | None = Field(
+        None,
+        title="Order of labels",
+        description="Whether the images follow the rows of a table of labels, or its column of numbers.",
     )
 
     @property

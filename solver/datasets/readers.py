@@ -1,14 +1,17 @@
 """What the reader of each format of images is given, and what it gives back."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
+from solver.datasets.dataset import Dataset
 from solver.datasets.options import Reading
 from solver.datasets.sources import Source
+from solver.errors import InputError
 from solver.limits import limits_in_force
 
 CHUNK_VALUES = 2**21
@@ -18,10 +21,16 @@ CHUNK_VALUES = 2**21
 class Request:
     reading: Reading = field(default_factory=Reading)
     labels: Source | None = None
-    """A file of labels. It is read for any reader whose chunks have none."""
+    """A file of labels. It is read for a reader that gives none, as it must unless it read this file itself."""
     model_shape: tuple[int, ...] | None = None
     """The model's input shape, if it is known. It may be flat, or have channels last."""
     notes: list[str] = field(default_factory=list)
+    open_files: ExitStack = field(default_factory=ExitStack)
+    """Closed once everything is read."""
+    split: str = ""
+    """That of the images, if their array's name gives one. The labels must be of the same."""
+    is_one_hot: bool = False
+    """If so, there is no doubt where the labels start counting."""
 
     def note(self, sentence: str) -> None:
         """Say what was understood, converted or ignored."""
@@ -61,6 +70,10 @@ class Examples:
     """Whether each chunk's type tells its scale: 255 for uint8, 65535 for uint16 and 1 for floats."""
     may_count_from_one: bool = False
     """Whether labels in this format often do."""
+    count: int | None = None
+    """If the header gives it, and the chunks have no labels."""
+    labels: np.ndarray | None = None
+    """For all the examples, where the chunks have none."""
 
 
 class Reader(Protocol):
@@ -68,7 +81,18 @@ class Reader(Protocol):
 
     def recognises(self, source: Source) -> bool: ...
 
-    def read(self, source: Source, request: Request) -> Examples: ...
+    def read(self, source: Source, request: Request) -> Examples | Dataset:
+        """A data set is one of texts."""
+
+
+@contextmanager
+def faults_at(place: str) -> Iterator[None]:
+    """For errors that name no place of their own."""
+    try:
+        yield
+    except InputError as error:
+        error.place = error.place or place
+        raise
 
 
 def chunk_length(shape: tuple[int, ...]) -> int:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from solver.archives import Archive
 from solver.errors import InputError
 from solver.files import open_file
 from solver.limits import limits_in_force
@@ -40,6 +42,10 @@ class Source:
         with self.open() as file:
             return file.read(HEAD_BYTES)
 
+    @property
+    def is_text(self) -> bool:
+        return "\0" not in self.head[:1000].decode(json.detect_encoding(self.head), errors="replace")
+
     @cached_property
     def stored_size(self) -> int:
         with self.open_raw() as file:
@@ -67,3 +73,22 @@ class Source:
                 limits.require("tensor_bytes", file.tell(), f"{subject}, so far,")
             file.seek(0)
             return file.read()
+
+
+@dataclass(frozen=True)
+class Member(Source):
+    """A file in the folder or zip that was given."""
+
+    archive: Archive
+    name: str
+
+    @property
+    def is_folder(self) -> bool:
+        return False
+
+    @cached_property
+    def stored_size(self) -> int:
+        return self.archive.size(self.name)
+
+    def open_raw(self) -> BinaryIO:
+        return cast(BinaryIO, self.archive.open(self.name))

@@ -51,7 +51,7 @@ def test_every_form_gives_the_same_cases(inputs, labels, expected):
     ("inputs", "labels", "place", "cause"),
     [
         (b"", None, "data.inputs", "empty"),
-        (b"label,pixel\n", None, "data.inputs", "Images need an IDX"),
+        (b"label,pixel\n", None, "data.inputs", "needs a header"),
         (idx(GREY)[:-3], idx(LABELS), "data.inputs", "promises"),
         (idx(GREY), gzip.compress(idx(LABELS))[:-9], "data.labels", "cut short"),
         (idx(GREY), None, "data.labels", "labels file is needed"),
@@ -60,7 +60,7 @@ def test_every_form_gives_the_same_cases(inputs, labels, expected):
         (npz(images=GREY / 64 - 2, labels=LABELS), None, "data.inputs", "normalize stage"),
         (npz(images=GREY * np.nan, labels=LABELS), None, "data.inputs", "NaN"),
         (npz(images=GREY, labels=LABELS + 0.5), None, "data.labels", "whole numbers"),
-        (npz(images=GREY, x=GREY, labels=LABELS), None, "data.inputs", "Cannot tell"),
+        (npz(images=GREY, x=GREY, labels=LABELS), None, "data.image_array", "Cannot tell"),
         (npz(images=GREY, labels=LABELS.astype(object)), None, "data.inputs", "pickled"),
     ],
     ids=range(12),
@@ -89,7 +89,7 @@ def test_damage_ends_in_a_message_or_a_whole_read(whole):
 def test_one_stray_label_is_left_to_its_case_but_a_wrong_file_is_refused():
     labels = np.arange(50) % 10
     require_labels_fit(np.append(labels, 77), 10)
-    with pytest.raises(InputError, match="Subtract 1"):
+    with pytest.raises(InputError, match="from_1 or ten_is_0"):
         require_labels_fit(labels[:10] + 1, 10)
     with pytest.raises(InputError, match="0 to 9, but the model's classes are 0 to 3"):
         require_labels_fit(labels, 4)
