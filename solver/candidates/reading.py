@@ -1,5 +1,6 @@
 import re
-from collections import defaultdict
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from solver.datasets.npz import read_numpy
 from solver.datasets.pictures import SUFFIXES
 from solver.encoding import Encoding
 from solver.errors import InputError
+from solver.limits import limits_in_force
 from solver.tables import key_of
 
 ARRAY = ".npy"
@@ -79,6 +81,12 @@ def _imported(entry: tables.Entry, image: np.ndarray, encoding: Encoding) -> Imp
     return Imported(entry.index, entry.file, values.encoded(image, encoding, entry.file), entry.columns)
 
 
+def _require_modest(indexes: list[int], each: int, shape: tuple[int, ...]) -> None:
+    values.require_modest(len(indexes) * each, shape)
+    for index, count in Counter(indexes).most_common(1):
+        limits_in_force().require("candidates", count * each, f"The number of candidates for case {index}")
+
+
 def _is_npz(archive: Archive) -> bool:
     """As opposed to a folder with an NPY file for each candidate, whose names have numbers in them."""
     all_arrays = all(name.suffix == ARRAY for name in _paths(archive))
@@ -90,7 +98,7 @@ def _from_arrays(archive: Archive, shape: tuple[int, ...]) -> Iterator[_Found]:
     image_key, index_key = _array_keys(list(names))
     indexes = _case_indexes(_array(archive, names.pop(index_key)))
     arranged = _arranged(_array(archive, names.pop(image_key)), len(indexes), shape)
-    values.require_modest(arranged.shape[0] * arranged.shape[1], shape)
+    _require_modest(indexes, arranged.shape[1], shape)
     images, notes = values.on_unit_scale(arranged)
     columns = _columns(archive, names, images.shape[:2])
     for row, choice in np.ndindex(images.shape[:2]):
@@ -158,7 +166,7 @@ def _columns(
 def _from_files(archive: Archive, shape: tuple[int, ...]) -> Iterator[_Found]:
     files = [name for name in _paths(archive) if name.suffix.lower() in (ARRAY, *SUFFIXES)]
     located = _located(archive, files)
-    values.require_modest(len(located), shape)
+    _require_modest([entry.index for entry, _ in located], 1, shape)
     for entry, name in located:
         try:
             yield _Found(entry, *values.on_unit_scale(_one_image(archive, name, shape)))
@@ -171,9 +179,17 @@ def _located(archive: Archive, files: list[PurePosixPath]) -> list[tuple[tables.
         return [(tables.entry_from_name(archive.wrapper / name), name) for name in files]
     by_name = defaultdict(list)
     for name in files:
-        by_name[name.name].append(name)
+        by_name[_composed(name.name)].append(name)
     entries = tables.entries_from_table(table, archive.read(str(table)))
-    return [(entry, _find(entry.file, table, by_name[PurePosixPath(entry.file).name])) for entry in entries]
+    return [
+        (entry, _find(entry.file, table, by_name[_composed(PurePosixPath(entry.file).name)]))
+        for entry in entries
+    ]
+
+
+def _composed(name: str) -> str:
+    """macOS stores the accents in a file's name apart from their letters."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _table_in(archive: Archive) -> PurePosixPath | None:

@@ -6,8 +6,8 @@ import numpy as np
 
 from solver.encoding import TOP_LEVEL, Encoding
 from solver.errors import InputError
+from solver.limits import limits_in_force
 
-MOST_VALUES = 2**28
 OVERSHOOT = 0.5
 """How far an attack that forgot to clip may leave its scale, as a share of it, and still be taken to be on it."""
 NORMALISED_REACH = 16
@@ -18,10 +18,8 @@ NARROWED = "Its values were float64. The system receives float32, so each was ta
 
 
 def require_modest(count: int, shape: tuple[int, ...]) -> None:
-    if count * math.prod(shape) > MOST_VALUES:
-        raise InputError(
-            f"It holds more than {MOST_VALUES // math.prod(shape):,} images. Import it in parts."
-        )
+    size = count * math.prod(shape) * np.dtype(np.float32).itemsize
+    limits_in_force().require("tensor_bytes", size, f"The size of its {count:,} images, in bytes,")
 
 
 def channels_first(images: np.ndarray, shape: tuple[int, ...], leading: int) -> np.ndarray | None:

@@ -142,6 +142,13 @@ def test_a_zip_may_not_expand_without_bound(monkeypatch):
         read(zipped({"1.png": bytes(10_001)}))
 
 
+@pytest.mark.parametrize(("limit", "amount"), [("CANDIDATES", "1"), ("TENSOR_BYTES", "479")])
+def test_too_many_candidates_are_refused(monkeypatch, limit, amount):
+    monkeypatch.setenv(f"COUNTERPROOF_MAX_{limit}", amount)
+    with pytest.raises(InputError, match=limit):
+        read(npz(images=LEVELS, indexes=[3, 3]))
+
+
 def test_the_published_invariance_examples_are_read_with_their_human_labels(reference_data):
     path = reference_data / "judgments/invariance-linf0.3.npz"
     found, published = read_candidates(path, (1, 28, 28), Encoding.FLOAT32).candidates, np.load(path)

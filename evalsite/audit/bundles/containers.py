@@ -4,17 +4,18 @@ import io
 import os
 import stat
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any
 
 from evalsite.audit.bundles import layout
 from evalsite.audit.bundles.cells import malformed
+from solver.archives import DAMAGE, NotAZip, open_zip
 from solver.errors import InputError
+from solver.limits import limits_in_force
 
-ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 DESKTOP_LITTER = {"__MACOSX", ".DS_Store", "Thumbs.db"}
 ANY_ZIP_MAY_HOLD = 2**28
 MOST_EXPANSION = 100
@@ -62,16 +63,17 @@ class Zip:
     """Its files may lie in one folder, as they do when someone zips a bundle's."""
 
     def __init__(self, source: Path | IO[bytes], name: str) -> None:
-        try:
-            self._archive = zipfile.ZipFile(source)
-        except ZIP_FAULTS:
-            raise InputError(f"{name} is not a whole zip file. Give a bundle's folder or its zip.") from None
-        try:
+        with ExitStack() as stack:
+            try:
+                file = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
+                self._archive = stack.enter_context(open_zip(file))
+            except (NotAZip, OSError):
+                raise InputError(
+                    f"{name} is not a whole zip file. Give a bundle's folder or its zip."
+                ) from None
             self._members = _members(self._archive)
-            _require_modest(self._members.values(), _length(source), name)
-        except InputError:
-            self.close()
-            raise
+            _require_modest(self._members.values(), file.seek(0, os.SEEK_END), name)
+            self._stack = stack.pop_all()
 
     def names(self) -> Iterator[str]:
         return iter(self._members)
@@ -84,11 +86,11 @@ class Zip:
         member = self._member(name)
         try:
             return io.BufferedReader(_Member(name, self._archive.open(member)))
-        except ZIP_FAULTS as error:
+        except DAMAGE as error:
             raise malformed(name, f"it cannot be unzipped ({error})") from None
 
     def close(self) -> None:
-        self._archive.close()
+        self._stack.close()
 
     def _member(self, name: str) -> zipfile.ZipInfo:
         _require_inside(name)
@@ -107,7 +109,7 @@ class _Member(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         try:
             content = self._file.read(len(buffer))
-        except ZIP_FAULTS as error:
+        except DAMAGE as error:
             raise malformed(self._name, f"it cannot be unzipped ({error})") from None
         buffer[: len(content)] = content
         return len(content)
@@ -130,16 +132,13 @@ def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     return {each.filename.removeprefix(outer): each for each in files}
 
 
-def _length(source: Path | IO[bytes]) -> int:
-    return source.stat().st_size if isinstance(source, Path) else source.seek(0, os.SEEK_END)
-
-
 def _require_modest(members: Iterable[zipfile.ZipInfo], length: int, name: str) -> None:
     if (whole := sum(each.file_size for each in members)) > max(ANY_ZIP_MAY_HOLD, MOST_EXPANSION * length):
         raise InputError(
             f"{name} would expand to {whole / 2**20:,.0f} MB, more than {MOST_EXPANSION} times its size. "
             "If you trust it, unzip it yourself and give the folder."
         )
+    limits_in_force().require("unpacked_bytes", whole, f"The unpacked size of {name}, in bytes,")
 
 
 def _require_plain(member: zipfile.ZipInfo) -> None:
