@@ -1,7 +1,6 @@
 """`find_adversarial_example`: one exact question, with MIPVerify's arguments. See docs/questions.md."""
 
 import math
-import os
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from solver.adversarial_result import AdversarialResult
-from solver.arguments import member_from, model_from, require_optimizer, require_threat
+from solver.arguments import Classifier, member_from, model_from, require_optimizer, require_threat
 from solver.encoding import from_levels
 from solver.models import OnnxModel
 from solver.perturbations import PerturbationFamily, UnrestrictedPerturbationFamily
@@ -27,7 +26,7 @@ _UNRESTRICTED = UnrestrictedPerturbationFamily()
 
 
 def find_adversarial_example(
-    nn: str | os.PathLike[str] | OnnxModel,
+    nn: Classifier,
     input: Any,
     target_selection: int | Iterable[int],
     optimizer: str = "highs",
@@ -51,8 +50,9 @@ def find_adversarial_example(
     started = time.monotonic()
     require_optimizer(optimizer)
     require_threat(pp, norm_order)
-    options, model = checked_options(main_solve_options), model_from(nn)
-    original = _original(input, model)
+    options, values = checked_options(main_solve_options), _values(input)
+    model = model_from(nn, values.shape[1:] if values.ndim == 2 and len(values) == 1 else values.shape)
+    original = _original(values, model)
     question = Question(
         original,
         pp.domain(original),
@@ -148,14 +148,17 @@ def _subject(model: OnnxModel, shape: tuple[int, ...]) -> Subject:
     return Subject(model, shape)
 
 
-def _original(given: Any, model: OnnxModel) -> np.ndarray:
-    """Float64 on 0..1, without a batch axis. A flat input takes the shape that the model declares."""
-    values = np.asarray(given)
+def _values(given: Any) -> np.ndarray:
+    """On 0..1, and without an image's batch axis."""
+    values = np.asarray(given.detach().cpu() if hasattr(given, "detach") else given)
     values = from_levels(values) if values.dtype == np.uint8 else values
     if values.dtype.kind not in "fiu" or not ((values >= 0) & (values <= 1)).all():
         raise ValueError("input must hold floats from 0 to 1, or uint8 values.")
-    if values.ndim == 4 and len(values) == 1:
-        values = values[0]
+    return values[0] if values.ndim == 4 and len(values) == 1 else values
+
+
+def _original(values: np.ndarray, model: OnnxModel) -> np.ndarray:
+    """In float64. A flat input takes the shape that the model declares."""
     if values.ndim < 3 and values.size in values.shape and values.size == math.prod(model.input_shape):
         return values.astype(np.float64).reshape(model.input_shape)
     model.require_shape(values.shape)

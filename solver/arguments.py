@@ -1,25 +1,40 @@
 """Checks on the arguments that `find_adversarial_example` and the batch functions share."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from enum import StrEnum
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from solver.models import OnnxModel, load_onnx
+from solver.models import OnnxModel, load_model
+from solver.models.loading import is_module, load_module
 from solver.perturbations import PerturbationFamily
 from solver.questions.question import NORMS
 
+if TYPE_CHECKING:
+    import torch
+
+Classifier: TypeAlias = "str | os.PathLike[str] | OnnxModel | torch.nn.Module"
 Choice = TypeVar("Choice", bound=StrEnum)
 
 
-def model_from(nn: object) -> OnnxModel:
-    if isinstance(nn, OnnxModel):
-        return nn
-    if isinstance(nn, str | os.PathLike):
-        return load_onnx(Path(nn))
-    raise ValueError(f"nn must be the path of an ONNX file or a loaded model, not a {type(nn).__name__}.")
+def model_from(nn: object, shape: tuple[int, ...] = ()) -> OnnxModel:
+    """A torch module needs the `shape` of one example."""
+    if is_module(nn):
+        return load_module(nn, shape)
+    model = load_model(Path(nn)) if isinstance(nn, str | os.PathLike) else nn
+    if not isinstance(model, OnnxModel):
+        kinds = "the path of an ONNX file, a loaded ONNX model or a torch module"
+        raise ValueError(f"nn must be {kinds}, not a {type(model).__name__}.")
+    if model.expects_levels:
+        warnings.warn(
+            f"{model.name} seems to take values from 0 to 255, but it gets them from 0 to 1. "
+            "Export it with a first step that multiplies by 255.",
+            stacklevel=3,
+        )
+    return model
 
 
 def indexes_from(given: Any, count: int, argument: str) -> list[int]:

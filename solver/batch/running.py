@@ -15,7 +15,13 @@ from tqdm import tqdm
 
 from solver.adversarial import find_adversarial_example
 from solver.adversarial_result import AdversarialResult
-from solver.arguments import indexes_from, member_from, model_from, require_optimizer, require_threat
+from solver.arguments import (
+    Classifier,
+    indexes_from,
+    member_from,
+    require_optimizer,
+    require_threat,
+)
 from solver.batch import arguments
 from solver.batch.folder import BatchFolder
 from solver.batch.identity import Identity, folder_name
@@ -23,7 +29,6 @@ from solver.batch.originals import record_original, require_same_originals
 from solver.batch.rows import Arrays, Row
 from solver.batch.scheduling import SolveRerunOption, should_run, validate_refinement_objective
 from solver.datasets import Dataset
-from solver.models import OnnxModel
 from solver.perturbations import PerturbationFamily, UnrestrictedPerturbationFamily
 from solver.questions.options import Objective, Tightening
 from solver.verify.highs_options import checked_options
@@ -43,7 +48,7 @@ class BatchRun:
 
 
 def batch_find_untargeted_attack(
-    nn: str | os.PathLike[str] | OnnxModel,
+    nn: Classifier,
     dataset: Dataset | tuple[Any, Any],
     target_indices: Iterable[int],
     optimizer: str = "highs",
@@ -85,7 +90,7 @@ def batch_find_untargeted_attack(
 
 
 def batch_find_targeted_attack(
-    nn: str | os.PathLike[str] | OnnxModel,
+    nn: Classifier,
     dataset: Dataset | tuple[Any, Any],
     target_indices: Iterable[int],
     optimizer: str = "highs",
@@ -190,8 +195,7 @@ def _prepare(
 ) -> Batch:
     option = member_from(SolveRerunOption, rerun, "solve_rerun_option")
     _require_solve_options(option, passed_on)
-    model = model_from(nn)
-    data = arguments.data_from(dataset, model)
+    model, data = arguments.model_and_data(nn, dataset)
     samples = indexes_from(indexes, len(data), "target_indices")
     arguments.require_known_labels(data, samples, model)
     pp, norm_order = passed_on["pp"], passed_on["norm_order"]

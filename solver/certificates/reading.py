@@ -21,12 +21,15 @@ def read_network(system: System, shape: tuple[int, ...]) -> Network:
     """The whole system on images of `shape`, less any final softmax. Raises `Uncheckable`."""
     if not isinstance(system.model, OnnxModel) or system.guard or system.is_random:
         raise Uncheckable("only an ONNX model with no rejection rule and no random stage can be proved")
+    model = system.model.sized(shape)
     try:
-        graph = system.model.graph
+        graph = model.graph
     except UnsupportedOperator as error:
         raise Uncheckable("the model's graph cannot be read") from error
+    if graph.obstacle_to_proof:
+        raise Uncheckable(f"the model cannot be checked: {graph.obstacle_to_proof}")
     image = _staged(system, values(0, shape))
-    places = image.places.transpose(feeding_axes(shape, system.model.input_shape))
+    places = image.places.transpose(feeding_axes(shape, model.input_shape))
     network = _read(graph, math.prod(shape), image.at(places.reshape(graph.shapes[graph.input])))
     _require_agreement(network, system, shape)
     return network

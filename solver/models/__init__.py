@@ -1,6 +1,6 @@
 """Classifiers as they are deployed. Loading one does not import torch, and nor does running an ONNX model."""
 
-from solver.models.errors import UnsupportedOperator
+from solver.models.errors import MissingWeights, UnsupportedOperator
 from solver.models.huggingface import HuggingFaceModel
 from solver.models.loading import is_reference, load_model
 from solver.models.model import Batchable, Model
@@ -9,6 +9,7 @@ from solver.models.onnx_model import OnnxModel, load_onnx
 __all__ = [
     "Batchable",
     "HuggingFaceModel",
+    "MissingWeights",
     "Model",
     "OnnxModel",
     "UnsupportedOperator",

@@ -1,8 +1,13 @@
 """What can be wrong with a model."""
 
+import re
+
 from solver.errors import InputError
 
 PLACE = "system.model"
+_SOURCE_PLACE = re.compile(
+    r"\[ONNXRuntimeError\] : \d+ : \w+ : |/\S+\.(?:cc|h):\d+ [^()]*\(.*?\) (?:const )?"
+)
 
 
 class UnsupportedOperator(InputError):
@@ -12,6 +17,20 @@ class UnsupportedOperator(InputError):
         super().__init__(message, place)
 
 
+class MissingWeights(InputError):
+    """An ONNX file keeps its weights in the files at `locations`, which did not come with it."""
+
+    def __init__(self, name: str, locations: list[str]) -> None:
+        super().__init__(
+            f"{name} keeps its weights in a separate file, {locations[0][:120]!r}, which is not with it. Give "
+            'both files, or zip them together. Or save it as one file with onnx.save(onnx.load("model.onnx"), '
+            '"whole.onnx").',
+            PLACE,
+        )
+        self.locations = locations
+
+
 def first_line(error: Exception) -> str:
     """The part of a library's error that is fit to quote in a message."""
-    return (str(error).strip() or type(error).__name__).splitlines()[0][:300]
+    line = (str(error).strip() or type(error).__name__).splitlines()[0]
+    return _SOURCE_PLACE.sub("", line[:2000])[:300].rstrip(". ")

@@ -10,11 +10,11 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from solver.models.errors import UnsupportedOperator, first_line
+from solver.models.branches import take_branches
+from solver.models.protos import attributes_of, operator_of, opset_of
 from solver.models.runtime import open_session
-from solver.models.signature import Signature
+from solver.models.signature import Feed
 
-_STANDARD_DOMAINS = ("", "ai.onnx")
 _SHAPE_READERS = {"Shape", "Size"}
 # These can vary although their listed inputs do not: they draw at random, or reach into the outer graph.
 _NEVER_CONSTANT = {
@@ -40,6 +40,15 @@ class Graph:
     input: str
     output: str
     opset: int
+    copies: int = 1
+    """The size of a fixed batch. The example fills all of it, and the first row of the output is its answer."""
+
+    @property
+    def obstacle_to_proof(self) -> str:
+        """What happens to an example before the first node, if that is more than a change of layout."""
+        if self.dtypes[self.input] not in (np.float32, np.float64):
+            return f"its input is rounded to {self.dtypes[self.input]}"
+        return f"it takes a fixed batch of {self.copies}" if self.copies > 1 else ""
 
     def setting(self, node: Node, attribute: str, position: int, default: Any = None) -> Any:
         """A parameter that older opsets give as an attribute and newer ones as a constant input."""
@@ -51,11 +60,18 @@ class Graph:
         return self.constants[name]
 
 
-def read_graph(content: bytes, signature: Signature) -> Graph:
+def read_graph(proto: onnx.ModelProto, feed: Feed, copies: int) -> Graph:
     """Nodes that feed only a `Shape` are kept, so a data-dependent shape is refused rather than frozen."""
-    proto = onnx.load_model_from_string(content)
+    graph = _read(proto, feed, copies)
+    while any(node.operator == "If" and node.inputs[0] in graph.constants for node in graph.nodes):
+        take_branches(proto.graph, graph.constants)
+        graph = _read(proto, feed, copies)
+    return graph
+
+
+def _read(proto: onnx.ModelProto, feed: Feed, copies: int) -> Graph:
     stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in proto.graph.initializer}
-    values = stored | _trace(proto, signature)
+    values = stored | _trace(proto, feed)
     fixed, nodes = set(stored), []
     for node in map(_read_node, proto.graph.node):
         if _is_constant(node, fixed):
@@ -67,26 +83,22 @@ def read_graph(content: bytes, signature: Signature) -> Graph:
         constants={name: value for name, value in values.items() if name in fixed},
         shapes={name: value.shape for name, value in values.items()},
         dtypes={name: value.dtype for name, value in values.items()},
-        input=signature.input_name,
-        output=signature.output_name,
-        opset=max(
-            (entry.version for entry in proto.opset_import if entry.domain in _STANDARD_DOMAINS), default=0
-        ),
+        input=feed.name,
+        output=proto.graph.output[0].name,
+        opset=opset_of(proto),
+        copies=copies,
     )
 
 
-def _trace(proto: onnx.ModelProto, signature: Signature) -> dict[str, np.ndarray]:
+def _trace(proto: onnx.ModelProto, feed: Feed) -> dict[str, np.ndarray]:
     """Every intermediate tensor on a blank example, so that constants are onnxruntime's own values."""
     names = [name for node in proto.graph.node for name in node.output if name]
     exposed = {output.name for output in proto.graph.output}
     proto.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names if name not in exposed)
-    feed = {signature.input_name: np.zeros(signature.feed_shape, signature.dtype)}
-    try:
-        results = open_session(proto.SerializeToString(), optimise=False).run(names, feed) if names else []
-    except Exception as error:  # onnxruntime's errors share no base class
-        raise UnsupportedOperator(f"The model's graph cannot be traced: {first_line(error)}.") from error
+    blank = {feed.name: np.zeros(feed.shape, feed.dtype)}
+    results = open_session(proto.SerializeToString(), optimise=False).run(names, blank) if names else []
     traced = zip(names, results, strict=True)
-    return feed | {name: value for name, value in traced if isinstance(value, np.ndarray)}
+    return blank | {name: value for name, value in traced if isinstance(value, np.ndarray)}
 
 
 def _is_constant(node: Node, fixed: set[str]) -> bool:
@@ -96,11 +108,4 @@ def _is_constant(node: Node, fixed: set[str]) -> bool:
 
 
 def _read_node(node: onnx.NodeProto) -> Node:
-    operator = node.op_type if node.domain in _STANDARD_DOMAINS else f"{node.domain}.{node.op_type}"
-    attributes = {attribute.name: _read_attribute(attribute) for attribute in node.attribute}
-    return Node(operator, tuple(node.input), tuple(node.output), attributes)
-
-
-def _read_attribute(attribute: onnx.AttributeProto) -> Any:
-    value = onnx.helper.get_attribute_value(attribute)
-    return value.decode(errors="replace") if isinstance(value, bytes) else value
+    return Node(operator_of(node), tuple(node.input), tuple(node.output), attributes_of(node))

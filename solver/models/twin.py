@@ -13,6 +13,7 @@ from solver.models.operators import BUILDERS, Operation
 
 _CHECK_COUNT = 4
 _CHECK_TOLERANCE = 1e-3  # relative to the largest score: far above rounding, far below a wrong operator
+_HALF_TOLERANCE = 2e-2  # the same for a model in float16, which the twin runs in float32
 
 
 class Twin:
@@ -34,8 +35,10 @@ class Twin:
         fed = images.float().permute(0, *(axis + 1 for axis in axes))
         if not len(images):
             return self(images.new_zeros((1, *images.shape[1:])))[:0]
+        if self._graph.dtypes[self._graph.input] == np.uint8:
+            fed = 255 * fed + ((255 * fed.clamp(0, 1)).round() - 255 * fed).detach()
         run = partial(self._run_one, self._constants_on(images.device))
-        return torch.vmap(run)(fed.reshape(len(images), *self._graph.shapes[self._graph.input]))
+        return torch.vmap(run)(fed.reshape(len(images), *self._input_shape))
 
     def _constants_on(self, device: torch.device) -> dict[str, torch.Tensor]:
         if device not in self._placed:
@@ -44,31 +47,42 @@ class Twin:
         return self._placed[device]
 
     def _run_one(self, constants: dict[str, torch.Tensor], example: torch.Tensor) -> torch.Tensor:
-        values = constants | {self._graph.input: example}
+        copies, name = self._graph.copies, self._graph.input
+        values = constants | {name: example.expand(copies, *example.shape).reshape(self._graph.shapes[name])}
         for node, operation in self._steps:
-            result = operation(*(values[name] if name else None for name in node.inputs))
+            result = operation(*(values[each] if each else None for each in node.inputs))
             values.update(zip(node.outputs, result if isinstance(result, tuple) else [result], strict=False))
-        return values[self._graph.output].reshape(-1)
+        return values[self._graph.output].reshape(copies, -1)[0]
 
 
 def checked_twin(
     graph: Graph, input_shape: tuple[int, ...], deployed: Callable[[np.ndarray], np.ndarray]
 ) -> Twin:
     """A twin that agrees with the `deployed` model on random inputs."""
-    with torch.inference_mode(False):  # some operators hold tensors of their own
-        twin = Twin(graph, input_shape)
     samples = np.random.default_rng(0).random((_CHECK_COUNT, *input_shape), dtype=np.float32)
-    expected = deployed(samples)
     try:
-        actual = twin(torch.from_numpy(samples)).numpy()
-    except (RuntimeError, KeyError, IndexError, TypeError, ValueError) as error:
+        expected = deployed(samples)
+        with torch.inference_mode(False), torch.enable_grad():  # some operators hold tensors of their own
+            twin = Twin(graph, input_shape)
+            actual = _differentiated(twin, samples)
+    except UnsupportedOperator:
+        raise
+    except Exception as error:  # a graph that onnxruntime accepts can still fail in torch, in any way
         raise UnsupportedOperator(f"The model cannot be run in torch: {first_line(error)}.") from error
-    tolerance = _CHECK_TOLERANCE * np.abs(expected[np.isfinite(expected)]).max(initial=1e-3)
+    share = _HALF_TOLERANCE if np.float16 in graph.dtypes.values() else _CHECK_TOLERANCE
+    tolerance = share * np.abs(expected[np.isfinite(expected)]).max(initial=1e-3)
     if actual.shape != expected.shape or not np.allclose(actual, expected, 0, tolerance, equal_nan=True):
         raise UnsupportedOperator(
             "The model's torch twin disagrees with onnxruntime, so it has no gradients."
         )
     return twin
+
+
+def _differentiated(twin: Twin, samples: np.ndarray) -> np.ndarray:
+    """Its scores, once a gradient has been taken through it."""
+    first = torch.tensor(samples[:1], requires_grad=True)
+    torch.autograd.grad(twin(first).sum(), first)
+    return twin(torch.from_numpy(samples)).numpy()
 
 
 def _build(graph: Graph, node: Node) -> Operation:

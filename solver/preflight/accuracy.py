@@ -31,6 +31,8 @@ def observe(trial: Trial) -> Observation:
         )
     if not trial.dataset.is_text and (cure := _cure(trial, right)):
         return CHECK.warning(f"{facts} {cure}")
+    if not trial.dataset.is_text and (cure := _other_order(trial, right)):
+        return CHECK.warning(f"{facts} {cure}", "system.model")
     if skill >= NEAR_CHANCE:
         return CHECK.ok(facts)
     if trial.dataset.is_text:
@@ -49,6 +51,18 @@ def _cure(trial: Trial, right: np.ndarray) -> str:
         tried.append((answers.predictions == trial.labels, advice))
     cured, advice = max(tried, key=lambda pair: pair[0].sum())
     return advice.format(f"{cured.mean():.0%}") if is_clearly_better(cured, right) else ""
+
+
+def _other_order(trial: Trial, right: np.ndarray) -> str:
+    """A flat input does not say in which order a colour image was flattened."""
+    fed = trial.staged[-1]
+    if fed.shape[1] == 1 or fed[0].size not in trial.system.model.input_shape:
+        return ""
+    cured = trial.model_outputs(fed.transpose(0, 2, 3, 1).reshape(fed.shape)).argmax(axis=1) == trial.labels
+    return is_clearly_better(cured, right) * (
+        f"Its flat input gets one channel after another, but pixel after pixel it gets {cured.mean():.0%}. Export "
+        "it with an input of height x width x channels, which it then flattens."
+    )
 
 
 def _other_normalisations(trial: Trial) -> Iterator[tuple[str, tuple[Stage, ...]]]:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from solver.errors import InputError
-from solver.models import HuggingFaceModel
+from solver.models import HuggingFaceModel, OnnxModel, scaling
 from solver.models.errors import first_line
 from solver.models.layout import describe
+from solver.preflight.comparing import is_clearly_better
 from solver.preflight.observation import Check, Observation
 from solver.preflight.trial import Trial
 
@@ -16,7 +17,8 @@ FAINT = 0.03
 
 
 def observe(trial: Trial) -> Observation:
-    for find in (_broken_stage, broken_answers, _faint_data, _misplaced_stage, _doubled, _faint_input):
+    gravest = (_broken_stage, broken_answers, _clipped_bytes, _unscaled)
+    for find in (*gravest, _faint_data, _misplaced_stage, _doubled, _faint_input):
         if fault := find(trial):
             return fault
     steps = [f"The data runs from {_span(trial.images)}"]
@@ -60,6 +62,30 @@ def broken_answers(trial: Trial, check: Check = CHECK) -> Observation | None:
             )
             return (check.blocking if lost.all() else check.warning)(message, place)
     return None
+
+
+def _clipped_bytes(trial: Trial) -> Observation | None:
+    model, fed = trial.system.model, trial.staged[-1]
+    if not (isinstance(model, OnnxModel) and model.takes_bytes and _leaves_unit_range(fed)):
+        return None
+    return CHECK.blocking(
+        f"The model takes bytes, which are made from values on 0..1, but the stages give {_span(fed)}. "
+        "Remove the normalize stage."
+    )
+
+
+def _unscaled(trial: Trial) -> Observation | None:
+    """A model that was trained on values divided twice does better without the cure, and is let be."""
+    model, fed = trial.system.model, trial.staged[-1]
+    if not (isinstance(model, OnnxModel) and model.expects_levels and np.abs(fed).max() < scaling.LARGE):
+        return None
+    as_given, scaled = (trial.model_outputs(each).argmax(axis=1) == trial.labels for each in (fed, 255 * fed))
+    if is_clearly_better(as_given, scaled):
+        return None
+    return CHECK.blocking(
+        f"The model begins by rescaling values from 0..255, but gets {_span(fed)}. Use one normalize stage, "
+        "with mean 0 and std 0.00392157, which multiplies by 255."
+    )
 
 
 def _faint_data(trial: Trial) -> Observation | None:

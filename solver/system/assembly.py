@@ -6,7 +6,7 @@ import numpy as np
 
 from solver.errors import InputError
 from solver.evidence import Case
-from solver.models import Model
+from solver.models import Model, OnnxModel
 from solver.streams import Purpose, stream_for
 from solver.system.pipeline import Guard, System
 from solver.system.spec import SystemSpec
@@ -23,6 +23,10 @@ def assemble(
     limit: float | None = None,
 ) -> System:
     """A rejection rule that awaits calibration rejects nothing until it is given its `limit`."""
+    if isinstance(model, OnnxModel):
+        model = model.read_as(spec.outputs)
+    if isinstance(second_model, OnnxModel):
+        second_model = second_model.raw()  # the rule compares a lone output with a threshold of its own
     guard = None
     if spec.reject:
         limit = spec.reject.limit() if limit is None else limit

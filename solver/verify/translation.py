@@ -8,12 +8,12 @@ import numpy as np
 from solver.models import OnnxModel, UnsupportedOperator
 from solver.models.graph import Graph, Node
 from solver.models.layout import feeding_axes
+from solver.models.protos import RESHAPES
 from solver.verify import folding
 from solver.verify.errors import Unverifiable
 from solver.verify.lowering import RULES, Lowering
 from solver.verify.network import MAX_MASS, Affine, Network, assemble
 
-_RESHAPES = ("Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze")
 _CHECK_COUNT = 4
 _CHECK_TOLERANCE = 1e-3  # relative to the largest score: far above rounding, far below a wrong operator
 
@@ -25,7 +25,8 @@ def translate(
 
     Raises `Unverifiable`, naming the operator that stops verification.
     """
-    shape, graph = tuple(shape), _graph(model)
+    shape, model = tuple(shape), model.sized(shape)
+    graph = _graph(model)
     scale = np.broadcast_to(np.asarray(1 if scale is None else scale, np.float64), shape)
     shift = np.broadcast_to(np.asarray(0 if shift is None else shift, np.float64), shape)
     with np.errstate(all="ignore"):  # whatever is not finite is refused below
@@ -38,9 +39,13 @@ def translate(
 
 def _graph(model: OnnxModel) -> Graph:
     try:
-        return model.graph
+        graph = model.graph
     except UnsupportedOperator as error:
         raise Unverifiable(error.message) from error
+    if graph.obstacle_to_proof:
+        fix = "Export it with a float32 input and a batch of 1."
+        raise Unverifiable(f"The model cannot be verified: {graph.obstacle_to_proof}. {fix}")
+    return graph
 
 
 def _fed(shape: tuple[int, ...], declared: tuple[int, ...], scale: np.ndarray, shift: np.ndarray) -> Affine:
@@ -82,7 +87,7 @@ def _softmax_head(graph: Graph) -> list[Node]:
     producers = {node.outputs[0]: node for node in graph.nodes}
     head: list[Node] = []
     node = producers.get(graph.output)
-    while node and (node.operator in _RESHAPES or (node.operator == "Log" and not head)):
+    while node and (node.operator in RESHAPES or (node.operator == "Log" and not head)):
         head.append(node)
         node = producers.get(node.inputs[0])
     if node is None or node.operator not in ("Softmax", "LogSoftmax"):

@@ -36,7 +36,7 @@ def solve(model: str | Path | OnnxModel, specification: str | Path, timeout: flo
 
 def _load(model: str | Path | OnnxModel) -> OnnxModel:
     try:
-        return model if isinstance(model, OnnxModel) else load_onnx(model)
+        return (model if isinstance(model, OnnxModel) else load_onnx(model)).raw()
     except InputError as error:
         raise InputError(error.message) from error  # its place is a key of a campaign file
 

@@ -64,7 +64,7 @@ def test_other_shapes_are_refused_by_name(declared, text):
         (b"", "is empty"),
         (b"label,pixel\n1,2\n", "not an ONNX model"),
         (pickle.dumps({"weights": [1.0]}), "torch.onnx.export"),
-        (b"PK\x03\x04archive", "torch.onnx.export"),
+        (b"PK\x03\x04archive", "not a whole zip"),
     ],
 )
 def test_other_files_are_refused_with_the_fix(content, message):
@@ -96,7 +96,11 @@ def test_two_inputs_are_refused():
 
 @pytest.mark.parametrize(
     ("shape", "batch", "message"),
-    [((2, 4, 4), 1, "not look like a classifier"), (("width",), 1, "does not fix"), ((4,), 8, "batch of 8")],
+    [
+        ((2, 4, 4), 1, "not look like a classifier"),
+        (("width",), 1, "does not fix"),
+        ((2, "height", 4), 1, "does not fix"),
+    ],
 )
 def test_unusable_signatures_are_refused(shape, batch, message):
     graph = GraphBuilder(shape, batch=batch)
@@ -112,7 +116,7 @@ def test_external_weights_are_embedded(tmp_path):
 
 def test_bytes_never_read_weights_from_the_working_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(InputError, match="Save it as one file"):
+    with pytest.raises(InputError, match="save it as one file"):
         load_model(save_with_external_weights(tmp_path).read_bytes())
 
 

@@ -54,7 +54,7 @@ def test_a_channels_last_twin_takes_channels_first():
 
 def test_every_reference_model_matches_onnxruntime(reference_data):
     for path in sorted(reference_data.rglob("*.onnx")):
-        model = load_model(path)
+        model = load_model(path).raw()
         assert_twin_matches(model, model.input_shape)
 
 

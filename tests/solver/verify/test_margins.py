@@ -121,7 +121,7 @@ def test_a_box_that_overflows_proves_nothing_and_spares_the_rest(value):
 
 
 def test_a_single_output_is_never_certified_for_want_of_rivals():
-    network = translate(load_model(dense_network([[[1.0]]], [[0.0]])), (1,))
+    network = translate(load_model(dense_network([[[1.0]]], [[0.0]])).raw(), (1,))
     with pytest.raises(Unverifiable, match="single output"):
         bound_margins(network, boxes([0.1], (1,)), np.array([0]))
 

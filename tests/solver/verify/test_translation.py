@@ -23,7 +23,7 @@ def test_each_layer_kind_matches_onnxruntime(kind):
 
 def test_every_reference_model_translates(reference_data):
     for path in sorted(reference_data.rglob("*.onnx")):
-        model = load_model(path)
+        model = load_model(path).raw()
         points = np.random.default_rng(2).random((2, *model.input_shape), dtype=np.float32)
         actual = translate(model, model.input_shape).evaluate(points)
         np.testing.assert_allclose(actual, model.outputs(points), atol=1e-3)
