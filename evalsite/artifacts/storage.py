@@ -4,6 +4,7 @@ import os
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
@@ -20,8 +21,14 @@ class WriteOnceFolder(FileSystemStorage):
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".part-") as draft:
             for chunk in content.chunks():
                 draft.write(chunk)
-            draft.flush()
-            os.fsync(draft.fileno())
-            with suppress(FileExistsError):
-                os.link(draft.name, path)
+            publish(draft, path)
         return name
+
+
+def publish(draft: IO[bytes], path: Path) -> None:
+    """Give a finished temporary file its lasting name."""
+    path.parent.mkdir(exist_ok=True)
+    draft.flush()
+    os.fsync(draft.fileno())
+    with suppress(FileExistsError):
+        os.link(draft.name, path)

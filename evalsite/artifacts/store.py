@@ -1,6 +1,7 @@
 """Putting bytes into the write-once store, and getting them back."""
 
 import hashlib
+import tempfile
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -11,6 +12,7 @@ from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
 
 from evalsite.artifacts.models import Artifact
+from evalsite.artifacts.storage import publish
 
 WRITERS = 4
 """Each file waits for the disk, and those waits can overlap."""
@@ -32,19 +34,39 @@ def put_all(contents: Iterable[bytes]) -> list[Artifact]:
     """Each file is on disk before its row exists, so no row ever points at nothing."""
     with ThreadPoolExecutor(WRITERS) as pool:
         artifacts = list(pool.map(_write, contents))
-    Artifact.objects.bulk_create(artifacts, ignore_conflicts=True)
+    record(artifacts)
     return artifacts
 
 
 def put_file(file: IO[bytes]) -> Artifact:
     """Only the file is stored, a part at a time. The caller saves the row."""
-    running = hashlib.sha256()
-    for part in iter(partial(file.read, PART), b""):
-        running.update(part)
-    artifact = Artifact(sha256=running.hexdigest(), size=file.tell())
+    artifact = Artifact(sha256=hash_of(file), size=file.tell())
     if not default_storage.exists(_name(artifact.pk)):
         default_storage.save(_name(artifact.pk), File(file))
     return artifact
+
+
+def put_path(path: Path) -> Artifact:
+    """Hashed as it is copied, so its name is right even if the file changes. The caller saves the row."""
+    root, running = Path(default_storage.path("")), hashlib.sha256()
+    root.mkdir(parents=True, exist_ok=True)
+    with path.open("rb") as file, tempfile.NamedTemporaryFile(dir=root, prefix=".part-") as draft:
+        for part in iter(partial(file.read, PART), b""):
+            running.update(part)
+            draft.write(part)
+        publish(draft, local_path(running.hexdigest()))
+        return Artifact(sha256=running.hexdigest(), size=draft.tell())
+
+
+def record(artifacts: Iterable[Artifact]) -> None:
+    Artifact.objects.bulk_create(artifacts, ignore_conflicts=True)
+
+
+def hash_of(file: IO[bytes]) -> str:
+    running = hashlib.sha256()
+    for part in iter(partial(file.read, PART), b""):
+        running.update(part)
+    return running.hexdigest()
 
 
 def read(sha256: str) -> bytes:

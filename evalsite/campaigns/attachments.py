@@ -1,7 +1,9 @@
 """The files that a protocol names besides its model and data, each kept under the dotted place of its key."""
 
+import io
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import IO
 
 from evalsite.artifacts import store
 from evalsite.campaigns import library
@@ -23,8 +25,10 @@ Attached = Mapping[str, Stored]
 """By place."""
 
 
-def put(name: str, content: bytes) -> Stored:
-    return Stored(name[-library.NAME_LENGTH :], store.put(content).pk)
+def put(name: str, content: bytes | IO[bytes]) -> Stored:
+    artifact = store.put_file(io.BytesIO(content) if isinstance(content, bytes) else content)
+    store.record([artifact])
+    return Stored(name[-library.NAME_LENGTH :], artifact.pk)
 
 
 def of(campaign: Campaign) -> dict[str, Stored]:

@@ -12,6 +12,7 @@ from evalsite.campaigns import attachments, library
 from evalsite.campaigns.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Role
 from solver.datasets import Dataset
+from solver.datasets.options import Reading
 from solver.errors import InputError
 from solver.evaluation.particulars import work_out
 from solver.fit import require_fit
@@ -57,8 +58,7 @@ def pinned_protocol(
         inputs_sha256=data_file.inputs_id,
         labels=data_file.labels_name or None,
         labels_sha256=data_file.labels_id,
-        text_column=data_file.text_column or None,
-        label_column=data_file.label_column or None,
+        **{key: data_file.reading.get(key) for key in Reading.model_fields},
     )
     pinned["data"]["classes"] = pinned["data"].get("classes") or model_file.class_names or None
     return attachments.pin(parse_protocol(pinned), attached)

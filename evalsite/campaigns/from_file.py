@@ -1,5 +1,6 @@
 """Starting a campaign from a campaign file on this machine. Only commands do this; a browser cannot name paths."""
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from evalsite.campaigns import attachments, drafts, library, lifecycle
 from evalsite.campaigns.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Status
 from solver.campaign_file import read_campaign_file
-from solver.errors import InputError
+from solver.errors import Ambiguous, InputError
 from solver.files import read_file
 from solver.models import is_reference, load_model
 from solver.protocol import Protocol, document_hash
@@ -31,35 +32,50 @@ def start_or_resume(path: Path, develop: Callable[[Campaign], None] | None = Non
             return earlier
         return _launch(drafts.create_draft(pinned.document(), model_file, data_file, None, attached), develop)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {InputError(_with_the_answers(error), error.place)}") from None
 
 
 def _store_files(protocol: Protocol, folder: Path) -> tuple[ModelFile, DataFile]:
     inputs = folder / protocol.data.inputs
     labels = folder / protocol.data.labels if protocol.data.labels else None
     model_file = _store_model(protocol.system.model, folder)
-    contents = read_file(inputs, "data.inputs"), read_file(labels, "data.labels") if labels else None
     try:
         data_file = library.add_data(
-            inputs.name,
-            contents[0],
-            labels.name if labels else "",
-            contents[1],
-            by=None,
-            text_column=protocol.data.text_column,
-            label_column=protocol.data.label_column,
+            _name_of(inputs),
+            inputs,
+            _name_of(labels) if labels else "",
+            labels,
+            None,
+            protocol.data.reading,
+            model_shape=model_file.input_shape,
         )
     except InputError as error:
         at_fault = labels if labels and error.place == "data.labels" else inputs
-        raise InputError(f"{at_fault.name}: {error.message}", error.place) from None
+        raise InputError(f"{_name_of(at_fault)}: {_with_the_answers(error)}", error.place) from None
     return model_file, data_file
+
+
+def _name_of(path: Path) -> str:
+    return (path.resolve() if path.is_dir() else path).name
+
+
+def _with_the_answers(error: InputError) -> str:
+    """A question's choices, as the lines that a campaign file would hold."""
+    if not isinstance(error, Ambiguous):
+        return error.message
+    table, _, key = error.place.rpartition(".")
+    lines = [
+        f"    {key} = {json.dumps(value, ensure_ascii=False)}  # {meaning}"
+        for value, meaning in error.choices.items()
+    ]
+    return "\n".join([error.message, f"Add one of these lines under [{table}]:", *lines])
 
 
 def _store_model(name: str, folder: Path) -> ModelFile:
     if is_reference(name):
         return library.add_model(name, name, by=None)
     path = folder / name
-    return library.add_model((path.resolve() if path.is_dir() else path).name, path, by=None)
+    return library.add_model(_name_of(path), path, by=None)
 
 
 def _store_attached(protocol: Protocol, folder: Path) -> Attached:

@@ -3,23 +3,49 @@
 import io
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from evalsite.artifacts import store
+from evalsite.artifacts import scratch, store
+from evalsite.artifacts.models import Artifact
 from evalsite.campaigns.models import DataFile, ModelFile
+from solver.archives import pack
 from solver.datasets import Dataset, load_dataset, pack_texts, unpack_texts
+from solver.datasets.dataset import INPUTS, LABELS
 from solver.datasets.excerpt import excerpt
+from solver.datasets.options import Reading
 from solver.errors import InputError
+from solver.files import open_file
 from solver.fit import aligned
 from solver.models import Model, is_reference, load_model
+from solver.records import Record
 
 NAME_LENGTH = 255
 CLASS_NAME_LENGTH = 180
+PIXELS = "pixels.npy"
+"""The file that grows in the scratch folder while images are decoded."""
+
+
+class Recipe(Record):
+    """Everything besides the files that decided how they were read."""
+
+    format: int = 1
+    """Raise it when the readers would make something else of the same files."""
+    asked: Reading
+    model_shape: tuple[int | None, ...]
+
+
+@dataclass(frozen=True)
+class _Given:
+    path: Path
+    sha256: str
+    place: str
 
 
 def add_model(name: str, source: bytes | Path | str, by: User | None) -> ModelFile:
@@ -31,10 +57,12 @@ def add_model(name: str, source: bytes | Path | str, by: User | None) -> ModelFi
     if isinstance(source, str) and not is_reference(source):
         raise InputError('Write "hf:owner/name" for a Hugging Face model, or "plugin:name".', "system.model")
     model = load_model(source, name)
+    artifact = store.put_file(io.BytesIO(model.content))
     with transaction.atomic():
+        store.record([artifact])
         identity = {
-            "name": name[-NAME_LENGTH:],
-            "artifact": store.put(model.content),
+            "name": storable(name)[-NAME_LENGTH:],
+            "artifact": artifact,
             "uploaded_by": by,
             # An imported bundle can have made a row for the same file, and said what it liked of it.
             "input_shape": list(model.input_shape),
@@ -46,30 +74,101 @@ def add_model(name: str, source: bytes | Path | str, by: User | None) -> ModelFi
 
 def add_data(
     name: str,
-    inputs: bytes,
+    inputs: bytes | Path,
     labels_name: str,
-    labels: bytes | None,
+    labels: bytes | Path | None,
     by: User | None,
+    reading: Reading | None = None,
     *,
-    text_column: str | None = None,
-    label_column: str | None = None,
+    model_shape: Sequence[int] | None = None,
+    room: Path | None = None,
 ) -> DataFile:
-    """Raises InputError, and stores nothing, unless these are labelled images or texts."""
-    dataset = load_dataset(inputs, labels, text_column=text_column, label_column=label_column)
-    text_column, label_column = dataset.columns or ("", "")
-    identity = {
-        "name": name[-NAME_LENGTH:],
-        "inputs": store.put(inputs),
-        "labels_name": labels_name[-NAME_LENGTH:],
-        "labels": None if labels is None else store.put(labels),
-        "pixel_array": store.put(pack_texts(dataset) if dataset.is_text else npy(dataset.pixels)),
-        "label_array": store.put(npy(dataset.labels)),
-        "text_column": text_column,
-        "label_column": label_column,
-        "uploaded_by": by,
+    """Raises InputError, and stores nothing, unless these are labelled images or texts.
+
+    A folder is stored as one zip. Files that were read in this way before are not decoded again. `room` is a
+    scratch folder to work in.
+    """
+    recipe = Recipe(asked=reading or Reading(), model_shape=tuple(model_shape or ()))
+    with scratch.folder(room) as folder:
+        given = _as_file(inputs, folder / "inputs", INPUTS)
+        given_labels = None if labels is None else _as_file(labels, folder / "labels", LABELS)
+        identity = {
+            "name": storable(name)[-NAME_LENGTH:],
+            "inputs_id": given.sha256,
+            "labels_name": storable(labels_name)[-NAME_LENGTH:],
+            "labels_id": given_labels and given_labels.sha256,
+            "uploaded_by": by,
+        }
+        return _read_before(identity, recipe) or _read(identity, recipe, given, given_labels, folder)
+
+
+def _as_file(source: bytes | Path, spare: Path, place: str) -> _Given:
+    if isinstance(source, bytes):
+        spare.write_bytes(source)
+    elif source.is_dir():
+        with spare.open("w+b") as target:
+            pack(source, target, place)
+    path = spare if spare.exists() or isinstance(source, bytes) else source
+    with open_file(path, place) as file:
+        return _Given(path, store.hash_of(file), place)
+
+
+def _read_before(identity: dict[str, Any], recipe: Recipe) -> DataFile | None:
+    for known in DataFile.objects.filter(**identity, index_array=None, recipe__format=recipe.format):
+        was_settled_so = bool(known.reading) and known.reading == keys_of(recipe.asked)
+        if was_settled_so or Recipe.model_validate(known.recipe) == recipe:
+            return known
+    return None
+
+
+def _read(
+    identity: dict[str, Any], recipe: Recipe, inputs: _Given, labels: _Given | None, folder: Path
+) -> DataFile:
+    pixel_array, label_array = folder / PIXELS, folder / "label-array.npy"
+    dataset = load_dataset(
+        inputs.path,
+        labels and labels.path,
+        recipe.asked,
+        model_shape=recipe.model_shape or None,
+        into=pixel_array,
+    )
+    if dataset.is_text:
+        pixel_array.write_bytes(pack_texts(dataset))
+    np.save(label_array, dataset.labels)
+    originals = [_keep(each) for each in (inputs, labels) if each]
+    arrays = {"pixel_array": store.put_path(pixel_array), "label_array": store.put_path(label_array)}
+    with transaction.atomic():
+        store.record([*originals, *arrays.values()])
+        return DataFile.objects.create(
+            **identity, **arrays, **_understood(dataset), recipe=recipe.model_dump(mode="json")
+        )
+
+
+def _keep(given: _Given) -> Artifact:
+    artifact = store.put_path(given.path)
+    if artifact.sha256 != given.sha256:
+        raise InputError("The file changed while it was being read. Try again once it is whole.", given.place)
+    return artifact
+
+
+def _understood(dataset: Dataset) -> dict[str, Any]:
+    return {
+        "count": len(dataset),
+        "shape": list(dataset.shape),
+        "class_names": list(map(storable, dataset.class_names or ())),
+        "is_numbered": dataset.is_numbered,
+        "reading": keys_of(dataset.reading),
+        "notes": list(map(storable, dataset.notes)),
     }
-    known = DataFile.objects.filter(**identity, index_array=None).first()
-    return known or DataFile.objects.create(**identity, count=len(dataset), shape=list(dataset.shape))
+
+
+def keys_of(reading: Reading) -> dict[str, Any]:
+    return reading.model_dump(mode="json", exclude_none=True)
+
+
+def storable(text: str) -> str:
+    """PostgreSQL takes no NUL, and no database takes half of a surrogate pair."""
+    return text.replace("\x00", "").encode(errors="replace").decode()
 
 
 def open_model(model_file: ModelFile) -> Model:
@@ -90,14 +189,16 @@ def open_data(data_file: DataFile) -> Dataset:
 def open_labelled(data_file: DataFile, model_file: ModelFile, classes: Sequence[str] | None) -> Dataset:
     """With labels that count the model's outputs. Raises InputError if a label's name is none of its classes."""
     dataset = open_data(data_file)
-    return aligned(dataset, open_model(model_file), classes) if dataset.class_names else dataset
+    is_named = dataset.class_names or model_file.class_names
+    return aligned(dataset, open_model(model_file), classes) if is_named else dataset
 
 
 def _open_arrays(data_file: DataFile) -> Dataset:
     if data_file.is_text:
         return _open_texts(data_file.pixel_array_id)
     pixels = np.load(store.local_path(data_file.pixel_array_id), mmap_mode="r")
-    return Dataset(pixels, np.load(io.BytesIO(store.read(data_file.label_array_id))))
+    labels = np.load(io.BytesIO(store.read(data_file.label_array_id)))
+    return Dataset(pixels, labels, tuple(data_file.class_names) or None, is_numbered=data_file.is_numbered)
 
 
 @lru_cache(maxsize=2)

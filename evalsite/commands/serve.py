@@ -8,6 +8,7 @@ from django.core.wsgi import get_wsgi_application
 
 from evalsite import installation
 from evalsite.accounts import sign_in_links
+from evalsite.artifacts import scratch, upload_limit
 from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options
 from evalsite.commands.worker import work_until_interrupted
@@ -15,6 +16,7 @@ from evalsite.demo.campaigns import load_demo
 from solver.errors import InputError
 
 WEB_THREADS = 8
+RECEIVED_AT_ONCE = 2**18
 LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -62,6 +64,13 @@ def _start_web_server(listener: socket.socket) -> str:
     host = LOOPBACK.get(bound, bound)
     host = f"[{host}]" if ":" in host else host
     settings.ALLOWED_HOSTS.append(host)
-    server = waitress.create_server(get_wsgi_application(), sockets=[listener], threads=WEB_THREADS)
+    scratch.take_temporary_files()  # waitress holds a request's body in one
+    server = waitress.create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=WEB_THREADS,
+        max_request_body_size=upload_limit.largest_request() + 1,
+        recv_bytes=RECEIVED_AT_ONCE,
+    )
     threading.Thread(target=server.run, daemon=True).start()
     return f"http://{host}:{port}"

@@ -1,3 +1,6 @@
+import io
+
+import numpy as np
 from playwright.sync_api import expect
 
 from tests.support import campaigns as bars
@@ -11,7 +14,10 @@ DEVELOPMENT = [(DOWN, 1.0, DOWN), (ACROSS, 0.41, ACROSS), (DOWN, 0.43, DOWN)]
 
 def build_the_system(page, folder):
     (folder / "bars.onnx").write_bytes(bars.model_bytes())
-    (folder / "bars.npz").write_bytes(bars.data_bytes(HELD_OUT + DEVELOPMENT))
+    # Large enough for the progress bar and for a worker. Two arrays could be the images, so it is asked which.
+    arrays = np.load(io.BytesIO(bars.data_bytes(HELD_OUT + DEVELOPMENT)))
+    spare = np.zeros((220_000, 9, 9), np.uint8)
+    np.savez(folder / "bars.npz", bars=arrays["images"], spare=spare, labels=arrays["labels"])
     page.get_by_role("link", name="New campaign").first.click()
     page.get_by_label("Name", exact=True).fill("Noise, then quantise")
     page.get_by_label("Model file").set_input_files(folder / "bars.onnx")
@@ -22,6 +28,9 @@ def build_the_system(page, folder):
     page.get_by_role("button", name="Add quantize").click()
     page.get_by_label("Levels").fill("8")
     page.get_by_role("button", name="Continue").click()
+    page.locator("#question input[value=bars]").check()
+    expect(page.get_by_label("Levels")).to_have_value("8")
+    page.get_by_role("button", name="Answer and continue").click()
     expect(page.get_by_text("clean accuracy").first).to_be_visible()
     page.locator("#threat-fields").get_by_label("epsilon").fill("0.3")
     page.get_by_role("button", name="Continue").click()

@@ -9,6 +9,7 @@ from evalsite.campaigns.models.frame import Frame
 from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
 from evalsite.campaigns.models.replay import Replay
+from evalsite.campaigns.models.upload import Upload
 from evalsite.campaigns.models.uses import Use, UsedExample
 from evalsite.campaigns.models.validity import Assessment, CaseFunnel, ImportedLabel
 
@@ -42,6 +43,7 @@ __all__ = [
     "SweptCase",
     "System",
     "ThreatSpec",
+    "Upload",
     "Use",
     "UsedExample",
 ]

@@ -25,13 +25,8 @@ class JobStatus(models.TextChoices):
     CANCELLED = "cancelled"
 
 
-class Job(models.Model):
-    campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="jobs")
-    amendment = models.ForeignKey(Amendment, models.PROTECT, null=True, related_name="jobs")
-    kind = models.CharField(max_length=20, choices=JobKind)
-    indexes = models.JSONField(help_text="The cases to work on.")
-    size = models.PositiveIntegerField(help_text="How many there are.")
-    arguments = models.JSONField(default=dict)
+class Leased(models.Model):
+    """Work that one worker at a time may hold."""
 
     status = models.CharField(max_length=20, choices=JobStatus, default=JobStatus.QUEUED)
     token = models.PositiveIntegerField(
@@ -41,6 +36,19 @@ class Job(models.Model):
     worker = models.CharField(max_length=300, blank=True)
     leased = models.DateTimeField(null=True)
     expires = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Job(Leased):
+    campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="jobs")
+    amendment = models.ForeignKey(Amendment, models.PROTECT, null=True, related_name="jobs")
+    kind = models.CharField(max_length=20, choices=JobKind)
+    indexes = models.JSONField(help_text="The cases to work on.")
+    size = models.PositiveIntegerField(help_text="How many there are.")
+    arguments = models.JSONField(default=dict)
+
     seconds = models.FloatField(null=True)
     entry = models.PositiveIntegerField(null=True, help_text="The log entry that stored what it found.")
     error = models.TextField(blank=True)

@@ -41,8 +41,11 @@ class DataFile(AppendOnly):
         related_name="+",
         help_text="NPY, [N]. If the arrays hold only the examples that came in a bundle, their indexes.",
     )
-    text_column = models.TextField(blank=True)
-    label_column = models.TextField(blank=True)
+    class_names = models.JSONField(default=list, help_text="What the labels index, if the files gave names.")
+    is_numbered = models.BooleanField(default=False, help_text="Whether they gave those their order too.")
+    recipe = models.JSONField(default=dict, help_text="What the reader was told: a `library.Recipe`.")
+    reading = models.JSONField(default=dict, help_text="The keys of [data] that read the files alike again.")
+    notes = models.JSONField(default=list, help_text="What the reader understood, converted or ignored.")
     count = models.PositiveIntegerField()
     shape = models.JSONField()
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")

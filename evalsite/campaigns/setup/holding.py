@@ -37,7 +37,7 @@ def posted(request: HttpRequest) -> QueryDict:
         if key.endswith(UPLOAD):
             place, file = (
                 key.removesuffix(UPLOAD),
-                attachments.put(uploads[0].name or "upload", uploads[0].read()),
+                attachments.put(uploads[0].name or "upload", uploads[0]),
             )
             values[place], values[f"{place}:held"] = file.name, token_for(file, access.user_of(request))
     return values

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from evalsite.campaigns import access, attachments, drafts
+from evalsite.campaigns import access, attachments, drafts, library
 from evalsite.campaigns.attachments import Attached, Stored
 from evalsite.campaigns.models import Attachment, Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup import steps
@@ -84,16 +84,20 @@ def _find_data(data: DataSpec, user: User) -> DataFile | None:
         same_inputs = _matches(data.inputs, data.inputs_sha256, stored.name, stored.inputs_id)
         if (
             same_inputs
-            and _has_columns(stored, data)
+            and _was_read_alike(stored, data)
             and _matches(data.labels or "", data.labels_sha256, stored.labels_name, stored.labels_id)
         ):
             return stored
     return None
 
 
-def _has_columns(stored: DataFile, data: DataSpec) -> bool:
-    pairs = (data.text_column, stored.text_column), (data.label_column, stored.label_column)
-    return all(named is None or key_of(named) == read for named, read in pairs)
+def _was_read_alike(stored: DataFile, data: DataSpec) -> bool:
+    """Each key that the file sets has the same value, and the stored data rests on no answer that it lacks."""
+    wanted, asked = library.keys_of(data.reading), stored.recipe.get("asked", {})
+    answered = {key for key, value in asked.items() if value is not None}
+    return answered <= wanted.keys() and all(
+        stored.reading.get(key) in (value, key_of(str(value))) for key, value in wanted.items()
+    )
 
 
 def _matches(path: str, pin: str | None, name: str, sha256: str | None) -> bool:

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from evalsite.campaigns import attachments, library
 from evalsite.campaigns.attachments import Attached
+from evalsite.campaigns.intake import READING_PLACES
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup import oracles, tailoring
 from evalsite.campaigns.setup.fields import Entry, entries_of, is_within, value_at, with_values
@@ -28,8 +29,7 @@ FILE_PLACES = (
     "data.inputs_sha256",
     "data.labels",
     "data.labels_sha256",
-    "data.text_column",
-    "data.label_column",
+    *READING_PLACES,
 )
 FIRST_STEP_PLACES = ("name", "system", "data.classes", "data.production_outputs", *FILE_PLACES)
 DEVELOPMENT = "data.development"

@@ -8,37 +8,25 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
+from django.shortcuts import get_object_or_404
 
-from evalsite.artifacts import store
-from evalsite.campaigns import access, attachments, library
-from evalsite.campaigns.models import DataFile, ModelFile
-from evalsite.campaigns.setup import holding
+from evalsite.campaigns import access, intake, library
+from evalsite.campaigns.intake import INPUTS, LABELS, MODEL, PLACES, READING_PLACES, Delivery, Receipt
+from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Upload
+from evalsite.campaigns.setup import lightness, staging
+from evalsite.campaigns.setup.fields import Entry, entries_of
 from evalsite.campaigns.setup.fields.controls import typed
+from evalsite.campaigns.work import uploading
+from solver.datasets.options import Reading
 from solver.errors import InputError
-from solver.protocol import DataSpec
 
-MODEL, INPUTS, LABELS = "system.model", "data.inputs", "data.labels"
-TEXT_COLUMN, LABEL_COLUMN = "data.text_column", "data.label_column"
 REFERENCE = "model_name"
+COLLECTED = "upload"
+"""Names the upload whose files a worker has read, when its form is sent again."""
 HUB_NAME = re.compile(r"(?:hf:)?([A-Za-z0-9][\w.-]*/\w[\w.-]*(?:@\w[\w.-]*)?)", re.ASCII)
 PLUGIN_NAME = re.compile(r"plugin:\w[\w.-]*", re.ASCII)
-
-
-@dataclass(frozen=True)
-class Upload:
-    name: str
-    content: bytes
-
-
-@dataclass(frozen=True)
-class Held:
-    """Half of a data set, waiting for the other half."""
-
-    name: str
-    token: str
 
 
 @dataclass
@@ -47,9 +35,9 @@ class Files:
     data_file: DataFile | None = None
     reference: str = ""
     """A model's name that is still to be loaded."""
-    columns: dict[str, str] = field(default_factory=dict)
-    """By place, the names of a table's columns that are still to be read."""
-    held: dict[str, Held] = field(default_factory=dict)
+    answers: dict[str, Any] = field(default_factory=dict)
+    """By place, the keys for reading data that is still to be read."""
+    held: dict[str, staging.Held] = field(default_factory=dict)
     problems: list[InputError] = field(default_factory=list)
 
     @property
@@ -63,7 +51,7 @@ class Files:
         absent = []
         if self.model_file is None and not faults & {MODEL, REFERENCE}:
             absent.append(InputError("Choose a model to upload, or give a model's name.", MODEL))
-        if self.data_file is None and not faults & {INPUTS, LABELS, TEXT_COLUMN, LABEL_COLUMN}:
+        if self.data_file is None and not faults & {INPUTS, LABELS, *READING_PLACES}:
             absent.append(InputError("Choose a file of images or texts to upload.", INPUTS))
         return absent
 
@@ -76,27 +64,68 @@ def selected(request: HttpRequest) -> Files:
     )
 
 
-def receive(request: HttpRequest) -> Files:
-    """A new upload takes the place of the stored file that is selected beside it."""
+def receive(request: HttpRequest, draft: Campaign | None, form: QueryDict) -> Files | Upload:
+    """A new upload takes the place of the stored file that is selected beside it.
+
+    Heavy files go to a worker, with the `form` that came with them.
+    """
     user, files = access.user_of(request), selected(request)
-    if model := _upload(request, MODEL):
-        _receive_model(files, model, user)
-    elif name := typed(request.POST, REFERENCE):
+    if COLLECTED in form:
+        return _collect(form, user)
+    if MODEL not in request.FILES and (name := typed(form, REFERENCE)):
         _receive_reference(files, name, user)
-    inputs, labels = _upload(request, INPUTS), _upload(request, LABELS)
-    files.columns = {
-        place: name for place in (TEXT_COLUMN, LABEL_COLUMN) if (name := typed(request.POST, place))
+    delivery = Delivery(
+        folder=staging.stage(request).name,
+        model_file=files.model_file.pk if files.model_file else None,
+        data_file=files.data_file.pk if files.data_file else None,
+        answers={each.place: value for each in reading_entries() if (value := each.read(form)) is not None},
+    )
+    if not lightness.is_light(delivery):
+        return uploading.queue(delivery, _to_send_again(form, files), draft, user)
+    receipt = intake.take_in(delivery, user)
+    intake.clear_up(delivery, receipt)
+    return _with_receipt(files, delivery, receipt, user)
+
+
+def reading_entries() -> list[Entry]:
+    return list(entries_of(Reading, "data."))
+
+
+def _to_send_again(form: QueryDict, files: Files) -> list[tuple[str, str]]:
+    """A model's name stays only if it failed, so that its error is not lost."""
+    spent = {"csrfmiddlewaretoken", *PLACES, *(f"{place}:held" for place in PLACES)}
+    spent |= set() if files.reference else {REFERENCE}
+    return [
+        (library.storable(name), library.storable(value))
+        for name, values in form.lists()
+        for value in values
+        if name not in spent
+    ]
+
+
+def _collect(form: QueryDict, user: User) -> Files:
+    key = typed(form, COLLECTED)[:18]
+    upload = get_object_or_404(
+        Upload, pk=int(key) if key.isdecimal() else 0, user=user, receipt__isnull=False
+    )
+    Upload.objects.filter(pk=upload.pk).update(is_collected=True)
+    files = Files()
+    if name := typed(form, REFERENCE):
+        _receive_reference(files, name, user)
+    return _with_receipt(files, uploading.delivery_of(upload), Receipt.model_validate(upload.receipt), user)
+
+
+def _with_receipt(files: Files, delivery: Delivery, receipt: Receipt, user: User) -> Files:
+    if files.model_file is None or receipt.model_file != delivery.model_file:
+        files.model_file = ModelFile.objects.filter(pk=receipt.model_file or 0).first()
+    files.data_file = DataFile.objects.filter(pk=receipt.data_file or 0).first()
+    files.problems += [fault.error() for fault in receipt.faults]
+    files.held = {
+        place: each for place, each in staging.held(delivery, user).items() if place in receipt.kept
     }
-    if inputs or labels or (files.columns and files.data_file):
-        _receive_data(files, inputs, labels, user)
+    is_unread = files.data_file is None or any(fault.place != MODEL for fault in receipt.faults)
+    files.answers = delivery.answers if is_unread or INPUTS in files.held else {}
     return files
-
-
-def _receive_model(files: Files, model: Upload, user: User) -> None:
-    try:
-        files.model_file = library.add_model(model.name, model.content, user)
-    except InputError as error:
-        files.problems.append(InputError(error.message, MODEL))
 
 
 def _receive_reference(files: Files, name: str, user: User) -> None:
@@ -117,57 +146,11 @@ def _reference(name: str) -> str:
     raise InputError('Write "hf:owner/name" for a Hugging Face model, or "plugin:name" for an installed one.')
 
 
-def _receive_data(files: Files, inputs: Upload | None, labels: Upload | None, user: User) -> None:
-    if inputs is None and files.data_file:
-        examples: Upload | None = Upload(files.data_file.name, store.read(files.data_file.inputs_id))
-        columns = {TEXT_COLUMN: files.data_file.text_column, LABEL_COLUMN: files.data_file.label_column}
-    else:
-        examples, columns = inputs, {}
-    try:
-        files.data_file, files.columns = _add_data(examples, labels, columns | files.columns, user), {}
-    except InputError as error:
-        files.problems.append(InputError(_in_the_forms_words(error.message), error.place))
-        sound = {
-            place: upload for place, upload in ((INPUTS, inputs), (LABELS, labels)) if place != error.place
-        }
-        files.held = {place: _hold(upload, user) for place, upload in sound.items() if upload}
-
-
-def _add_data(inputs: Upload | None, labels: Upload | None, columns: dict[str, str], user: User) -> DataFile:
-    if inputs is None:
-        raise InputError("Choose the images that these labels belong to.", INPUTS)
-    return library.add_data(
-        inputs.name,
-        inputs.content,
-        labels.name if labels else "",
-        labels.content if labels else None,
-        user,
-        text_column=columns.get(TEXT_COLUMN) or None,
-        label_column=columns.get(LABEL_COLUMN) or None,
-    )
-
-
-def _in_the_forms_words(message: str) -> str:
-    for place in (TEXT_COLUMN, LABEL_COLUMN):
-        message = message.replace(place, f"“{column_title(place)}”")
+def in_the_forms_words(message: str) -> str:
+    for entry in reading_entries():
+        message = message.replace(entry.place, f"“{entry.title}”")
     return message.replace("Remove this key", "Leave this empty")
-
-
-def column_title(place: str) -> str:
-    return DataSpec.model_fields[place.removeprefix("data.")].title or place
 
 
 def _find(reusable: QuerySet[Any], key: str) -> Any:
     return next((stored for stored in reusable if str(stored.pk) == key), None)
-
-
-def _upload(request: HttpRequest, place: str) -> Upload | None:
-    sent = request.FILES.get(place)
-    if isinstance(sent, UploadedFile):
-        return Upload(sent.name or "upload", sent.read())
-    held = holding.redeem(request.POST.get(f"{place}:held", ""), access.user_of(request))
-    return Upload(held.name, store.read(held.sha256)) if held else None
-
-
-def _hold(upload: Upload, user: User) -> Held:
-    return Held(upload.name, holding.token_for(attachments.put(upload.name, upload.content), user))

@@ -5,15 +5,18 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import TypeVar
 
 from django.db import DatabaseError, connection
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
-from evalsite.campaigns.models import Job, JobKind, JobStatus, Status
+from evalsite.campaigns.models import Job, JobKind, JobStatus, Status, Upload
 
 LEASE = timedelta(seconds=30)
 HEARTBEAT_SECONDS = 2.0
+
+Work = TypeVar("Work", Job, Upload)
 
 logger = logging.getLogger(__name__)
 
@@ -28,13 +31,20 @@ def waiting(campaign_id: int | None = None) -> QuerySet[Job]:
 def claim(worker: str, campaign_id: int | None = None) -> Job | None:
     """Lease the next job. Times come from the database, so workers' clocks need not agree."""
     while job := _next(waiting(campaign_id)):
-        unclaimed = Job.objects.filter(pk=job.pk, status=JobStatus.QUEUED, token=job.token)
-        if unclaimed.update(
-            status=JobStatus.LEASED, token=F("token") + 1, worker=worker, leased=Now(), expires=Now() + LEASE
-        ):
-            job.token += 1
+        if take(job, worker):
             return job
     return None
+
+
+def take(work: Work, worker: str) -> bool:
+    """False if someone else came first."""
+    unclaimed = type(work).objects.filter(pk=work.pk, status=JobStatus.QUEUED, token=work.token)
+    work.token += 1
+    return bool(
+        unclaimed.update(
+            status=JobStatus.LEASED, token=F("token") + 1, worker=worker, leased=Now(), expires=Now() + LEASE
+        )
+    )
 
 
 def _next(jobs: QuerySet[Job]) -> Job | None:
@@ -42,18 +52,19 @@ def _next(jobs: QuerySet[Job]) -> Job | None:
     return jobs.filter(kind=JobKind.REVIEW).first() or jobs.first()
 
 
-def held(job: Job) -> QuerySet[Job]:
+def held(job: Work) -> QuerySet[Work]:
     """The job's row, unless it has been cancelled, finished or given to someone else since this claim."""
-    return Job.objects.filter(pk=job.pk, status=JobStatus.LEASED, token=job.token)
+    return type(job).objects.filter(pk=job.pk, status=JobStatus.LEASED, token=job.token)
 
 
 def hand_back(worker: str) -> None:
     """Requeue the job of a worker that was stopped on purpose. It does not count against the job."""
-    Job.objects.filter(status=JobStatus.LEASED, worker=worker).update(status=JobStatus.QUEUED)
+    for kind in (Job, Upload):
+        kind.objects.filter(status=JobStatus.LEASED, worker=worker).update(status=JobStatus.QUEUED)
 
 
 @contextmanager
-def heartbeat(job: Job) -> Iterator[threading.Event]:
+def heartbeat(job: Work) -> Iterator[threading.Event]:
     """Keep the lease alive. The event is set if it is lost, which tells the work to stop."""
     lost, over = threading.Event(), threading.Event()
     thread = threading.Thread(target=_beat, args=(job, lost, over), daemon=True)
@@ -65,7 +76,7 @@ def heartbeat(job: Job) -> Iterator[threading.Event]:
         thread.join()
 
 
-def _beat(job: Job, lost: threading.Event, over: threading.Event) -> None:
+def _beat(job: Work, lost: threading.Event, over: threading.Event) -> None:
     while not over.wait(HEARTBEAT_SECONDS):
         try:
             if not held(job).update(expires=Now() + LEASE):

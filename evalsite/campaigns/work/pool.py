@@ -8,7 +8,7 @@ from typing import Self
 
 from django.db import connection
 
-from evalsite.campaigns.work import identity, leases, sweeper
+from evalsite.campaigns.work import identity, leases, presence, sweeper
 
 MOST_FAILED_STARTS = 5
 
@@ -62,6 +62,8 @@ class WorkerPool:
         """Call this about once a second."""
         self.workers = [self._alive(worker) for worker in self.workers]
         try:
+            if self.workers and self.campaign_id is None:
+                presence.announce()
             sweeper.sweep()
         except Exception as error:  # the database or the broker may be restarting
             logger.warning("The sweep failed and will be tried again: %s", error)

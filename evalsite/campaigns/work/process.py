@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import django
 
+from evalsite.artifacts import scratch
 from evalsite.cli import collect_less_often
 
 
@@ -20,6 +21,7 @@ def main() -> None:
     from evalsite.campaigns.work import identity, runner  # these import models, which exist only now
     from evalsite.celery import WAKE, app
 
+    scratch.take_temporary_files()
     importlib.import_module("solver.evaluation.evaluation")
     # The slow imports above overlap with the pool's own preparations, which end with this line.
     scope = sys.stdin.readline()

@@ -15,7 +15,7 @@ from evalsite.campaigns import drafts
 from evalsite.campaigns.curves import working
 from evalsite.campaigns.models import Campaign, Candidate, Case, Job, JobKind
 from evalsite.campaigns.studying import controls
-from evalsite.campaigns.work import leases, recording, rows
+from evalsite.campaigns.work import leases, recording, rows, uploading
 from solver import evidence
 from solver.budget import OutOfTime
 from solver.encoding import content_hash
@@ -28,9 +28,14 @@ logger = logging.getLogger(__name__)
 
 
 def drain(worker: str, campaign_id: int | None = None) -> None:
-    """Run jobs, of one campaign or of all, until none is waiting."""
-    while job := leases.claim(worker, campaign_id):
-        run(job)
+    """Run jobs, of one campaign or of all, until none is waiting. Someone sits at an upload's page, so it is first."""
+    while True:
+        if campaign_id is None and (upload := uploading.claim(worker)):
+            uploading.run(upload)
+        elif job := leases.claim(worker, campaign_id):
+            run(job)
+        else:
+            return
 
 
 def run(job: Job) -> None:

@@ -3,7 +3,16 @@ import pytest
 from evalsite.campaigns.models import Campaign
 from tests.evalsite.setup.pages import url
 
-PAGES = ["setup", "setup-system", "setup-threat", "setup-understood", "setup-study", "setup-review", "delete"]
+PAGES = [
+    "setup",
+    "setup-system",
+    "setup-threat",
+    "setup-understood",
+    "setup-abilities",
+    "setup-study",
+    "setup-review",
+    "delete",
+]
 ACTIONS = [
     "setup-system",
     "setup-threat",

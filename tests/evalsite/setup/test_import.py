@@ -91,7 +91,7 @@ def test_a_file_other_than_the_pinned_one_is_pointed_out(client, evaluator):
     [
         (b"name = ", "not valid TOML"),
         (campaign_file().replace(b"keep", b"kep"), "search.kep"),
-        (b"#" * 2**21, "too large"),
+        (b"#" * 4_000_001, "too large"),
     ],
     ids=["syntax", "key", "size"],
 )

@@ -53,8 +53,10 @@ def test_labels_that_the_model_does_not_name_need_an_order(client, evaluator, fi
 
 def test_unusual_columns_are_named_on_the_page_and_frozen(client, evaluator, files):
     table = b"Said,Also,Mood\ngood,dull,1\nawful,fun,0\n"
-    assert "“Column of texts”" in Page(submit(client, url("new"), files(table))).errors["data.inputs"]
-    submit(client, url("new"), files(table) | {"data.text_column": "Said", "data.label_column": "Mood"})
+    asked = submit(client, url("new"), files(table))
+    assert asked.context["question"].place == "data.text_column"
+    asked = resubmit(client, asked, {"data.text_column": "Said"})
+    resubmit(client, asked, {asked.context["question"].place: "Mood"})
     submit(client, url("setup-system", Campaign.objects.get()), {"data.text_column": "Also"})
     submit(client, url("setup-threat", Campaign.objects.get()))
     plan = drafts.plan(Campaign.objects.get())

@@ -16,8 +16,7 @@ from evalsite.campaigns.setup.views import frame
 from solver.campaign_file import read_campaign_file, write_campaign_file
 from solver.errors import InputError
 from solver.protocol import Protocol
-
-LARGEST_CAMPAIGN_FILE = 2**20
+from solver.toml_text import LARGEST_BYTES
 
 
 class ImportForm(forms.Form):
@@ -26,11 +25,8 @@ class ImportForm(forms.Form):
     )
 
     def clean_file(self) -> Protocol:
-        upload = self.cleaned_data["file"]
-        if upload.size > LARGEST_CAMPAIGN_FILE:
-            raise forms.ValidationError("This is over 1 MB, which is too large to be a campaign file.")
         try:
-            return read_campaign_file(upload.read())
+            return read_campaign_file(self.cleaned_data["file"].read(LARGEST_BYTES + 1))
         except InputError as error:
             raise forms.ValidationError(str(error)) from None
 

@@ -1,7 +1,8 @@
 """The first step: a name, the model, the data, and whatever surrounds the model."""
 
+import re
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -10,42 +11,42 @@ from django.views.decorators.http import require_http_methods
 
 from evalsite.campaigns import access, attachments, drafts
 from evalsite.campaigns.attachments import Attached
-from evalsite.campaigns.models import Campaign
+from evalsite.campaigns.intake import INPUTS, LABELS, MODEL, READING_PLACES
+from evalsite.campaigns.models import Campaign, Upload
 from evalsite.campaigns.setup import editing, holding, importing, steps, tailoring, uploads
 from evalsite.campaigns.setup.fields import Entry, Option, Slot, attach, value_at, with_values
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
 from solver import plugins
-from solver.errors import InputError
+from solver.errors import Ambiguous, InputError
 from solver.models import is_reference
 
 FILE_FIELDS = {
-    uploads.MODEL: (
+    MODEL: (
         "Model file",
-        "An ONNX file with its weights inside, or the zipped folder of a Hugging Face classifier.",
+        "An ONNX file, with its .onnx.data if it has one, or the zipped folder of a Hugging Face classifier.",
     ),
-    uploads.INPUTS: (
+    INPUTS: (
         "Texts or images file",
-        "Texts: CSV, TSV or JSON Lines, with a column of labels. "
-        "Images: IDX (as MNIST comes, gzipped or not) or NPZ, with values on 0..1 or 0..255.",
+        "Texts: CSV, TSV, xlsx or JSON Lines, with a column of labels. Images: a zipped folder of pictures, with a "
+        "subfolder for each class or a table of labels; IDX, NPZ, NPY, MAT, HDF5 or CIFAR's batches; Parquet; "
+        "or CSV with a row of pixels for each.",
     ),
-    uploads.LABELS: ("Labels file", "Only needed for images whose file carries no labels."),
+    LABELS: ("Labels file", "Only needed for images whose file carries no labels: IDX, NPY, MAT or a table."),
 }
 PLACED = {
     "name": "name",
-    "model": uploads.MODEL,
+    "model": MODEL,
     "reference": uploads.REFERENCE,
-    "inputs": uploads.INPUTS,
-    "labels": uploads.LABELS,
-    "text_column": uploads.TEXT_COLUMN,
-    "label_column": uploads.LABEL_COLUMN,
+    "inputs": INPUTS,
+    "labels": LABELS,
     "classes": "data.classes",
     "stages": "system.stages",
     "aggregate": "system.aggregate",
     "reject": "system.reject",
     "development": steps.DEVELOPMENT,
 }
-COLUMNS = (uploads.TEXT_COLUMN, uploads.LABEL_COLUMN)
+CLASSES = "data.classes"
 PIPELINE = ("system.stages", "system.reject")
 IMAGE_DETECTORS = ("squeeze",)
 PREVIEW = "preview"
@@ -64,20 +65,24 @@ def system(request: HttpRequest, draft: Campaign) -> HttpResponse:
     if request.method == "POST":
         return _submit(request, draft)
     files = uploads.Files(draft.model_file, draft.data_file)
-    if is_reference(awaited := importing.awaited_files(draft).get(uploads.MODEL, "")):
+    if is_reference(awaited := importing.awaited_files(draft).get(MODEL, "")):
         files.reference = awaited
     if draft.data_file is None:
-        files.columns = {place: name for place in COLUMNS if (name := value_at(draft.draft, place))}
+        files.answers = {place: name for place in READING_PLACES if (name := value_at(draft.draft, place))}
     problems = steps.system_problems(draft.draft, draft.model_file, draft.data_file, attachments.of(draft))
     return _page(request, draft, holding.document_of(draft, access.user_of(request)), files, problems)
 
 
 def _submit(request: HttpRequest, draft: Campaign | None) -> HttpResponse:
-    values = steps.read_first_step(holding.posted(request))
+    form = holding.posted(request)
+    values = steps.read_first_step(form)
     document = with_values(draft.draft if draft else {}, values)
     if frame.is_htmx(request):
         return _page(request, draft, document, uploads.selected(request), [])
-    files, attached = uploads.receive(request), holding.attached_in(values, access.user_of(request))
+    files = uploads.receive(request, draft, form)
+    if isinstance(files, Upload):
+        return redirect("campaigns:upload", files.pk)
+    attached = holding.attached_in(values, access.user_of(request))
     problems = [
         *files.problems,
         *steps.system_problems(document, files.model_file, files.data_file, attached),
@@ -115,17 +120,23 @@ def _page(
     files: uploads.Files,
     problems: list[InputError],
 ) -> HttpResponse:
-    slots = _slots(document, files)
+    slots = _slots(_with_names_to_order(document, files, problems), files)
     user = access.user_of(request)
+    question = next((each for each in problems if _is_a_question(each)), None)
+    others = [each for each in problems if not (question and each.place == question.place)]
+    problems = [InputError(uploads.in_the_forms_words(each.message), each.place) for each in others]
     context = {
         "unplaced": attach(problems, list(slots.values())),
         "has_problems": bool(problems),
+        "question": question and _question_slot(question),
+        "reading_slots": [slots[at] for at in READING_PLACES if not (question and at == question.place)],
+        "unfinished": Upload.objects.filter(user=user, draft=draft, is_collected=False).order_by("pk").last(),
         "awaited": _awaited_here(draft) if draft and request.method == "GET" else [],
         "files": files,
         "stored_models": access.models_of(user),
         "stored_data": access.data_of(user),
         "shows_stages": not files.is_text or bool(value_at(document, "system.stages")),
-        "columns_are_open": bool(files.columns) or any(_is_about_data(each) for each in problems),
+        "reading_is_open": bool(files.answers) or any(_is_about_data(each) for each in problems),
         "is_random": tailoring.is_random(document),
         "wants_preview": PREVIEW in request.GET or request.POST.get("save") == PREVIEW,
     }
@@ -133,7 +144,29 @@ def _page(
 
 
 def _is_about_data(problem: InputError) -> bool:
-    return problem.place in (uploads.INPUTS, *COLUMNS)
+    names_a_field = any(f"“{entry.title}”" in problem.message for entry in uploads.reading_entries())
+    return problem.place in READING_PLACES or names_a_field
+
+
+def _is_a_question(problem: InputError) -> TypeGuard[Ambiguous]:
+    return isinstance(problem, Ambiguous) and problem.place in READING_PLACES
+
+
+def _question_slot(question: Ambiguous) -> Slot:
+    """The choices take the place of any advice to set the key."""
+    options = [Option(value, meaning) for value, meaning in question.choices.items()]
+    sentences = re.split(r"(?<=[.?]) ", question.message)
+    asked = " ".join(each for each in sentences if question.place not in each) or question.message
+    return Slot(question.place, uploads.in_the_forms_words(asked), "", "question", options=options)
+
+
+def _with_names_to_order(
+    document: dict[str, Any], files: uploads.Files, problems: list[InputError]
+) -> dict[str, Any]:
+    """Where the data's own class names have to be put in the model's order, they need no typing."""
+    is_asked = any(each.place == CLASSES for each in problems) and not value_at(document, CLASSES)
+    names = files.data_file.class_names if files.data_file and is_asked else None
+    return with_values(document, {CLASSES: names}) if names else document
 
 
 def _awaited_here(draft: Campaign) -> list[str]:
@@ -153,19 +186,19 @@ def _slots(document: dict[str, Any], files: uploads.Files) -> dict[str, Slot]:
     )
     if files.is_text:
         tailoring.offer_only(slots["system.reject"], lambda kind: kind not in IMAGE_DETECTORS)
-    columns = {place: _column_slot(place, files) for place in COLUMNS}
-    return slots | columns | {uploads.REFERENCE: _reference_slot(files)}
+    reading = {entry.place: _reading_slot(entry, files) for entry in uploads.reading_entries()}
+    return slots | reading | {uploads.REFERENCE: _reference_slot(files)}
 
 
-def _column_slot(place: str, files: uploads.Files) -> Slot:
-    """Left empty, so that the columns of one table are not demanded of the next."""
-    read = getattr(files.data_file, place.removeprefix("data."), "")
-    return Slot(place, uploads.column_title(place), "", "text", files.columns.get(place, ""), read)
+def _reading_slot(entry: Entry, files: uploads.Files) -> Slot:
+    """Left empty, so that what was said of one file is not demanded of the next."""
+    settled = files.data_file.reading.get(entry.place.removeprefix("data."), "") if files.data_file else ""
+    return replace(entry.show(files.answers.get(entry.place)), placeholder=str(settled))
 
 
 def _arranged(slots: dict[str, Slot], document: dict[str, Any]) -> dict[str, Any]:
     """A key that has no place of its own on the page goes with the further settings."""
-    further = [slot for place, slot in slots.items() if place not in PLACED.values()]
+    further = [slot for place, slot in slots.items() if place not in (*PLACED.values(), *READING_PLACES)]
     pipeline = [slots[place] for place in PIPELINE if place in slots]
     return {name: slots.get(place) for name, place in PLACED.items()} | {
         "further_slots": further,

@@ -8,13 +8,17 @@ function showBusy(form, busy) {
 // Long enough to absorb a double click, short enough that a stopped upload can be sent again.
 const RESEND_AFTER_MS = 3000;
 
-for (const form of document.querySelectorAll("form.setup")) {
-  form.addEventListener("submit", (event) => {
-    if (form.hasAttribute("data-sent")) return event.preventDefault();
-    showBusy(form, true);
-    setTimeout(() => form.removeAttribute("data-sent"), RESEND_AFTER_MS);
-  });
-  window.addEventListener("pageshow", () => showBusy(form, false));
-}
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.matches("form.setup")) return;
+  if (form.hasAttribute("data-sent")) return event.preventDefault();
+  showBusy(form, true);
+  setTimeout(() => form.removeAttribute("data-sent"), RESEND_AFTER_MS);
+});
+window.addEventListener("pageshow", () => {
+  for (const form of document.querySelectorAll("form.setup")) showBusy(form, false);
+});
 
 document.querySelector('form.setup [aria-invalid="true"]')?.focus();
+// Once a worker has read an upload, its form goes on its way.
+document.querySelector("form[data-send]")?.requestSubmit();

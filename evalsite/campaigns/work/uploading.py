@@ -1,0 +1,77 @@
+"""Uploads that a worker reads. They are leased and fenced as jobs are, and go ahead of all of them."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+from evalsite import celery
+from evalsite.artifacts import scratch
+from evalsite.campaigns import intake
+from evalsite.campaigns.intake import Delivery, Receipt
+from evalsite.campaigns.models import Campaign, JobStatus, Upload
+from evalsite.campaigns.work import leases
+
+UNFINISHED = (JobStatus.QUEUED, JobStatus.LEASED)
+STOPPED = "You stopped the reading of this file. Choose it again, or another."
+
+
+def queue(delivery: Delivery, form: list[tuple[str, str]], draft: Campaign | None, user: User) -> Upload:
+    upload = Upload.objects.create(
+        user=user,
+        draft=draft,
+        form=form,
+        delivery=delivery.model_dump(mode="json"),
+        place=intake.MODEL if delivery.files(intake.MODEL) else intake.INPUTS,
+    )
+    transaction.on_commit(celery.wake_workers, robust=True)
+    return upload
+
+
+def delivery_of(upload: Upload) -> Delivery:
+    return Delivery.model_validate(upload.delivery)
+
+
+def waiting() -> QuerySet[Upload]:
+    return Upload.objects.filter(status=JobStatus.QUEUED).order_by("pk")
+
+
+def claim(worker: str) -> Upload | None:
+    while upload := waiting().first():
+        if leases.take(upload, worker):
+            return upload
+    return None
+
+
+def run(upload: Upload) -> None:
+    held = leases.held(upload)
+    with leases.heartbeat(upload):
+        receipt = intake.take_in(delivery_of(upload), upload.user, lambda place: held.update(place=place))
+    _conclude(held, upload, JobStatus.DONE, receipt)
+
+
+def fail(upload: Upload, reason: str) -> None:
+    advice = "Check that the file opens on your own machine, or upload a smaller part of it."
+    receipt = intake.given_up(delivery_of(upload), upload.place, f"{reason} {advice}")
+    _conclude(leases.held(upload), upload, JobStatus.FAILED, receipt)
+
+
+def stop(upload: Upload) -> None:
+    unfinished = Upload.objects.filter(pk=upload.pk, status__in=UNFINISHED)
+    _conclude(
+        unfinished, upload, JobStatus.CANCELLED, intake.given_up(delivery_of(upload), upload.place, STOPPED)
+    )
+
+
+def forget_old() -> None:
+    old = Upload.objects.filter(created__lt=Now() - scratch.KEPT).exclude(status__in=UNFINISHED)
+    if old.exists():
+        old.delete()
+    scratch.remove_stale(
+        {delivery_of(upload).folder for upload in Upload.objects.filter(status__in=UNFINISHED)}
+    )
+
+
+def _conclude(row: QuerySet[Upload], upload: Upload, status: JobStatus, receipt: Receipt) -> None:
+    if row.update(status=status, receipt=receipt.model_dump(mode="json")):
+        intake.clear_up(delivery_of(upload), receipt)
