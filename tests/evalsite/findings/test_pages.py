@@ -120,6 +120,9 @@ def test_a_witness_whose_picture_does_not_fail_is_a_limit(evaluator):
     campaign = bars.finish(bars.launch(evaluator.user, threat, cases, **sections))
     read_all(campaign, enlist(campaign, 2))
     assert "In 1 broken case the float32 witness fails, but the 8-bit picture" in limits(campaign)
+    assert (
+        "no longer" in words(evaluator.get(url("case", campaign, 0))).partition("As readers see it")[2][:120]
+    )
 
 
 @pytest.mark.parametrize(
