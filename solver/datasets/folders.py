@@ -12,7 +12,7 @@ from solver.datasets.listings import Finder, Listing, read_listing
 from solver.datasets.pictures import SUFFIXES, is_picture
 from solver.datasets.readers import Chunk, Examples, Request
 from solver.datasets.sources import Source
-from solver.datasets.splits import chosen_split, splits_in
+from solver.datasets.splits import chosen_split, require_split, splits_in
 from solver.errors import Ambiguous, InputError
 from solver.tables import is_workbook
 
@@ -46,6 +46,7 @@ def _labelled(archive: Archive, request: Request) -> Labelled:
     everywhere = _pictures(archive)
     home = _home(everywhere, request)
     pictures = [name for name in everywhere if name.startswith(home)]
+    require_split(f"{archive.wrapper}/{_shared_folder(pictures)}".strip("/"), request)
     table = None if request.labels else _table(archive, home, request)
     if others := [
         name for name in archive.names if name.startswith(home) and name not in everywhere and name != table
@@ -153,6 +154,8 @@ def _inner_listing(archive: Archive, table: str, pictures: list[str], request: R
     has_class_folders = len(set(_folders(pictures).values())) > 1
     if len(listing.table.keys) > 1 and (listing.has_plain_labels or not has_class_folders):
         return listing
+    if request.reading.split and splits_in(basename(table)) and not splits_in(_shared_folder(pictures)):
+        raise InputError(f"{table} is the chosen split, but has no labels. Head its columns file and label.")
     request.note(f"{table} has no columns headed like file and label, and was left out.")
     return None
 

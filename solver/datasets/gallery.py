@@ -18,6 +18,7 @@ from solver.limits import limits_in_force
 
 DEEP_WHITES = (1, 255, 1023, 4095, 16383, 65535)
 MOST_SIZES_OFFERED = 4
+LONGEST_CHUNK = 4096
 RESIZINGS = {
     "crop": "Keep the centre of each picture, undistorted",
     "stretch": "Keep the whole of each picture, stretched to fit",
@@ -48,6 +49,10 @@ class _Survey:
     turned: int = 0
     cmyk: int = 0
 
+    @property
+    def channels(self) -> int:
+        return 1 if self.grey == self.sizes.total() else 3
+
     def add(self, picture: Picture) -> None:
         self.sizes[picture.size] += 1
         self.grey += picture.is_grey
@@ -60,13 +65,13 @@ def chunks_of(shots: Shots, request: Request) -> Iterator[Chunk]:
     """Each chunk's type tells its scale."""
     survey = _survey(shots)
     size = _size(survey, request)
-    require_room(survey.sizes.total(), (1 if survey.grey == survey.sizes.total() else 3, *size))
+    require_room(survey.sizes.total(), (survey.channels, *size))
     shape = (_channels(shots, survey, size, request), *size)
     if survey.deep and request.reading.white is None:
         _require_plain_white(shots)
     _note(survey, shape, request)
     examples = _examples(shots, shape, bool(survey.deep), request)
-    while batch := list(islice(examples, chunk_length(shape))):
+    while batch := list(islice(examples, min(chunk_length(shape), LONGEST_CHUNK))):
         images, labels = zip(*batch, strict=True)
         yield Chunk(_stacked(images), None if labels[0] is None else np.array(labels))
 
@@ -105,6 +110,8 @@ def _size(survey: _Survey, request: Request) -> tuple[int, ...]:
     """Pictures of one size need not be of the model's, since the system may resize them."""
     reading, wanted, (first, *others) = request.reading, request.wanted_shape, survey.sizes
     if not (others or reading.resize or (reading.shape and reading.shape[1:] != first)):
+        if wanted and wanted[1:] != first:
+            request.note("The pictures are not of the model's size. Add a resize stage, or set data.resize.")
         return first
     if not reading.resize:
         goal = f"{wanted[2]} x {wanted[1]}" if wanted else "one size"
@@ -123,17 +130,17 @@ def _sizes_text(survey: _Survey) -> str:
 
 
 def _which_shape(survey: _Survey) -> Ambiguous:
-    channels = 1 if survey.grey == survey.sizes.total() else 3
     sizes = [size for size, _ in survey.sizes.most_common(MOST_SIZES_OFFERED)] + [(224, 224)]
-    choices = {shape_text((channels, height, width)): f"{width} x {height} pixels" for height, width in sizes}
+    choices = {
+        shape_text((survey.channels, height, width)): f"{width} x {height} pixels" for height, width in sizes
+    }
     return Ambiguous(f"{_sizes_text(survey)} Which size does the model take?", "data.image_shape", choices)
 
 
 def _channels(shots: Shots, survey: _Survey, size: tuple[int, ...], request: Request) -> int:
     """Grey and RGB turn into each other only where nothing is lost."""
-    is_flat_grey = math.prod(request.model_shape or ()) == math.prod(size)
-    stored = 1 if survey.grey == survey.sizes.total() else 3
-    wanted = request.wanted_shape[0] if request.wanted_shape else 1 if is_flat_grey else stored
+    stored = survey.channels
+    wanted = _wanted_channels(request, size) or stored
     if wanted >= stored:
         return wanted
     if (coloured := _first_coloured(shots)) is None:
@@ -144,6 +151,16 @@ def _channels(shots: Shots, survey: _Survey, size: tuple[int, ...], request: Req
             f"{coloured} has colour. Ask for 3 channels, or save it as grey.", "data.image_shape"
         )
     return 3
+
+
+def _wanted_channels(request: Request, size: tuple[int, ...]) -> int | None:
+    """A model's shape may be flat, or have 0 for a height and width that it leaves free."""
+    if request.wanted_shape:
+        return request.wanted_shape[0]
+    fixed = [side for side in request.model_shape or () if side]
+    if fixed in ([1], [3]):
+        return fixed[0]
+    return {math.prod(size): 1, 3 * math.prod(size): 3}.get(math.prod(fixed)) if fixed else None
 
 
 def _first_coloured(shots: Shots) -> str | None:
@@ -182,7 +199,7 @@ def _note(survey: _Survey, shape: tuple[int, ...], request: Request) -> None:
     for change, changed in changes.items():
         if changed:
             request.note(f"{changed:,} of the {count:,} pictures were {change}.")
-    if request.reading.resize or shape[0] != (1 if survey.grey == count else 3):
+    if request.reading.resize or shape[0] != survey.channels:
         request.settle(image_shape=shape_text(shape))
 
 

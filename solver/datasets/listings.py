@@ -1,5 +1,6 @@
 """A table of file names and labels, matched to the pictures of a folder."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,12 +12,13 @@ from solver.datasets.readers import Request
 from solver.datasets.splits import chosen_split, splits_in
 from solver.datasets.texts import LABEL_HEADINGS
 from solver.errors import Ambiguous
-from solver.tables import NoHeader, Row, Table, key_of, open_grid, read_table, refuse_rows
+from solver.tables import NoHeader, Row, Table, key_of, open_grid, open_lines, read_table, refuse_rows
 
 FILE_HEADINGS = (
     *("file_name", "filename", "file", "fname", "path", "file_path", "filepath"),
     *("image", "image_name", "image_path", "image_file", "image_id", "img", "img_name", "img_path"),
 )
+SPACED = re.compile(r"(?P<file>[^,;\t]+\.[A-Za-z]{3,4}) +(?P<label>[^\s,;]+)")
 ROWS_TRIED = 1000
 
 
@@ -124,8 +126,16 @@ def read_listing(content: bytes, request: Request) -> Listing:
             content, lambda keys: bool(headings.intersection(keys) or _label_keys(keys, reading))
         )
     except NoHeader:
-        table = _bare_table(content)
+        table = _spaced_table(content) or _bare_table(content)
     return Listing(table, request)
+
+
+def _spaced_table(content: bytes) -> Table | None:
+    """A name, a space and a label on each line, as in ImageNet's lists."""
+    with open_lines(content) as lines:
+        found = [(at, SPACED.fullmatch(line.strip())) for at, line in lines if line.strip()]
+    rows = [Row(at, match.groupdict()) for at, match in found if match]
+    return Table(["file", "label"], rows) if len(rows) == len(found) else None
 
 
 def _bare_table(content: bytes) -> Table:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
@@ -23,6 +22,7 @@ from solver.tables import key_of
 
 IMAGE_HEADINGS = (("image", "img", "images", "picture", "pixels", "pixel_values", "x"),)
 UNLABELLED = -1
+LONGEST_LABEL = 500
 
 
 class Kind(Enum):
@@ -55,25 +55,15 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, request: Request) -> Examples | Dataset:
-    with ExitStack() as stack:
-        shards = shards_of(source, request, stack)
-        kinds = _kinds(shards[0])
-        columns = _columns(shards, kinds, request)
-        require_room(shards, columns.both)
-        if kinds[columns.inputs] is Kind.TEXT:
-            return _texts(shards, columns)
-        is_pictures = kinds[columns.inputs] is Kind.PICTURE
-        chunks = (
-            chunks_of(lambda: _shots(shards, columns), request)
-            if is_pictures
-            else _arrays(shards, columns, request)
-        )
-        return Examples(_closing(chunks, stack.pop_all()), columns.class_names, is_scaled=is_pictures)
-
-
-def _closing(chunks: Iterator[Chunk], stack: ExitStack) -> Iterator[Chunk]:
-    with stack:
-        yield from chunks
+    shards = shards_of(source, request)
+    kinds = _kinds(shards[0])
+    columns = _columns(shards, kinds, request)
+    require_room(shards, columns.both)
+    if kinds[columns.inputs] is Kind.TEXT:
+        return _texts(shards, columns)
+    if kinds[columns.inputs] is Kind.ARRAY:
+        return Examples(chunks_of_rows(_arrays(shards, columns), request), columns.class_names)
+    return Examples(chunks_of(lambda: _shots(shards, columns), request), columns.class_names, is_scaled=True)
 
 
 def _kinds(shard: Shard) -> dict[str, Kind]:
@@ -170,22 +160,26 @@ def _batches(shards: list[Shard], columns: _Columns) -> Iterator[tuple[Any, list
             rows = [f"{shard.name}, row {done + at + 1:,}" for at in range(len(batch))]
             labels = batch[columns.labels].to_pylist() if columns.labels else [None] * len(batch)
             if columns.labels:
-                _require_labels(labels, rows, columns.class_names)
+                labels = [_label(*each, columns.class_names) for each in zip(labels, rows, strict=True)]
             yield getattr(inputs := batch[columns.inputs], "storage", inputs), labels, rows
             done += len(batch)
 
 
-def _require_labels(labels: list[Any], rows: list[str], names: tuple[str, ...] | None) -> None:
-    for label, row in zip(labels, rows, strict=True):
-        if label is None or label == UNLABELLED:
-            raise InputError(
-                f"{row}, has no label{' (it is -1)' * (label is not None)}, as in test splits whose labels are "
-                "kept secret. Use a labelled split, such as validation."
-            )
-        if names and label not in range(len(names)):
-            raise InputError(
-                f"{row}, has the label {label}, but only {len(names)} classes are named. Correct it."
-            )
+def _label(label: Any, row: str, names: tuple[str, ...] | None) -> Any:
+    if isinstance(label, list):
+        if len(label) < 2 or label.count(1) != 1 or label.count(0) != len(label) - 1:
+            raise InputError(f"{row}, has a list of labels that is not one-hot. Give each example one class.")
+        label = label.index(1)
+    if label is None or label == UNLABELLED:
+        facts = f"{row}, has no label{' (it is -1)' * (label is not None)}"
+        raise InputError(f"{facts}, as in splits whose labels are kept secret. Use a labelled split.")
+    if names and label not in range(len(names)):
+        raise InputError(
+            f"{row}, has the label {label!s:.40}, but only {len(names)} classes are named. Correct it."
+        )
+    if len(str(label)) > LONGEST_LABEL:
+        raise InputError(f"{row}, has a label that is too long for a class's name. Check data.label_column.")
+    return label
 
 
 def _shots(shards: list[Shard], columns: _Columns) -> Iterator[Shot]:
@@ -198,12 +192,19 @@ def _shots(shards: list[Shard], columns: _Columns) -> Iterator[Shot]:
             yield Shot(row, content, label)
 
 
-def _arrays(shards: list[Shard], columns: _Columns, request: Request) -> Iterator[Chunk]:
-    raw = (
-        Chunk(_rectangular(lists, rows[0]), np.array(labels) if columns.labels else None)
-        for lists, labels, rows in _batches(shards, columns)
+def _arrays(shards: list[Shard], columns: _Columns) -> Iterator[Chunk]:
+    first = None
+    for lists, labels, rows in _batches(shards, columns):
+        values = _rectangular(lists, rows[0])
+        if values.shape[1:] != (first := first or values.shape[1:]) or not values.size:
+            raise _unlike(rows[0])
+        yield Chunk(values, np.array(labels) if columns.labels else None)
+
+
+def _unlike(row: str) -> InputError:
+    return InputError(
+        f"{row}, or a later one: the arrays differ in shape or lack values. Save them in one shape."
     )
-    yield from chunks_of_rows(raw, request)
 
 
 def _rectangular(lists: Any, row: str) -> np.ndarray:
@@ -214,21 +215,34 @@ def _rectangular(lists: Any, row: str) -> np.ndarray:
         shape.append(lengths[0].as_py())
         lists = lists.flatten()
     if hasattr(lists, "value_lengths") or lists.null_count:
-        raise InputError(
-            f"From {row}, the arrays differ in shape or lack values. Save them all in one shape."
-        )
+        raise _unlike(row)
     return np.asarray(lists.to_numpy(zero_copy_only=False)).reshape(shape)
+
+
+def _require_modest_texts(shards: list[Shard], column: str) -> None:
+    """The footer counts a repeated text once, so they are measured before any is kept."""
+    from pyarrow import compute
+
+    limits, size = limits_in_force(), 0
+    for batch in (batch for shard in shards for batch in shard.batches([column])):
+        texts = batch[column].cast("large_string")
+        size += texts.nbytes
+        limits.require("tensor_bytes", size, "The size of the texts so far, in bytes,")
+        if (compute.max(compute.binary_length(texts)).as_py() or 0) > limits.text_length:
+            limits.require(
+                "text_length", compute.max(compute.utf8_length(texts)).as_py(), "The length of a text"
+            )
 
 
 def _texts(shards: list[Shard], columns: _Columns) -> Dataset:
     """As JSON Lines, whose lines are the rows, for the reader that every table of texts goes through."""
-    limits, lines = limits_in_force(), bytearray()
-    for texts, labels, _ in _batches(shards, columns):
-        for text, label in zip(texts.to_pylist(), labels, strict=True):
-            limits.require("text_length", len(text or ""), "The length of one of the texts")
-            lines += json.dumps({"text": text, "label": label}, ensure_ascii=False).encode() + b"\n"
-        limits.require("tensor_bytes", len(lines), "The size of the texts so far, in bytes,")
-    dataset = replace(read_texts(bytes(lines)), columns=(columns.inputs, columns.labels or ""))
+    _require_modest_texts(shards, columns.inputs)
+    lines = b"\n".join(
+        json.dumps({"text": text, "label": label}, ensure_ascii=False).encode()
+        for texts, labels, _ in _batches(shards, columns)
+        for text, label in zip(texts.to_pylist(), labels, strict=True)
+    )
+    dataset = replace(read_texts(lines), columns=(columns.inputs, columns.labels or ""))
     return (
         replace(dataset, class_names=columns.class_names, is_numbered=True)
         if columns.class_names

@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import IO, Any
 from solver.archives import Archive, open_archive, some_of
 from solver.datasets.readers import CHUNK_VALUES, Request
 from solver.datasets.sources import Source
-from solver.datasets.splits import chosen_split, splits_in
+from solver.datasets.splits import chosen_split, require_split, splits_in
 from solver.errors import InputError
 from solver.limits import limits_in_force
 
@@ -33,7 +33,9 @@ class Shard:
 
     def schema(self) -> Any:
         with self._opened() as file:
-            return file.schema_arrow
+            schema = file.schema_arrow
+            schema.to_string()  # a damaged name fails only once it is decoded
+            return schema
 
     def features(self) -> dict[str, Any]:
         """What Hugging Face says of each column."""
@@ -78,17 +80,17 @@ class Shard:
             raise InputError(f"{self.name} is damaged or cut short. Copy or download it again.") from None
 
 
-def shards_of(source: Source, request: Request, stack: ExitStack) -> list[Shard]:
-    """Those of one split, in order. They can be read until `stack` is closed."""
-    if source.is_gzipped:
+def shards_of(source: Source, request: Request) -> list[Shard]:
+    """Those of one split, in order."""
+    if source.head and source.is_gzipped:
         raise InputError("The Parquet file is gzipped. Unpack it first.")
     if source.head.startswith(MAGIC):
         return [Shard("The Parquet file", source.open_raw)]
-    archive = stack.enter_context(open_archive(source.given))
+    archive = request.open_files.enter_context(open_archive(source.given))
     names = _one_split([name for name in archive.names if name.lower().endswith(SUFFIX)], request)
     if source.is_folder:
         return [Shard(name, partial(archive.open, name)) for name in names]
-    scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    scratch = Path(request.open_files.enter_context(tempfile.TemporaryDirectory()))
     return [_unzipped(archive, name, scratch / str(at)) for at, name in enumerate(names)]
 
 
@@ -108,6 +110,7 @@ def _one_split(names: list[str], request: Request) -> list[str]:
         split = SHARD_NUMBER.sub("", stem)
         by_split[split if splits_in(split) == splits_in(stem) else stem].append(name)
     chosen = by_split[chosen_split(by_split, request)] if len(by_split) > 1 else names
+    require_split(chosen[0], request)
     request.note(f"The rows are those of {some_of(chosen)}.")
     if (count := SHARD_COUNT.search(chosen[0])) and int(count[1]) > len(chosen):
         request.note(f"Only {len(chosen):,} of the split's {int(count[1]):,} files are here.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from solver.datasets.readers import Request
-from solver.errors import Ambiguous
+from solver.errors import Ambiguous, InputError
 
 SPLIT = re.compile(r"(?<![a-z])(train|test|val|dev|eval)(ing|id|idation)?(set|data)?(?![a-z])")
 
@@ -12,6 +12,14 @@ SPLIT = re.compile(r"(?<![a-z])(train|test|val|dev|eval)(ing|id|idation)?(set|da
 def splits_in(name: str) -> set[str]:
     """Those that a name speaks of: {"val"} for "Validation_2"."""
     return {match[1] for match in SPLIT.finditer(name.lower())}
+
+
+def require_split(name: str, request: Request) -> None:
+    """`name` is that of the only part there is."""
+    held, wanted = splits_in(name), splits_in(request.reading.split or "")
+    if held and wanted and held.isdisjoint(wanted):
+        facts = f'The split is "{request.reading.split}", but there is only {name}.'
+        raise InputError(f"{facts} Give that split's files, or remove this key.", "data.split")
 
 
 def chosen_split(parts: Iterable[str], request: Request, others: dict[str, str] | None = None) -> str:

@@ -6,6 +6,7 @@ import random
 import struct
 import zipfile
 import zlib
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -73,3 +74,60 @@ def altered(content, count):
         for _ in range(chance.randint(1, 3)):
             changed[chance.randrange(len(content))] = chance.choice([0, 255, chance.randrange(256)])
         yield bytes(changed) if turn % 5 else content[: chance.randrange(len(content))]
+
+
+def with_palette(image):
+    colours, indexes = np.unique(
+        np.broadcast_to(image, (*image.shape[:2], 3)).reshape(-1, 3), return_inverse=True, axis=0
+    )
+    indexed = Image.fromarray(indexes.reshape(image.shape[:2]).astype(np.uint8))
+    indexed.putpalette(colours.ravel().tolist())
+    return encoded(indexed)
+
+
+def on_its_side(image):
+    exif = Image.Exif()
+    exif[274] = 6
+    return encoded(np.rot90(image), exif=exif)
+
+
+ENCODERS = {
+    "PNG": encoded,
+    "WebP": lambda image: encoded(image, "WEBP"),
+    "BMP": lambda image: encoded(image, "BMP"),
+    "TIFF": lambda image: encoded(image, "TIFF", compression="tiff_lzw"),
+    "palettes": with_palette,
+    "opaque alpha": lambda image: encoded(np.dstack([image, np.full(image.shape[:2], 255, np.uint8)])),
+    "16 bits": lambda image: deep_png(image * np.uint16(257)),
+    "EXIF rotation": on_its_side,
+}
+
+
+def in_class_folders(pixels, labels, encode=encoded):
+    images = enumerate(zip(pixels.transpose(0, 2, 3, 1), labels, strict=True))
+    files = {f"set/{label}/{at}.png": encode(image) for at, (image, label) in images}
+    return zipped(files | {"__MACOSX/set/0/._0.png": "x", "set/.DS_Store": "x", "set/0/Thumbs.db": "x"}), None
+
+
+def with_table(pixels, labels, is_inside):
+    files = {
+        f"images/{97 * at % 101}.png": encoded(image) for at, image in enumerate(pixels.transpose(0, 2, 3, 1))
+    }
+    table = "file_name,label\n" + "".join(
+        f"{name},{label}\n" for name, label in zip(files, labels, strict=True)
+    )
+    return (zipped(files | {"metadata.csv": table}), None) if is_inside else (zipped(files), table.encode())
+
+
+def in_parquet(pixels, labels, column):
+    return parquet({"image": column(pixels.transpose(0, 2, 3, 1)), "label": labels}, row_group_size=5), None
+
+
+SAVERS = {
+    **{f"class folders, {name}": partial(in_class_folders, encode=each) for name, each in ENCODERS.items()},
+    "pictures with metadata.csv": partial(with_table, is_inside=True),
+    "pictures with a labels file": partial(with_table, is_inside=False),
+    "Parquet of pictures": partial(in_parquet, column=embedded),
+    "Parquet of arrays": partial(in_parquet, column=np.ndarray.tolist),
+}
+"""Lossless forms. Each takes uint8 [N, C, H, W] and labels, and gives the inputs and the labels file or None."""
