@@ -7,9 +7,12 @@ import keyword
 import os
 import signal
 import sys
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 
+from evalsite.terminal import PlainStream, plain
 from solver.errors import InputError
+from solver.limits import limits_in_force
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -46,11 +49,12 @@ def main() -> None:
         if name in ("-h", "--help"):
             print(_overview())
         elif name in COMMANDS:
+            limits_in_force()  # a bad value stops the command now, and not at somebody's upload
             sys.exit(_run(name, arguments))
         else:
             importlib.import_module("django.core.management").execute_from_command_line(sys.argv)
     except InputError as error:
-        print(f"counterproof: {error}", file=sys.stderr)
+        print(plain(f"counterproof: {error}"), file=sys.stderr)
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
@@ -70,7 +74,8 @@ def _run(name: str, arguments: list[str]) -> int:
     command = importlib.import_module(f"evalsite.commands.{name}{'_' * keyword.iskeyword(name)}")
     parser = argparse.ArgumentParser(f"counterproof {name}", description=COMMANDS[name].summary)
     command.add_arguments(parser)
-    return int(command.run(parser.parse_args(arguments)))
+    with redirect_stdout(PlainStream(sys.stdout)):
+        return int(command.run(parser.parse_args(arguments)))
 
 
 def _overview() -> str:

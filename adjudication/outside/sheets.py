@@ -2,15 +2,17 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+FORMULA = re.compile(r'(^|[;\t\r\n])(?=[\s"]{0,200}+[=+\-@\uff1d\uff0b\uff0d\uff20]|[\s"]{200})')
+"""Some spreadsheets start a new cell at a semicolon or a tab, even inside quotation marks."""
 
 
 def write(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     file = io.StringIO()
-    csv.writer(file).writerows([columns, *(map(_cell, row) for row in rows)])
+    csv.writer(file).writerows(map(_cell, row) for row in [columns, *rows])
     return file.getvalue().encode()
 
 
@@ -19,4 +21,4 @@ def _cell(value: object) -> object:
         return "yes" if value else "no"
     if isinstance(value, datetime):
         return value.isoformat(timespec="seconds")
-    return f"'{value}" if isinstance(value, str) and value.startswith(FORMULA_STARTS) else value
+    return FORMULA.sub(r"\1'", value) if isinstance(value, str) else value

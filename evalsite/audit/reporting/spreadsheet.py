@@ -1,17 +1,13 @@
 """A report's figures as one tidy table: a row for each number. It names no case."""
 
-import csv
-import io
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from adjudication.outside import sheets
 from evalsite.audit.reporting.counts import Document, accuracy_of
 from evalsite.campaigns.wording import name_among
 
 COLUMNS = "section", "group", "x", "measure", "value"
-FORMULA = re.compile(r"(^|[;\t\r\n])(?=\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
-"""Some spreadsheets start a new cell at a semicolon or a tab, even inside quotation marks."""
 SUMMARY = "cases", "clean_accuracy", "failure_rate", "solver_attested"
 IDENTITY = "format", "name", "status", "version", "protocol_sha256", "log_head"
 
@@ -19,7 +15,6 @@ Row = tuple[str, str, float | str, str, Any]
 
 
 def csv_of(document: Document) -> str:
-    buffer = io.StringIO()
     rows = [
         *_result(document),
         *_classes(document),
@@ -27,12 +22,7 @@ def csv_of(document: Document) -> str:
         *_work(document),
         *_study(document),
     ]
-    csv.writer(buffer).writerows([COLUMNS, *([_harmless(cell) for cell in row] for row in rows)])
-    return buffer.getvalue()
-
-
-def _harmless(cell: Any) -> Any:
-    return FORMULA.sub(r"\1'", cell) if isinstance(cell, str) else cell
+    return sheets.write(COLUMNS, rows).decode()
 
 
 def _numbers(

@@ -7,6 +7,7 @@ from evalsite.campaigns import claims, funnels, results, validity, wording
 from evalsite.campaigns.amending import reuse
 from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.models import Awaits, Campaign
+from evalsite.terminal import plain
 
 
 def warn(campaign: Campaign) -> None:
@@ -15,7 +16,7 @@ def warn(campaign: Campaign) -> None:
         *(f"Warning ({found['place']}): {found['message']}" for found in warnings),
         *campaign.notices,
     ]:
-        print(notice, file=sys.stderr)
+        print(plain(notice), file=sys.stderr)
 
 
 def summarise(campaign: Campaign, folder: Path) -> None:

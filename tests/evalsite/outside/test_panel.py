@@ -173,3 +173,4 @@ def test_the_other_code_is_for_failed_training_and_for_nothing_left(open_panel):
 
 def test_no_cell_of_a_sheet_is_a_formula():
     assert sheets.write(["a", "b", "c"], [["=1+1", "@x", 3]]).splitlines()[1] == b"'=1+1,'@x,3"
+    assert sheets.write(["-a"], [[" =1;+2\t@3"], [-4]]).splitlines() == [b"'-a", b"' =1;'+2\t'@3", b"-4"]

@@ -1,5 +1,8 @@
+import csv
+import io
 import json
 import re
+import zipfile
 
 from django.contrib.auth.models import User
 from django.utils.html import escape
@@ -68,14 +71,42 @@ def test_the_case_page_reveals_a_look_alike_and_its_flags(client, make_draft):
     assert f"<b>{letter}</b>" in client.get(url("result", campaign)).text
 
 
-def test_hostile_sentences_and_classes_stay_text(client, make_draft):
-    draft = make_draft(LOOK_ALIKES, [(HOSTILE, 1)], CLASSES)
-    shown = [page.text for page in (*set_up_pages(client, draft), *pages(client, run(draft)))]
-    for page in shown:
-        assert not any(raw in page for raw in ("<script>", "\u202e", *CLASSES))
+def test_hostile_text_stays_text_in_pages_the_report_and_the_bundle(client, make_draft):
+    name, comment = (
+        '=1;"></title><script>alert(4)</script>',
+        "@SUM(1);-2\t</textarea><script>alert(5)</script>",
+    )
+    classes = [CLASSES[0], f"+{CLASSES[1]}"]
+    draft = make_draft(LOOK_ALIKES | {"name": name}, [(HOSTILE, 1)], classes)
+    shown = [page.text for page in set_up_pages(client, draft)]
+    campaign = run(draft)
+    shown += [page.text for page in pages(client, campaign)]
+    assert not any("\u202e" in page for page in shown)
     assert all(
         escaped in shown[-1] for escaped in ("&lt;script&gt;", "U+202E", "7|add:7", *map(escape, CLASSES))
     )
+
+    client.post(url("flag", campaign, 0), {"text": comment})
+    for page, typed in {"report": name, "review": comment, "timeline": comment, "replay": name}.items():
+        shown.append(client.get(url(page, campaign)).text)
+        assert escape(typed) in shown[-1], page
+
+    download = client.post(url("download-bundle", campaign), {"reveal": "1"})
+    assert re.fullmatch(r'attachment; filename="[\w.-]+"', download["Content-Disposition"])
+    bundle = zipfile.ZipFile(io.BytesIO(b"".join(download.streaming_content)))
+    files = {
+        path: bundle.read(path).decode() for path in bundle.namelist() if path.endswith((".csv", ".html"))
+    }
+    reports = [content for path, content in files.items() if path.endswith(".html")]
+    assert escape(classes[0]) in reports[0]
+    for page in [*reports, *shown]:
+        assert not any(raw in page for raw in ("<script>", *CLASSES))
+
+    tables = [content for path, content in files.items() if path.endswith(".csv")]
+    assert [number for number in "345" if f"alert({number})" not in "".join(tables)] == []
+    for separator in ",;\t":
+        rows = csv.reader(io.StringIO("".join(tables), newline=""), delimiter=separator)
+        assert not [cell for row in rows for cell in row if re.match(r"\s*([=+@]|-(?![\d.e+-]+$))", cell)]
 
 
 def test_readers_get_the_artifact_and_unusable_breaks_nothing(make_draft):
