@@ -25,7 +25,8 @@ NO_NUMBER = frozenset(["na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"
 
 # "1,000" is left as text, since it is a thousand to some and one to others.
 NUMBER = re.compile(r"[-+]?(\d{1,30}(\.\d{0,30}|,(?!\d{3}$)\d{1,30})?|\.\d{1,30})(e[-+]?\d{1,2})?", re.ASCII)
-LOST = re.compile(r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|N/A)|NaN|nan|n/a|N/A|<NA>")
+FAILED = re.compile(r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")
+LOST = re.compile(rf"{FAILED.pattern}|#N/A|NaN|nan|n/a|N/A|<NA>")
 """Not a name. Rows that have lost theirs would otherwise pass for reads of one item, or by one rater."""
 WHOLE = re.compile(r"(\d+)[.,]0{1,2}")
 
@@ -134,6 +135,8 @@ def _fault(row: Row, columns: Mapping[str, str]) -> str:
     for role in "item", "rater":
         if LOST.fullmatch(typed := row.cells[columns[role]].strip()):
             return f'has "{typed}" in place of its {role}'
+    if FAILED.fullmatch(typed := row.cells[columns["label"]].strip()):
+        return f'has "{typed}" in place of its label'
     return "" if all(is_utf8(row.cells[key]) for key in columns.values()) else "has a broken character"
 
 

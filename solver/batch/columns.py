@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from solver.tables import key_of, looks_numeric, number_in, truth_in, whole_in
+from solver.tables.values import PLAIN_SIGNS
 
 OBJECTIVES = ("closest", "worst", "feasibility")
 MISSING = ("", "missing")
@@ -60,7 +61,7 @@ def with_decimal_point(text: str, decimal_comma: bool) -> str:
     """The number as MIPVerify can read it. Raises ValueError if its mark may separate thousands."""
     if looks_numeric(text) and number_in(text, decimal_comma) is None:
         raise ValueError(A_NUMBER)
-    return text.replace(",", ".").replace("\u2212", "-")
+    return text.translate(PLAIN_SIGNS).replace(",", ".")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from solver.candidates.reading import Imported
 from solver.errors import InputError
-from solver.tables import key_of, whole_in
+from solver.tables import key_of, name_in, whole_in
 
 KEYS = ("human_label", "human_labels", "reader_label", "reader_labels", "people_label", "people_labels")
 CANNOT_TELL, UNUSABLE = "cannot tell", "unusable"
@@ -42,7 +42,7 @@ def _unless_a_name(index: int, classes: Sequence[str]) -> int:
 
 
 def _by_name(text: str, classes: Sequence[str]) -> Label | None:
-    for spelling in (str, str.casefold):
+    for spelling in (str, name_in):
         named = [index for index, name in enumerate(classes) if spelling(name) == spelling(text)]
         if len(named) > 1:
             raise InputError(f'People\'s label "{text}" is the name of several classes. Give its index.')

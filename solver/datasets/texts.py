@@ -16,6 +16,7 @@ from solver.tables import (
     Table,
     key_of,
     looks_numeric,
+    name_in,
     read_table,
     refuse_rows,
     whole_in,
@@ -161,7 +162,7 @@ def _indexes(labels: list[str]) -> tuple[np.ndarray, None]:
 
 def _named(labels: list[str]) -> tuple[np.ndarray, tuple[str, ...]]:
     """Names that differ only in case are one class, spelt as it is first."""
-    spellings = {label.casefold(): label for label in reversed(labels)}
+    spellings = {name_in(label): label for label in reversed(labels)}
     positions = {name: at for at, name in enumerate(sorted(spellings))}
-    indexes = np.array([positions[label.casefold()] for label in labels], np.int64)
+    indexes = np.array([positions[name_in(label)] for label in labels], np.int64)
     return indexes, tuple(spellings[name] for name in positions)

@@ -8,7 +8,17 @@ import numpy as np
 
 from solver.datasets.npz import is_numpy, read_numpy
 from solver.errors import InputError
-from solver.tables import Grid, is_workbook, key_of, number_in, numbers_in, open_grid, refuse_rows, whole_in
+from solver.tables import (
+    Grid,
+    is_workbook,
+    key_of,
+    name_in,
+    number_in,
+    numbers_in,
+    open_grid,
+    refuse_rows,
+    whole_in,
+)
 
 PLACE = "data.production_outputs"
 REJECTED = -1
@@ -49,7 +59,7 @@ class Production:
 
 def read_production(content: bytes, examples: int, classes: int, names: Sequence[str] | None) -> Production:
     try:
-        cases, answers, scores = _parts(content, names or ())
+        cases, answers, scores = _parts(content, classes, names or ())
         if scores is not None:
             _require_scores(scores, classes)
             answers = scores.argmax(axis=1) if answers is None else answers
@@ -61,9 +71,13 @@ def read_production(content: bytes, examples: int, classes: int, names: Sequence
     return Production(cases, answers, scores, bool((answers == REJECTED).any())).at(np.argsort(cases))
 
 
-def _parts(content: bytes, names: Sequence[str]) -> tuple[np.ndarray | None, ...]:
+def _parts(content: bytes, classes: int, names: Sequence[str]) -> tuple[np.ndarray | None, ...]:
     """The cases, the answers and the scores."""
-    columns = _arrays(content) if is_numpy(content) and not is_workbook(content) else _table(content, names)
+    columns = (
+        _arrays(content)
+        if is_numpy(content) and not is_workbook(content)
+        else _table(content, classes, names)
+    )
     cases, answers, scores = (_take(columns, known) for known in (CASE_NAMES, ANSWER_NAMES, SCORE_NAMES))
     labels = _take(columns, LABEL_NAMES)
     if answers is not None or scores is not None:
@@ -93,10 +107,10 @@ def _arrays(content: bytes) -> Columns:
     return {name: array.astype(np.float64) for name, array in arrays.items()}
 
 
-def _table(content: bytes, names: Sequence[str]) -> Columns:
-    with open_grid(content, lambda keys: _is_header(keys, names)) as grid:
+def _table(content: bytes, classes: int, names: Sequence[str]) -> Columns:
+    with open_grid(content, lambda keys: _is_header(keys, names), _words(names)) as grid:
         keys = _keys(grid, names)
-        used = _used(keys)
+        used = _used(keys, classes)
         rows = _rows(grid, keys, used, _words(names))
     if not rows:
         raise InputError("The table needs a row for each example.")
@@ -114,7 +128,7 @@ def _keys(grid: Grid, names: Sequence[str]) -> list[str]:
     """A column of scores that is headed by its class's name gets that class's index."""
     if grid.header is None:
         return list(map(str, range(grid.width)))
-    typed, classes = ([each.strip().casefold() for each in row] for row in (grid.header.cells, names))
+    typed, classes = (list(map(name_in, row)) for row in (grid.header.cells, names))
     by_name = {name: str(at) for at, name in enumerate(classes)} if set(classes) <= set(typed) else {}
     keys = [by_name.get(heading, key_of(heading)) for heading in typed]
     if len(set(keys)) < len(keys):
@@ -122,7 +136,7 @@ def _keys(grid: Grid, names: Sequence[str]) -> list[str]:
     return keys
 
 
-def _used(keys: list[str]) -> list[int]:
+def _used(keys: list[str], classes: int) -> list[int]:
     """The positions of the columns that matter, with the scores in the order of their classes."""
     known = [at for at, key in enumerate(keys) if key in (*CASE_NAMES, *ANSWER_NAMES)]
     if not set(keys).isdisjoint(ANSWER_NAMES):
@@ -130,14 +144,14 @@ def _used(keys: list[str]) -> list[int]:
     labels = [at for at, key in enumerate(keys) if key in LABEL_NAMES]
     scores = sorted(set(range(len(keys))) - {*known, *labels})
     numbers = {at: int(found[0]) for at in scores if (found := re.search("[0-9]{1,9}$", keys[at]))}
-    ordered = sorted(scores, key=numbers.__getitem__) if len(numbers) == len(scores) else scores
+    ordered = sorted(numbers, key=numbers.__getitem__) if len(numbers) == classes else scores
     return known + (ordered or labels)
 
 
 def _words(names: Sequence[str]) -> dict[str, int]:
     """Case matters only between names that differ in nothing else."""
     exact = {"rejected": REJECTED} | {name: at for at, name in enumerate(names)}
-    folded = {name.casefold(): at for name, at in exact.items()}
+    folded = {name_in(name): at for name, at in exact.items()}
     return exact | folded if len(folded) == len(exact) else exact
 
 
@@ -159,7 +173,7 @@ def _rows(grid: Grid, keys: list[str], used: list[int], words: dict[str, int]) -
 
 
 def _resolved(cell: str, words: dict[str, int], must_be_whole: bool) -> str:
-    if number_in(cell) is None and (index := words.get(cell, words.get(cell.casefold()))) is not None:
+    if number_in(cell) is None and (index := words.get(cell, words.get(name_in(cell)))) is not None:
         return str(index)
     if must_be_whole and number_in(cell) is not None and whole_in(cell) is None:
         raise ValueError(f'has "{cell[:40]}", where a plain whole number belongs')

@@ -4,7 +4,7 @@ from solver.tables.grid import Grid, open_grid, open_lines
 from solver.tables.headed import NoHeader, Row, Table, read_table
 from solver.tables.sheet import MOST_LISTED, IsHeader, Record, key_of, refuse_rows
 from solver.tables.text import Source, decoded
-from solver.tables.values import looks_numeric, number_in, numbers_in, truth_in, whole_in
+from solver.tables.values import looks_numeric, name_in, number_in, numbers_in, truth_in, whole_in
 from solver.tables.workbook import is_workbook
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "is_workbook",
     "key_of",
     "looks_numeric",
+    "name_in",
     "number_in",
     "numbers_in",
     "open_grid",

@@ -1,6 +1,7 @@
 """What a cell says. Each reader gives None for a cell that says something else, or that could mean two things."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -12,6 +13,8 @@ NUMBER = re.compile(
 )
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 LARGEST_WHOLE = 10**15
+# East Asian keyboards type wide digits, and typesetters a true minus.
+PLAIN_SIGNS = str.maketrans({chr(ord(sign) + 0xFEE0): sign for sign in "0123456789+-.,"} | {"\u2212": "-"})
 TRUTHS = {"true": True, "false": False, "yes": True, "no": False}
 # A spreadsheet writes its own language's words.
 TRUTHS |= dict.fromkeys(["wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro"], True)
@@ -66,8 +69,13 @@ def has_decimal_commas(cells: Iterable[str], separator: str) -> bool:
     return separator == ";" and bool(marked) and not any("." in text for text in marked)
 
 
+def name_in(cell: str) -> str:
+    """Equal for spellings that differ only in case, in spacing or in how an accent is stored."""
+    return unicodedata.normalize("NFC", " ".join(cell.split()).casefold())
+
+
 def _tidy(cell: str) -> str:
-    return cell.strip().replace("\u2212", "-")
+    return (cell if cell.isascii() else cell.translate(PLAIN_SIGNS)).strip()
 
 
 def _fault(cell: str) -> str:

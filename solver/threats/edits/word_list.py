@@ -72,12 +72,13 @@ def _rows(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, list[str]]]:
 
 
 def _below_any_header(rows: Rows, content: bytes) -> Rows:
-    for at, (_, cells) in enumerate(rows[:MOST_TITLES]):
+    for at, (line, cells) in enumerate(rows[:MOST_TITLES]):
         first, *others = keys = list(map(key_of, cells))
-        if _is_header(keys):
+        is_apart = at > 0 and line > rows[at - 1][0] + 1 and _is_sure(keys)
+        if _is_header(keys) and (is_apart or all(_fault(above) for _, above in rows[:at])):
             is_plain = first in FIRST_HEADINGS and all(map(HEADING.fullmatch, filter(None, others)))
-            if at == 0 or _is_sure(keys) or all(_fault(cells) for _, cells in rows[:at]):
-                return rows[at + 1 :] if is_plain else list(_rows(_by_heading(content)))
+            body = [row for row in rows[at + 1 :] if row[1] != cells]
+            return body if is_plain else list(_rows(_by_heading(content)))
     return rows
 
 

@@ -92,8 +92,8 @@ def test_statistics_on_the_wrong_scale():
 
 @pytest.mark.parametrize(("mean", "std", "advice"), [(0.5, 0.29, "own mean"), (0, 1 / 255, "0..255 scale")])
 def test_missing_normalisation(mean, std, advice):
-    model = model_with(
-        lambda graph, value: graph.node("Add", graph.node("Mul", value, float(std)), float(mean))
+    model = model_with(  # a scale that is folded into weights, where it cannot be seen
+        lambda graph, value: graph.node("Add", graph.node("MatMul", value, std * np.eye(36)), float(mean))
     )
     assert advice in observe(model)["accuracy"].message
     assert faults(model=model, stages=[{"kind": "normalize", "mean": mean, "std": std}]) == {}
@@ -220,7 +220,7 @@ UNREADABLE = {
     "appears twice": b"case,prediction\n0,1\n0,2",
     "from 0 to 119, not 120": b"case,prediction\n120,1",
     "from 0 to 3, not 4": saved(np.full(120, 4)),
-    "damaged": saved(SCORES)[:200],
+    "cut short": saved(SCORES)[:200],
     "pickled": saved(np.array([{}])),
     "119 rows": saved(SCORES[1:]),
     "has 3 scores": saved(SCORES[:, 1:]),
