@@ -60,7 +60,9 @@ def pinned_protocol(
         labels_sha256=data_file.labels_id,
         **{key: data_file.reading.get(key) for key in Reading.model_fields},
     )
-    pinned["data"]["classes"] = pinned["data"].get("classes") or model_file.class_names or None
+    pinned["data"]["classes"] = (
+        pinned["data"].get("classes") or library.own_class_names(model_file, data_file) or None
+    )
     return attachments.pin(parse_protocol(pinned), attached)
 
 

@@ -144,10 +144,17 @@ def _add_data(delivery: Delivery, model_file: int | None, user: User) -> DataFil
         earlier | {place.removeprefix("data."): each for place, each in delivery.answers.items()}
     )
     shape = ModelFile.objects.get(pk=model_file).input_shape if model_file else None
-    second = (labels.name, labels.path) if labels else ("", None)
+    labels_name, labels_path = (labels.name, labels.path) if labels else ("", None)
     with _explained(INPUTS):
         return library.add_data(
-            inputs.name, inputs.path, *second, user, reading, model_shape=shape, room=delivery.path
+            inputs.name,
+            inputs.path,
+            labels_name,
+            labels_path,
+            user,
+            reading,
+            model_shape=shape,
+            room=delivery.path,
         )
 
 

@@ -38,7 +38,7 @@ class Recipe(Record):
     format: int = 1
     """Raise it when the readers would make something else of the same files."""
     asked: Reading
-    model_shape: tuple[int | None, ...]
+    model_shape: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def _read(
     pixel_array, label_array = folder / PIXELS, folder / "label-array.npy"
     dataset = load_dataset(
         inputs.path,
-        labels and labels.path,
+        labels.path if labels else None,
         recipe.asked,
         model_shape=recipe.model_shape or None,
         into=pixel_array,
@@ -191,6 +191,13 @@ def open_labelled(data_file: DataFile, model_file: ModelFile, classes: Sequence[
     dataset = open_data(data_file)
     is_named = dataset.class_names or model_file.class_names
     return aligned(dataset, open_model(model_file), classes) if is_named else dataset
+
+
+def own_class_names(model_file: ModelFile, data_file: DataFile | None) -> list[str]:
+    """The model's names for its outputs, or else those of data that numbers just as many classes."""
+    is_named = data_file and data_file.is_numbered and len(data_file.class_names) == model_file.class_count
+    names: list[str] = model_file.class_names
+    return names or (_distinct(data_file.class_names) if data_file and is_named else [])
 
 
 def _open_arrays(data_file: DataFile) -> Dataset:

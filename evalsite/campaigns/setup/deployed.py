@@ -27,8 +27,8 @@ def system_of(
     return _calibrated(json.dumps(protocol.document()), model_file, data_file)
 
 
-def class_names(document: dict[str, Any], model_file: ModelFile) -> list[str]:
-    names: list[str] = value_at(document, "data.classes") or model_file.class_names
+def class_names(document: dict[str, Any], model_file: ModelFile, data_file: DataFile | None) -> list[str]:
+    names: list[str] = value_at(document, "data.classes") or library.own_class_names(model_file, data_file)
     return names if len(names) == model_file.class_count else list(map(str, range(model_file.class_count)))
 
 

@@ -10,8 +10,8 @@ from evalsite.campaigns import intake
 MOST_BYTES = 16 * 2**20
 """Once expanded."""
 MOST_MEMBERS = 100
-# Parquet, MAT and pictures can each expand far beyond the size that a zip or the disk gives for them.
-PACKED_AGAIN = (b"PAR1", b"MATLAB", b"PK", b"\x1f\x8b")
+# Parquet, MAT, HDF5 and pictures can each expand far beyond the size that a zip or the disk gives for them.
+PACKED_AGAIN = (b"PAR1", b"MATLAB", b"\x89HDF", b"PK", b"\x1f\x8b")
 PLAIN_MEMBERS = (".npy", ".xml", ".rels")
 
 

@@ -149,6 +149,7 @@ def _reference(name: str) -> str:
 def in_the_forms_words(message: str) -> str:
     for entry in reading_entries():
         message = message.replace(entry.place, f"“{entry.title}”")
+    message = message.replace("data.classes", "“Class names”")
     return message.replace("Remove this key", "Leave this empty")
 
 

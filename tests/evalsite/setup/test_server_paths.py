@@ -89,9 +89,9 @@ def test_no_key_reaches_a_file_or_a_folder(client, draft, spellings, touched):
         ):
             assert imported(client, text).status_code == 302
             copy = Campaign.objects.latest("pk")
-            assert client.get(url("setup-review", copy), follow=True).request["PATH_INFO"] == url(
-                "setup-system", copy
-            )
+            assert client.get(url("setup", copy)).url == url("setup-system", copy)
+            if path is spellings[0]:
+                assert "real.onnx" in client.get(url("setup-system", copy)).text
             assert not copy.attachments.exists()
             with pytest.raises(InputError, match=r"Choose a model|Upload the file"):
                 drafts.plan(copy)

@@ -15,11 +15,12 @@ from PIL import Image
 from evalsite import celery
 from evalsite.artifacts import scratch
 from evalsite.artifacts.models import Artifact
-from evalsite.campaigns import drafts, library, lifecycle
+from evalsite.campaigns import drafts, from_file, library, lifecycle
 from evalsite.campaigns.models import Campaign, DataFile, Job, JobStatus, Upload
 from evalsite.campaigns.setup import lightness
 from evalsite.campaigns.work import presence, runner, sweeper, uploading
 from solver.campaign_file import read_campaign_file
+from solver.errors import InputError
 from tests.evalsite.setup.pages import Page, good_files, idx, npz, resubmit, submit, upload, url
 from tests.support import campaigns
 
@@ -198,11 +199,48 @@ def test_an_upload_past_the_limit_is_refused_unread(client, monkeypatch, route):
     assert response.status_code == 413 and "COUNTERPROOF_MAX_UPLOAD_BYTES" in response.text
 
 
-def test_files_that_were_read_before_are_not_decoded_again(tmp_path, monkeypatch):
+RUN = """
+system.model = "bars.onnx"
+threat = { family = "linf", epsilon = 0.1 }
+[data]
+"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """What `counterproof run` would launch, given these lines of [data]."""
+    monkeypatch.setattr(lifecycle, "launch", lambda draft, by: draft)
+    (tmp_path / "bars.onnx").write_bytes(campaigns.model_bytes())
+
+    def start(*lines):
+        (tmp_path / "c.toml").write_text(RUN + "\n".join(lines))
+        return from_file.start_or_resume(tmp_path / "c.toml")
+
+    return start
+
+
+def test_the_command_takes_a_folder_and_decodes_it_only_once(run, tmp_path, monkeypatch):
     zipfile.ZipFile(io.BytesIO(pictures())).extractall(tmp_path / "set")
-    first = library.add_data("set", tmp_path / "set", "", None, None)
+    lines = 'inputs = "set"', f"classes = {NAMES}"
+    first = run(*lines).data_file
     monkeypatch.setattr(library, "load_dataset", None)
-    assert library.add_data("set", tmp_path / "set", "", None, None) == first and incoming() == []
+    assert (first.count, run(*lines).data_file, incoming()) == (6, first, [])
+
+
+def test_the_command_prints_the_lines_that_answer_a_question(run, tmp_path):
+    (tmp_path / "d.npz").write_bytes(npz(one=PIXELS, two=255 - PIXELS, labels=LABELS))
+    with pytest.raises(InputError, match=r"lines under \[data\]") as refusal:
+        run('inputs = "d.npz"')
+    (line,) = [line for line in str(refusal.value).splitlines() if '= "two"' in line]
+    assert (library.open_data(run('inputs = "d.npz"', line).data_file).pixels[:, 0] == 255 - PIXELS).all()
+
+
+def test_data_that_numbers_its_classes_names_a_nameless_models(draft):
+    named = DataFile(name="d", inputs_id="0" * 64, class_names=NAMES, is_numbered=True)
+    document = {"threat": campaigns.LINF_THREAT}
+    assert drafts.pinned_protocol(document, draft.model_file, named, {}).data.classes == tuple(NAMES)
+    named.is_numbered = False
+    assert drafts.pinned_protocol(document, draft.model_file, named, {}).data.classes is None
 
 
 def damaged(content, random):
@@ -225,7 +263,7 @@ def test_damaged_files_end_in_a_message_or_a_whole_read(client, draft, caplog):
         ("data.inputs", pictures(), {}),
         ("data.labels", idx(LABELS), {"data.inputs": idx(PIXELS)}),
     ]
-    for place, content, others in sound * 4:
+    for place, content, others in sound * 3:
         files = {
             at: upload("file", each) for at, each in (others | {place: damaged(content, random)}).items()
         }

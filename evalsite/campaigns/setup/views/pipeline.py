@@ -36,7 +36,7 @@ def _traces(
     document: dict[str, Any], model_file: ModelFile, data_file: DataFile, draw: int, user: User
 ) -> dict[str, Any]:
     system, problem = _as_far_as_it_runs(document, model_file, data_file, user)
-    names = deployed.class_names(document, model_file)
+    names = deployed.class_names(document, model_file, data_file)
     samples = pictures.reveal_samples(library.open_data(data_file), SAMPLES, user)
     try:
         traces = [tracing.trace(system, sample, draw, names, answers=not problem) for sample in samples]

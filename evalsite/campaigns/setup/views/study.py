@@ -69,7 +69,7 @@ def _examples(request: HttpRequest, draft: Campaign, document: dict[str, Any]) -
     """Spare examples are shown only on request, since seeing one unblinds the viewer for it."""
     assert draft.model_file and draft.data_file, "the first step is finished"
     dataset = library.open_labelled(draft.data_file, draft.model_file, value_at(document, "data.classes"))
-    names = deployed.class_names(document, draft.model_file)
+    names = deployed.class_names(document, draft.model_file, draft.data_file)
     spares = shelf.shelf_of(document, dataset, names, access.user_of(request))
     label = {str(index): index for index in range(len(names))}.get(request.POST.get(BROWSED_CLASS, ""))
     number = next(reversed(request.POST.getlist(BROWSED_PAGE)), None)

@@ -34,7 +34,7 @@ def understood(request: HttpRequest, draft: Campaign) -> HttpResponse:
         about_model = facts.about_model(draft.model_file.name, system, dataset)
     except InputError as error:
         return render(request, TEMPLATE, {"problem": error.message})
-    names = deployed.class_names(draft.draft, draft.model_file)
+    names = deployed.class_names(draft.draft, draft.model_file, draft.data_file)
     samples = pictures.reveal_samples(
         dataset, SAMPLE_TEXTS if dataset.is_text else SAMPLES, access.user_of(request)
     )
