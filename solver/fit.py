@@ -67,12 +67,12 @@ def _keeps_its_own_order(dataset: Dataset, names: Sequence[str], class_count: in
 
 def _no_names(labels: Sequence[str], class_count: int) -> str:
     advice = (
-        "The labels are names, but the model's classes have no names. List them in the order of its outputs."
+        "The labels are names, but the classes have no names. List them in the order of the model's outputs."
     )
     if len(labels) != class_count or class_count > 2 * MOST_NAMED:
         return advice
     alphabet = json.dumps(sorted(labels), ensure_ascii=False)
-    return f"{advice} If it was trained on sorted names, as from folders, that is {alphabet}."
+    return f"{advice} If the model was trained on sorted names, as from folders, that is {alphabet}."
 
 
 def _indexes_of(labels: Sequence[str], names: Sequence[str]) -> list[int]:
@@ -84,8 +84,9 @@ def _indexes_of(labels: Sequence[str], names: Sequence[str]) -> list[int]:
     found = [exact[label] or plain[_plain(label)] for label in labels]
     for label, indexes in zip(labels, found, strict=True):
         if len(indexes) != 1:
+            known = some_of(list(names), MOST_NAMED)
             raise InputError(
-                f'The label "{label[:40]}" does not name one class: the classes are {some_of(list(names), MOST_NAMED)}. '
+                f'The label "{label[:40]}" does not name one class: the classes are {known}. '
                 "Correct the label, or list the labels in the order of the model's outputs.",
                 "data.classes",
             )
