@@ -228,7 +228,11 @@ def _on_disk(name: str, entry: os.DirEntry[str], root: Path) -> _Member:
     if not entry.is_file():
         raise InputError(f"{name} is not a plain file or folder. Put a copy in its place, or remove it.")
     size = entry.stat().st_size
-    return _Member(size, size, partial(open, entry.path, "rb"))
+    return _Member(size, size, partial(_open_on_disk, entry.path))
+
+
+def _open_on_disk(path: str) -> IO[bytes]:
+    return Path(path).open("rb")
 
 
 def _in_zip(opened: zipfile.ZipFile) -> Iterator[tuple[str, _Member]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solver.datasets.pictures import UPRIGHT, Picture
+from solver.datasets.pictures import Picture
 from solver.errors import InputError
 from solver.limits import limits_in_force
 
@@ -20,7 +20,7 @@ def read_picture(content: bytes, shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _require_fit(picture: Picture, shape: tuple[int, ...]) -> None:
-    if picture.orientation != UPRIGHT:
+    if picture.is_turned:
         raise InputError("Its EXIF data asks for it to be turned. Save it upright, as a PNG.")
     if picture.size != shape[1:]:
         sizes = f"{picture.size[1]} x {picture.size[0]} pixels, but the cases are {shape[2]} x {shape[1]}"

@@ -111,7 +111,9 @@ def _table(archive: Archive, home: str, request: Request) -> str | None:
         and not home
     ):
         return by_split[chosen_split(by_split, request)]
-    tables = list(filter(_speaks_of_labels, tables)) or tables
+    # A table in each class's folder describes that class's pictures.
+    is_one_each = len(tables) == len(set(map(dirname, tables)) - {"", home.rstrip("/")}) > 1
+    tables = list(filter(_speaks_of_labels, tables)) or ([] if is_one_each else tables)
     if len(tables) > 1:
         raise InputError(
             f"It has several tables: {some_of(tables)}. Give the right one as the labels file.", LABELS

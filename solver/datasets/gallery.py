@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from solver.datasets.options import shape_text
-from solver.datasets.pictures import UPRIGHT, Picture, Pixels
+from solver.datasets.pictures import Picture, Pixels
 from solver.datasets.readers import Chunk, Request, chunk_length, require_room
 from solver.errors import Ambiguous, InputError
 from solver.limits import limits_in_force
@@ -48,6 +48,7 @@ class _Survey:
     deep: int = 0
     turned: int = 0
     cmyk: int = 0
+    webp: int = 0
 
     @property
     def channels(self) -> int:
@@ -57,8 +58,9 @@ class _Survey:
         self.sizes[picture.size] += 1
         self.grey += picture.is_grey
         self.deep += picture.is_deep
-        self.turned += picture.orientation != UPRIGHT
+        self.turned += picture.is_turned
         self.cmyk += picture.is_cmyk
+        self.webp += picture.is_webp
 
 
 def chunks_of(shots: Shots, request: Request) -> Iterator[Chunk]:
@@ -98,8 +100,10 @@ def _naming(shot: Shot) -> Iterator[None]:
 
 
 def _survey(shots: Shots) -> _Survey:
-    survey = _Survey()
-    for _, picture in _pictures(shots):
+    survey, limits, size = _Survey(), limits_in_force(), 0
+    for shot, picture in _pictures(shots):
+        size += len(shot.content)
+        limits.require("unpacked_bytes", size, "The size of the pictures' files so far, in bytes,")
         survey.add(picture)
     if not survey.sizes:
         raise InputError("It holds no pictures.")
@@ -140,7 +144,8 @@ def _which_shape(survey: _Survey) -> Ambiguous:
 def _channels(shots: Shots, survey: _Survey, size: tuple[int, ...], request: Request) -> int:
     """Grey and RGB turn into each other only where nothing is lost."""
     stored = survey.channels
-    wanted = _wanted_channels(request, size) or stored
+    may_be_grey = survey.grey + survey.webp == survey.sizes.total()  # WebP has no grey mode
+    wanted = _wanted_channels(request, size) or (1 if may_be_grey else 3)
     if wanted >= stored:
         return wanted
     if (coloured := _first_coloured(shots)) is None:

@@ -13,7 +13,7 @@ from solver.datasets.arrays import chunks_of_rows
 from solver.datasets.dataset import LABELS, Dataset
 from solver.datasets.gallery import Shot, chunks_of
 from solver.datasets.readers import Chunk, Examples, Request
-from solver.datasets.shards import MAGIC, SUFFIX, Shard, require_room, shards_of
+from solver.datasets.shards import MAGIC, Shard, is_shard, require_room, shards_of
 from solver.datasets.sources import Source
 from solver.datasets.texts import LABEL_HEADINGS, TEXT_HEADINGS, read_texts
 from solver.errors import Ambiguous, InputError
@@ -51,7 +51,7 @@ def recognises(source: Source) -> bool:
     if not (source.is_folder or is_zip(source.head)):
         return source.head.startswith(MAGIC)
     with open_archive(source.given) as archive:
-        return any(name.lower().endswith(SUFFIX) for name in archive.names)
+        return any(map(is_shard, archive.names))
 
 
 def read(source: Source, request: Request) -> Examples | Dataset:

@@ -57,15 +57,19 @@ class Picture:
             self._raw_mode = _raw_mode(self._image)
             self.is_grey = _is_grey(self._image)
             """By its mode or its palette. One stored as RGB is not, whatever it shows."""
-            self.orientation = _orientation(self._image, content)
-            """As EXIF numbers it."""
+            self._orientation = _orientation(self._image, content)
+            self.is_turned = self._orientation != UPRIGHT or _tags(self._image).get(TAG.Orientation) in range(
+                2, 9
+            )
+            """Whether it is stored otherwise than upright."""
         self.is_cmyk = self._image.mode == "CMYK"
+        self.is_webp = self._image.format == "WEBP"
 
     @property
     def size(self) -> tuple[int, int]:
         """Height and width, once upright."""
         width, height = self._image.size
-        return (width, height) if self.orientation > 4 else (height, width)
+        return (width, height) if self._orientation > 4 else (height, width)
 
     def pixels(self) -> Pixels:
         """Upright."""
@@ -73,7 +77,7 @@ class Picture:
             if self._image.format == "PNG":
                 self._opened().verify()  # decoding alone skips the checksums
             bands = self._deep_bands() if self.is_deep else self._plain_bands()
-        return _split(_upright(np.atleast_3d(bands), self.orientation))
+        return _split(_upright(np.atleast_3d(bands), self._orientation))
 
     def _opened(self) -> Any:
         return Image.open(io.BytesIO(self._content), formats=FORMATS)
@@ -178,7 +182,7 @@ def _orientation(image: Any, content: bytes) -> int:
         return UPRIGHT  # Pillow turns these itself
     # A PNG's own method decodes every pixel, in case the EXIF comes after them.
     exif = image.getexif() if b"eXIf" in content else Image.Image.getexif(image)
-    orientation = exif.get(TAG.Orientation)
+    orientation = exif.get(TAG.Orientation, UPRIGHT)
     return int(orientation) if orientation in range(1, 9) else UPRIGHT
 
 

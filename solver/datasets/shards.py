@@ -8,10 +8,12 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import IO, Any
 
 from solver.archives import Archive, open_archive, some_of
+from solver.datasets.footers import Part, RowGroup, row_groups
 from solver.datasets.readers import CHUNK_VALUES, Request
 from solver.datasets.sources import Source
 from solver.datasets.splits import chosen_split, require_split, splits_in
@@ -45,25 +47,30 @@ class Shard:
             return {column: each for column, each in features.items() if isinstance(each, dict)}
         return {}
 
-    def extent(self, columns: list[str]) -> tuple[int, int, int]:
-        """Its rows, and the values and unpacked bytes of these columns."""
-        with self._opened() as file:
-            groups = range(file.num_row_groups)
-            parts = [part for group in groups for part in _parts(file, group, columns)]
-            rows = sum(file.metadata.row_group(group).num_rows for group in groups)
-            return rows, sum(part.num_values for part in parts), sum(map(_unpacked, parts))
+    def extent(self, columns: list[str]) -> tuple[int, int]:
+        """Its rows, and the unpacked bytes of these columns."""
+        groups = self._groups(columns)
+        parts = [part for group in groups for part in group.parts]
+        return sum(group.rows for group in groups), sum(map(_unpacked, parts))
 
     def batches(self, columns: list[str]) -> Iterator[Any]:
+        groups = self._groups(columns)
         with self._opened() as file:
-            for group in range(file.num_row_groups):
-                rows, found = file.metadata.row_group(group).num_rows, 0
-                length = _batch_length(_parts(file, group, columns), rows)
-                for batch in file.iter_batches(length, [group], columns, use_threads=False):
+            for at, group in enumerate(groups):
+                found = 0
+                for batch in file.iter_batches(_batch_length(group), [at], columns, use_threads=False):
                     batch.validate(full=True)
                     found += len(batch)
                     yield batch
-                if found != rows:
+                if found != group.rows:
                     raise InputError(f"{self.name} is damaged: it lacks rows. Copy or download it again.")
+
+    def _groups(self, columns: list[str]) -> list[RowGroup]:
+        """With only these columns' parts."""
+        starts = tuple(f"{column}." for column in columns)
+        with self._opened() as file, self.open() as raw:
+            is_wanted = [f"{leaf.path}.".startswith(starts) for leaf in file.schema]
+            return [RowGroup(each.rows, list(compress(each.parts, is_wanted))) for each in row_groups(raw)]
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
@@ -80,6 +87,11 @@ class Shard:
             raise InputError(f"{self.name} is damaged or cut short. Copy or download it again.") from None
 
 
+def is_shard(name: str) -> bool:
+    """Hugging Face's metadata.parquet only describes the pictures beside it."""
+    return name.lower().endswith(SUFFIX) and name.rpartition("/")[2] != f"metadata{SUFFIX}"
+
+
 def shards_of(source: Source, request: Request) -> list[Shard]:
     """Those of one split, in order."""
     if source.head and source.is_gzipped:
@@ -87,7 +99,7 @@ def shards_of(source: Source, request: Request) -> list[Shard]:
     if source.head.startswith(MAGIC):
         return [Shard("The Parquet file", source.open_raw)]
     archive = request.open_files.enter_context(open_archive(source.given))
-    names = _one_split([name for name in archive.names if name.lower().endswith(SUFFIX)], request)
+    names = _one_split(list(filter(is_shard, archive.names)), request)
     if source.is_folder:
         return [Shard(name, partial(archive.open, name)) for name in names]
     scratch = Path(request.open_files.enter_context(tempfile.TemporaryDirectory()))
@@ -95,10 +107,10 @@ def shards_of(source: Source, request: Request) -> list[Shard]:
 
 
 def require_room(shards: list[Shard], columns: list[str]) -> None:
-    rows, values, size = map(sum, zip(*(shard.extent(columns) for shard in shards), strict=True))
+    rows, size = map(sum, zip(*(shard.extent(columns) for shard in shards), strict=True))
     limits = limits_in_force()
     limits.require("files", rows, "The number of rows in the Parquet data")
-    limits.require("unpacked_bytes", max(values, size), "The Parquet data's unpacked size, in bytes,")
+    limits.require("unpacked_bytes", size, "The Parquet data's unpacked size, in bytes,")
     if rows < 1:
         raise InputError("The Parquet data has no rows.")
 
@@ -121,27 +133,19 @@ def _unzipped(archive: Archive, name: str, path: Path) -> Shard:
     """Parquet is read from its end, and each step back in a zip's member unpacks it anew."""
     with path.open("wb") as file:
         archive.copy(name, file)
-    return Shard(name, partial(path.open, "rb"))
+    return Shard(name, lambda: path.open("rb"))
 
 
-def _parts(file: Any, group: int, columns: list[str]) -> list[Any]:
-    metadata, starts = file.metadata.row_group(group), tuple(f"{column}." for column in columns)
-    wanted = [
-        at for at in range(metadata.num_columns) if f"{file.schema.column(at).path}.".startswith(starts)
-    ]
-    return [metadata.column(at) for at in wanted]
-
-
-def _unpacked(part: Any) -> int:
-    size = max(part.total_uncompressed_size, part.num_values)
+def _unpacked(part: Part) -> int:
+    size = max(part.size, part.values)
     limits_in_force().require("tensor_bytes", size, "The unpacked size of one Parquet row group, in bytes,")
-    return int(size)
+    return size
 
 
-def _batch_length(parts: list[Any], rows: int) -> int:
+def _batch_length(group: RowGroup) -> int:
     """With a dictionary, every row may repeat one value that is as large as its whole column."""
-    size, values = sum(map(_unpacked, parts)), sum(part.num_values for part in parts)
-    row_values = values // max(1, rows)
+    size, values = sum(map(_unpacked, group.parts)), sum(part.values for part in group.parts)
+    row_values = values // max(1, group.rows)
     limits = limits_in_force()
     limits.require("tensor_bytes", row_values * WIDEST_VALUE, "The size of one Parquet row, in bytes,")
     return max(

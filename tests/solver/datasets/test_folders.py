@@ -43,7 +43,14 @@ def pair(first, second=None):
 
 
 def test_a_numbered_folder_is_that_class_even_if_others_are_missing():
-    files = {"10/2.png": 2, "2/10.png": 10, "07/more/9": 9, "README.md": "hello"}
+    files = {
+        "10/2.png": 2,
+        "2/10.png": 10,
+        "07/more/9": 9,
+        "README.md": "hello",
+        "10/GT.csv": "a,b",
+        "2/GT.csv": "a,b",
+    }
     dataset = read(files)
     assert examples(dataset) == [(2, 10), (9, 7), (10, 2)] and "README.md" in " ".join(dataset.notes)
 

@@ -1,9 +1,11 @@
+import io
 from contextlib import suppress
 
 import numpy as np
 import pytest
 
 from solver.datasets import load_dataset
+from solver.datasets.footers import row_groups
 from solver.errors import Ambiguous, InputError
 from tests.support.pictures import altered, embedded, parquet, write_folder, zipped
 
@@ -29,6 +31,20 @@ def test_the_shards_of_one_split_are_joined_in_order_with_their_class_names(tmp_
         dataset = load_dataset(source, split="test")
         assert np.array_equal(dataset.pixels[:, 0], IMAGES) and dataset.labels.tolist() == [0, 1, 0, 1]
         assert dataset.class_names == ("zebra", "ant") and dataset.is_numbered
+
+
+def test_the_footer_is_read_as_pyarrow_reads_it():
+    from pyarrow.parquet import read_metadata
+
+    file = io.BytesIO(parquet({"image": [[0.5] * 70] * 40, "label": [True] * 40}, NAMES, row_group_size=2))
+    groups = read_metadata(file).to_dict()["row_groups"]
+    assert [(each.rows, [(part.values, part.size) for part in each.parts]) for each in row_groups(file)] == [
+        (
+            each["num_rows"],
+            [(part["num_values"], part["total_uncompressed_size"]) for part in each["columns"]],
+        )
+        for each in groups
+    ]
 
 
 def test_two_columns_of_labels_are_asked_about():

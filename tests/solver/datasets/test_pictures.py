@@ -62,6 +62,7 @@ def test_every_exif_orientation_is_turned_as_pillow_turns_it(kind):
         plain = Image.fromarray(pixels(encoded(COLOUR, kind)).colours)
         plain.getexif()[274] = orientation
         picture = Picture(encoded(COLOUR, kind, exif=plain.getexif()), Limits())
+        assert picture.is_turned == (orientation > 1)
         expected = np.asarray(ImageOps.exif_transpose(plain))
         assert picture.size == expected.shape[:2] and np.array_equal(picture.pixels().colours, expected)
 
