@@ -3,7 +3,8 @@
 import re
 
 from solver.archives import Archive, is_zip, open_archive
-from solver.datasets.hdf5 import hdf5_arrays, is_hdf5, is_matlabs
+from solver.datasets.hdf5 import is_hdf5, is_matlabs
+from solver.datasets.hdf5_process import isolated_arrays
 from solver.datasets.idx import idx_array, is_idx
 from solver.datasets.mat import MOST_VARIABLES, is_mat, mat_arrays
 from solver.datasets.naming import Arrays
@@ -43,7 +44,7 @@ def arrays_in(source: Source, request: Request) -> Arrays:
         return _members(source, request.open_files.enter_context(open_archive(source.given)))
     if source.head.startswith(NPY) or is_idx(source.head):
         return {"": _single(source)}
-    return hdf5_arrays(source, request.open_files) if is_hdf5(source.head) else mat_arrays(source)
+    return isolated_arrays(source, request.open_files) if is_hdf5(source.head) else mat_arrays(source)
 
 
 def _members(source: Source, archive: Archive) -> Arrays:

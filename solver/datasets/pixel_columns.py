@@ -71,7 +71,9 @@ def _others(keys: list[str], sample: list[Record]) -> list[int]:
     if len(named) > MOST_OTHERS:
         named = {0} if keys[0] == "" else set()
     ends = (0, len(sample[0].cells) - 1)
-    return sorted(named | {at for at in ends if not any(looks_numeric(row.cells[at]) for row in sample)})
+    worded = {at for at in ends if not any(looks_numeric(row.cells[at]) for row in sample)}
+    lacking = {at for at in worded if keys and keys[at] and not any(row.cells[at].strip() for row in sample)}
+    return sorted(named | (worded - lacking))
 
 
 def _named_label(keys: list[str], request: Request) -> int | None:

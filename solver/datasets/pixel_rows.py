@@ -16,8 +16,8 @@ from solver.errors import InputError
 from solver.tables import Grid, Record, is_workbook, looks_numeric, numbers_in, open_grid, refuse_rows
 
 SAMPLE_ROWS = 5
-BYTES_FOR_A_CELL = 16
-"""Roughly, beside those of a pixel in an array."""
+CELL_COST = 8
+"""A cell is a Python string, which takes about this many times the memory of a value in an array."""
 
 
 def recognises(source: Source) -> bool:
@@ -57,7 +57,7 @@ def _is_mostly_numbers(record: Record) -> bool:
 
 def _chunks(source: Source, columns: Columns, layout: Layout, decimal_comma: bool) -> Iterator[Chunk]:
     with _grid(source) as grid:
-        while batch := list(islice(grid.records, max(1, chunk_length(layout.shape) // BYTES_FOR_A_CELL))):
+        while batch := list(islice(grid.records, max(1, chunk_length(layout.shape) // CELL_COST))):
             values = _quickly(batch, columns, decimal_comma)
             pixels = layout.arranged(_carefully(batch, columns, decimal_comma) if values is None else values)
             yield Chunk(pixels, None if columns.label is None else _labels(batch, columns.label))

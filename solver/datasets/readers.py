@@ -14,7 +14,7 @@ from solver.datasets.sources import Source
 from solver.errors import InputError
 from solver.limits import limits_in_force
 
-CHUNK_VALUES = 2**21
+CHUNK_VALUES = 2**19
 
 
 @dataclass

@@ -22,6 +22,9 @@ MODEL = SimpleNamespace(class_names=NAMES, class_count=len(NAMES))
 ALL = list(range(len(LABELS)))
 
 
+pytestmark = pytest.mark.usefixtures("hdf5_in_process")
+
+
 def saved(name):
     return FORMS[name].save(GREY if FORMS[name].is_grey else PIXELS, LABELS)
 

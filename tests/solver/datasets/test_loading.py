@@ -26,6 +26,7 @@ from tests.support.datasets import (
     idx,
     last,
     mat,
+    mat73,
     named,
     npy,
     npz,
@@ -185,6 +186,16 @@ def test_cifar_batches_alone_joined_or_in_their_folder(tmp_path):
     )
 
 
+def test_hdf5_is_read_by_another_process_whose_crash_is_a_message(monkeypatch):
+    content = mat73(X=PIXELS.transpose(2, 3, 1, 0), y=named(LABELS).tolist())
+    dataset = load_dataset(content)
+    assert np.array_equal(dataset.pixels, PIXELS)
+    assert [dataset.class_names[label] for label in dataset.labels] == named(LABELS).tolist()
+    monkeypatch.setattr("solver.datasets.hdf5_process.SERVE", "import os; os._exit(139)")
+    with pytest.raises(InputError, match="damaged"):
+        load_dataset(content)
+
+
 def npy_header(shape):
     file = io.BytesIO()
     np.lib.format.write_array_header_1_0(file, {"descr": "|u1", "fortran_order": False, "shape": shape})
@@ -222,6 +233,7 @@ def hdf5_without_values(**options):
     ],
     ids=range(8),
 )
+@pytest.mark.usefixtures("hdf5_in_process")
 def test_what_a_header_promises_is_refused_before_it_is_allocated(inputs, labels, cause, monkeypatch):
     monkeypatch.setenv("COUNTERPROOF_MAX_UNPACKED_BYTES", "3GB")
     tracemalloc.start()
