@@ -90,6 +90,6 @@ def _refuse_escapes(text: str, values: dict[str, str], fix: str) -> None:
             raise InputError(f"{fault}. {fix}", place)
 
 
-def _set(document: dict[str, Any], place: str, value: str) -> None:
+def _set(document: Any, place: str, value: str) -> None:
     *way, key = [int(step) if step.isdigit() else step for step in place.split(".")]
     reduce(lambda inner, step: inner[step], way, document)[key] = value

@@ -15,6 +15,8 @@ from solver.tables.text import LONGEST_LINE, encoding_of, lines_in
 SEPARATORS = "\t;,|"
 SPACES = " "
 """As NumPy's savetxt writes. It is tried only for tables of numbers."""
+SAMPLE_LENGTH = 1_000_000
+FEWEST_SAMPLED = 8
 DECLARED = re.compile(r'"?sep=([\t;,| :])"?[\t;,]*\s*', re.IGNORECASE)
 """Excel's way to name the separator, on the first line."""
 QUOTED = re.compile(r'"(?:[^"]|"")*+"')
@@ -57,10 +59,20 @@ class Delimited:
 def sheets_of_text(file: IO[bytes]) -> list[Delimited]:
     lines = partial(lines_in, file, encoding_of(file))
     filled = ((at, line) for at, line in enumerate(lines(), 1) if line.strip(SEPARATORS + ' "\r\n'))
-    first = list(islice(filled, HEADER_WITHIN))
+    first = list(_sample(islice(filled, HEADER_WITHIN)))
     if first and (declared := DECLARED.fullmatch(first[0][1])):
         return [Delimited(lines, declared[1], first[1:])]
     return [Delimited(lines, separator, first) for separator in SEPARATORS]
+
+
+def _sample(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """A row of pixels can be very long, and a few of them show enough."""
+    length = 0
+    for count, (at, line) in enumerate(lines, 1):
+        yield at, line
+        length += len(line)
+        if length > LONGEST_LINE or (length > SAMPLE_LENGTH and count >= FEWEST_SAMPLED):
+            return
 
 
 def _is_spaced(cells: list[str]) -> bool:

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 import pytest
 
+from evalsite.campaigns.studying.outside.uploads import read_upload
 from evalsite.judgment_tables import read_judgments
 from solver.candidates.labels import label_of
 from solver.candidates.reading import Imported
@@ -15,7 +16,7 @@ from solver.datasets.texts import read_texts
 from solver.errors import Ambiguous, InputError
 from solver.preflight.production_file import read_production
 from solver.threats.edits.word_list import WordList
-from tests.support.tables import damaged, delimited, forms
+from tests.support.tables import damaged, delimited, forms, workbook
 
 CLASSES = ["cat", "dog", "émeu"]
 
@@ -88,6 +89,11 @@ def test_every_form_reads_alike_and_damage_is_explained(read):
 def test_what_could_be_misread_is_refused(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content.encode())
+
+
+def test_outside_raters_may_send_a_workbook():
+    upload = read_upload("answers.xlsx", workbook(Answers=TABLES[judgments]))
+    assert [(row.task, row.rater, row.label) for row in upload.rows] == TABLES[judgments][1:]
 
 
 def test_numbered_scores_follow_their_numbers():
