@@ -8,6 +8,7 @@ import numpy as np
 
 from solver.archives import some_of
 from solver.datasets import Dataset
+from solver.datasets.excerpt import Excerpt
 from solver.errors import InputError
 from solver.models import Model, OnnxModel
 
@@ -17,7 +18,8 @@ _WHOLE = re.compile(r"-?[0-9]{1,9}")
 def by_class_values(dataset: Dataset, model: Model, classes: Sequence[str] | None = None) -> Dataset:
     """The labels as class indexes. They are left alone if they fit as indexes and not as the model's numbers."""
     names = model.class_names if isinstance(model, OnnxModel) else None
-    if dataset.class_names is not None or not names or not all(map(_WHOLE.fullmatch, names)):
+    are_indexes = dataset.class_names is not None or isinstance(dataset, Excerpt)  # as a campaign stored them
+    if are_indexes or not names or not all(map(_WHOLE.fullmatch, names)):
         return dataset
     matches = dataset.labels[:, None] == np.array(names, int)
     if strays := dataset.labels[~matches.any(axis=1)].tolist():

@@ -143,7 +143,7 @@ def _beside(folder: Path, location: str) -> _Companion | None:
     path = (folder / location).resolve()
     if not path.is_relative_to(folder.resolve()):
         raise ValueError(f"{location!r} lies outside the model's folder")
-    return _Companion(path.stat().st_size, partial(open, path, "rb")) if path.is_file() else None
+    return _Companion(path.stat().st_size, lambda: path.open("rb")) if path.is_file() else None
 
 
 def _member(archive: Archive, folder: str, location: str) -> _Companion | None:

@@ -110,7 +110,7 @@ def _named(name: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if error.message.startswith(name) or type(error) is not InputError:
+        if error.message.startswith(name):
             raise
         foreign.refuse_by_suffix(name)
         raise InputError(f"{name}: {error.message}", PLACE) from None

@@ -18,6 +18,8 @@ def observe(trial: Trial) -> Observation:
     system, seen = trial.system, are_probabilities(trial.few_outputs)
     if isinstance(system.model, OnnxModel) and (fault := _misread(trial, system.model)):
         return fault
+    if isinstance(system.model, OnnxModel) and system.model.lone:
+        seen = system.model.lone is Lone.PROBABILITY  # a linear output that is cut at 0.5 may leave 0..1
     if seen and not system.gives_probabilities:
         return CHECK.warning(
             "The outputs are never negative and sum to 1, but are taken for logits. A second softmax would "

@@ -13,6 +13,7 @@ from solver.certificates.checker import Checker
 from solver.certificates.network import Uncheckable
 from solver.certificates.reading import read_network
 from solver.datasets import Dataset
+from solver.datasets.excerpt import excerpt
 from solver.errors import Ambiguous, InputError
 from solver.evaluation import Evaluation
 from solver.evaluation.particulars import work_out
@@ -180,6 +181,8 @@ def test_a_models_own_class_numbers_are_not_taken_for_indexes():
     for labels, indexes in [([1, 2], [0, 1]), ([7, 3], [3, 2]), ([0, 3], [0, 3])]:
         data = aligned(Dataset(MANY.levels[:2], np.array(labels)), model)
         assert data.labels.tolist() == aligned(data, model).labels.tolist() == indexes
+    stored = excerpt(MANY.levels[:2], np.arange(2), np.array([1, 2]), 2)
+    assert aligned(stored, model).labels.tolist() == [1, 2]
     with pytest.raises(InputError, match="label 5 is none"):
         aligned(Dataset(MANY.levels[:2], np.array([1, 5])), model)
 
