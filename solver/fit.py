@@ -22,6 +22,7 @@ from solver.protocol import Protocol
 from solver.selection import select_cases
 from solver.system import System
 from solver.system.detectors.squeeze import Squeeze
+from solver.tables import name_in
 from solver.threats.semantic import Semantic
 
 # A stray label is a fault of that case, which ends in `error`. More than this share is a fault of the file.
@@ -121,7 +122,7 @@ def _require_models_order(classes: Sequence[str], own: Sequence[str]) -> None:
 
 
 def _plain(name: str) -> str:
-    return name.replace("_", " ").strip().casefold()
+    return name_in(name.replace("_", " "))
 
 
 def require_fit(protocol: Protocol, system: System, dataset: Dataset) -> list[int]:

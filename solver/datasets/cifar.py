@@ -29,6 +29,8 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, request: Request) -> Examples:
     batches = [source] if _form(source) else _batches(source, request)
+    for batch in batches:
+        batch.require_modest()
     size = sum(batch.stored_size for batch in batches)
     require_room(size // (IMAGE_BYTES + 2), SHAPE)
     return Examples(chain.from_iterable(_chunks(batch, request) for batch in batches), is_scaled=True)

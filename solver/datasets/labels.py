@@ -10,7 +10,7 @@ from solver.datasets.readers import Request
 from solver.datasets.stored import NUMBERS
 from solver.encoding import is_utf8
 from solver.errors import Ambiguous, InputError
-from solver.tables import looks_numeric, whole_in
+from solver.tables import looks_numeric, name_in, whole_in
 
 MISSING = ("na", "n/a", "#n/a", "null", "none", "?", "-")
 NUMBERING = "data.numbering"
@@ -153,7 +153,11 @@ def _whole(labels: np.ndarray) -> np.ndarray:
 
 
 def _named(texts: list[str]) -> Labels:
-    """Names that differ only in case stay apart, as "a" and "A" must for letters."""
-    names = tuple(sorted(set(texts), key=natural_key))
-    positions = {name: at for at, name in enumerate(names)}
-    return Labels(np.array([positions[text] for text in texts], np.int64), names)
+    """Names that differ only in case are one class, spelt as it is first. But "a" and "A" may be two letters."""
+    first: dict[str, str] = {}
+    spelt = {
+        text: first.setdefault(name_in(text) if len(text) > 1 else text, text)
+        for text in dict.fromkeys(texts)
+    }
+    positions = {name: at for at, name in enumerate(sorted(first.values(), key=natural_key))}
+    return Labels(np.array([positions[spelt[text]] for text in texts], np.int64), tuple(positions))

@@ -25,6 +25,7 @@ def recognises(source: Source) -> bool:
         return False
     if not (source.is_text or is_workbook(source.given)):
         return False
+    source.require_modest()
     with suppress(InputError), _grid(source) as grid:  # the reader of texts will say what is wrong
         has_texts = grid.header and set(grid.header.keys) & set(TEXT_HEADINGS[0])
         return not has_texts and any(map(_is_mostly_numbers, islice(grid.records, 2)))

@@ -19,6 +19,8 @@ from solver.limits import limits_in_force
 GZIP = b"\x1f\x8b\x08"
 HEAD_BYTES = 2**16
 BLOCK_BYTES = 2**22
+HONEST_EXPANSION = 50
+"""No table of real images shrinks further under gzip."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,16 @@ class Source:
             except (EOFError, gzip.BadGzipFile, zlib.error):
                 kind = "gzip file" if self.is_gzipped else "file"
                 raise InputError(f"The {kind} is damaged or cut short. Copy or download it again.") from None
+
+    def require_modest(self) -> None:
+        """For formats with no header to promise a size. A gzip file that expands like a bomb gets the lower limit."""
+        limits, size = limits_in_force(), 0
+        with self.open() as file:
+            while isinstance(file, gzip.GzipFile) and file.fileobj and (block := file.read(BLOCK_BYTES)):
+                size += len(block)
+                is_honest = size <= HONEST_EXPANSION * cast(BinaryIO, file.fileobj).tell()
+                limit = "unpacked_bytes" if is_honest else "tensor_bytes"
+                limits.require(limit, size, "The gzip file's unpacked size in bytes, so far,")
 
     def whole(self) -> bytes:
         """For formats that cannot be read in parts. It is measured first, so that a bomb fills no memory."""

@@ -245,6 +245,12 @@ def test_what_a_header_promises_is_refused_before_it_is_allocated(inputs, labels
         tracemalloc.stop()
 
 
+def test_a_gzipped_table_that_expands_like_a_bomb_is_refused(monkeypatch):
+    monkeypatch.setenv("COUNTERPROOF_MAX_TENSOR_BYTES", "1MB")
+    with pytest.raises(InputError, match="TENSOR_BYTES"):
+        load_dataset(gzip.compress("\n".join(ROWS).encode() + b"\n" * 2_000_000))
+
+
 def test_names_follow_the_model_and_never_the_alphabet():
     dataset, nameless = as_dataset(GREY, named(LABELS)), SimpleNamespace(class_names=None, class_count=11)
     with pytest.raises(InputError, match=r'data.classes: .*\["eight", "five"'):
@@ -253,6 +259,7 @@ def test_names_follow_the_model_and_never_the_alphabet():
     assert np.array_equal(
         aligned(load_dataset(npz(x=GREY, y=LABELS, classes=NAMES)), nameless).labels, LABELS
     )
+    assert as_dataset(GREY[:2], np.array(["Cat", "CAT"])).class_names == ("Cat",)
     letters = SimpleNamespace(class_names=("a", "A"), class_count=2)
     assert aligned(as_dataset(GREY[:2], np.array(["A", "a"])), letters).labels.tolist() == [1, 0]
 
