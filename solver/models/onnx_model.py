@@ -253,7 +253,13 @@ def _started(proto: onnx.ModelProto, feed: Feed, name: str) -> tuple[onnxruntime
             raise
         except Exception as error:  # another size may suit it
             faults.append(error)
-    raise faults[0]
+    if FREE not in feed.shape:
+        raise faults[0]
+    raise InputError(
+        f"{name} leaves its height and width free, but runs at none of the usual sizes: {first_line(faults[0])}. "
+        "Export it with only the batch axis dynamic.",
+        PLACE,
+    )
 
 
 def _require_label_of_scores(model: OnnxModel) -> None:

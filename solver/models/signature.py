@@ -14,7 +14,7 @@ from solver.models.errors import PLACE
 from solver.models.layout import FREE, describe
 
 _INPUT_TYPES = (TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16, TensorProto.UINT8)
-_TRIAL_SIDES = (32, 224, 28, 256, 299, 384)
+_TRIAL_SIDES = (32, 224, 28, 64, 128, 256, 299, 384)
 
 
 @dataclass(frozen=True)
