@@ -29,7 +29,7 @@ class Gathered:
     """The images of one file, as its reader gave them."""
 
     def __init__(self, is_scaled: bool, request: Request, folder: Path | None) -> None:
-        spool = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=folder and str(folder))  # noqa: SIM115
+        spool = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES, dir=str(folder) if folder else None)  # noqa: SIM115
         self._file = request.open_files.enter_context(spool)
         self._request, self._range = request, None if is_scaled else Range()
         self._chunks: list[tuple[int, np.dtype]] = []
@@ -80,7 +80,7 @@ def written(parts: Sequence[Gathered], request: Request, into: Path | None) -> n
     shape = (sum(part.count for part in parts), *parts[0].shape)
     require_room(shape[0], shape[1:])
     with _target(into, math.prod(shape)) as file:
-        dtype = np.dtype(np.uint8)
+        dtype: np.dtype = np.dtype(np.uint8)
         if not _write(parts, shape, dtype, file):
             require_room(shape[0], shape[1:], (dtype := np.dtype("<f4")).itemsize)
             _write(parts, shape, dtype, file)
