@@ -49,7 +49,7 @@ def test_mismatched_shapes_keep_the_model(client):
 
 @pytest.mark.parametrize(
     ("labels", "words"),
-    [([0, 1], "2 labels for 6 images"), ([1, 2, 3, 1, 2, 3], "Subtract 1"), (None, "needed")],
+    [([0, 1], "2 labels for 6 images"), ([0, 7, 8, 0, 7, 8], "run from 0 to 8"), (None, "needed")],
 )
 def test_only_labels_that_do_not_fit_are_uploaded_again(client, labels, words):
     files = good_files() | {"data.inputs": upload("images.idx", idx(IMAGES))}

@@ -23,6 +23,7 @@ from solver.campaign_file import read_campaign_file
 from solver.errors import InputError
 from tests.evalsite.setup.pages import Page, good_files, idx, npz, resubmit, submit, upload, url
 from tests.support import campaigns
+from tests.support.networks import dense_network
 
 pytestmark = pytest.mark.usefixtures("evaluator")
 PIXELS = np.random.default_rng(0).integers(256, size=(6, 9, 9), dtype=np.uint8)
@@ -160,6 +161,21 @@ def test_a_question_is_answered_without_a_second_upload(client, arrays, place, a
     assert (dataset.pixels[:, 0] == PIXELS).all() and dataset.labels.tolist() == LABELS and incoming() == []
     exported = read_campaign_file(client.get(url("export", draft)).content)
     assert getattr(exported.data, place.removeprefix("data.")) == answer
+
+
+def test_a_lone_output_that_could_be_either_is_asked_about(client):
+    proto = onnx.load_from_string(dense_network([np.full((1, 81), 1 / 81)], [np.zeros(1)]))
+    proto.graph.node.append(onnx.helper.make_node("Abs", [proto.graph.output[0].name], ["size"]))
+    proto.graph.output[0].name = "size"
+    model = proto.SerializeToString()
+    files = {
+        "system.model": upload("m.onnx", model),
+        "data.inputs": upload("d.npz", npz(x=PIXELS, y=[0, 1] * 3)),
+    }
+    asked = submit(client, url("new"), files)
+    assert asked.context["question"].place == "system.outputs" and "system.outputs" not in Page(asked).values
+    resubmit(client, asked, {"system.outputs": "logits"})
+    assert Campaign.objects.get().draft["system"]["outputs"] == "logits"
 
 
 def test_normalised_data_gets_the_fix(client):

@@ -46,7 +46,7 @@ PLACED = {
     "reject": "system.reject",
     "development": steps.DEVELOPMENT,
 }
-CLASSES = "data.classes"
+CLASSES, OUTPUTS = "data.classes", "system.outputs"
 PIPELINE = ("system.stages", "system.reject")
 IMAGE_DETECTORS = ("squeeze",)
 PREVIEW = "preview"
@@ -123,13 +123,15 @@ def _page(
     slots = _slots(_with_names_to_order(document, files, problems), files)
     user = access.user_of(request)
     question = next((each for each in problems if _is_a_question(each)), None)
+    if question:
+        del slots[question.place]
     others = [each for each in problems if not (question and each.place == question.place)]
     problems = [InputError(uploads.in_the_forms_words(each.message), each.place) for each in others]
     context = {
         "unplaced": attach(problems, list(slots.values())),
         "has_problems": bool(problems),
         "question": question and _question_slot(question),
-        "reading_slots": [slots[at] for at in READING_PLACES if not (question and at == question.place)],
+        "reading_slots": [slots[at] for at in READING_PLACES if at in slots],
         "unfinished": Upload.objects.filter(user=user, draft=draft, is_collected=False).order_by("pk").last(),
         "awaited": _awaited_here(draft) if draft and request.method == "GET" else [],
         "files": files,
@@ -149,14 +151,17 @@ def _is_about_data(problem: InputError) -> bool:
 
 
 def _is_a_question(problem: InputError) -> TypeGuard[Ambiguous]:
-    return isinstance(problem, Ambiguous) and problem.place in READING_PLACES
+    return isinstance(problem, Ambiguous) and problem.place in (*READING_PLACES, OUTPUTS)
 
 
 def _question_slot(question: Ambiguous) -> Slot:
     """The choices take the place of any advice to set the key."""
     options = [Option(value, meaning) for value, meaning in question.choices.items()]
     sentences = re.split(r"(?<=[.?]) ", question.message)
-    asked = " ".join(each for each in sentences if question.place not in each) or question.message
+    advice = (question.place, f"{question.place.rpartition('.')[2]} = ", "In Python")
+    asked = (
+        " ".join(each for each in sentences if not any(words in each for words in advice)) or question.message
+    )
     return Slot(question.place, uploads.in_the_forms_words(asked), "", "question", options=options)
 
 
