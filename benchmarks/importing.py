@@ -34,6 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs=2, default=[6_000, 60_000])
     parser.add_argument("--formats", nargs="+", choices=list(SAVERS), default=list(SAVERS))
+    parser.add_argument("--repeats", type=int, default=3, help="the least time and the most memory count")
     parser.add_argument("--measure", type=Path, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:
@@ -41,16 +42,21 @@ def main() -> None:
     small, large = arguments.sizes
     print(f"| Format | {small:,} images, s | {large:,}, s | Ratio | {small:,}, MB | {large:,}, MB |")
     print("|---" * 6 + "|")
-    verdicts = [_compare(name, small, large) for name in arguments.formats]
+    verdicts = [_compare(name, small, large, arguments.repeats) for name in arguments.formats]
     sys.exit(not all(verdicts))
 
 
-def _compare(name: str, small: int, large: int) -> bool:
-    (quick, lean), (slow, full) = _imported(name, small), _imported(name, large)
+def _compare(name: str, small: int, large: int, repeats: int) -> bool:
+    (quick, lean), (slow, full) = _best(name, small, repeats), _best(name, large, repeats)
     print(f"| {name} | {quick:.2f} | {slow:.2f} | {slow / quick:.1f} | {lean / 1e6:.0f} | {full / 1e6:.0f} |")
     return (
         slow / quick <= TIME_SLACK * large / small and full <= FIXED_BYTES + MOST_BYTES_FOR_AN_EXAMPLE * large
     )
+
+
+def _best(name: str, count: int, repeats: int) -> tuple[float, float]:
+    seconds, memory = zip(*(_imported(name, count) for _ in range(repeats)), strict=True)
+    return min(seconds), max(memory)
 
 
 def _imported(name: str, count: int) -> tuple[float, float]:
