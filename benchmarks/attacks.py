@@ -10,9 +10,8 @@ import onnx
 import torch
 
 from benchmarks.autoattack import run_autoattack
-from benchmarks.reference import reference_data
+from benchmarks.reference import reference_data, reference_dataset
 from solver.cost import Cost
-from solver.datasets import load_dataset
 from solver.evaluation import Evaluation
 from solver.evaluation.particulars import work_out
 from solver.evidence import Case, Findings
@@ -84,7 +83,7 @@ def prepare(
         }
     )
     model = load_model(_scaled((folder / "models" / setting.model).read_bytes(), setting.logit_scale))
-    dataset = load_dataset(*(folder / name for name in setting.files))
+    dataset = reference_dataset(*setting.files)
     particulars = work_out(protocol, model, None, dataset, indexes)
     # The baseline that a campaign adds on broken cases changes no figure here, and `--method baseline` measures it.
     particulars = particulars.model_copy(

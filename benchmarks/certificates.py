@@ -6,9 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from benchmarks.reference import reference_data
+from benchmarks.reference import reference_data, reference_dataset
 from solver.certificates.checker import Checker
-from solver.datasets import load_dataset
 from solver.evaluation import Evaluation
 from solver.evidence import Attempt, Case, Outcome
 from solver.models import load_model
@@ -55,7 +54,7 @@ def prepare(setting: Setting) -> tuple[Evaluation, list[Case]]:
             "search": {"time_limit": setting.time_limit},
         }
     )
-    dataset = load_dataset(*(data / name for name in setting.files))
+    dataset = reference_dataset(*setting.files)
     system = System(load_model(data / "models" / setting.model), protocol.system.stages)
     return Evaluation(protocol, system, dataset.shape), dataset.cases(list(range(setting.cases)))
 

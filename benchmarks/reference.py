@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from solver.datasets import Dataset, load_dataset
+
 VARIABLE = "COUNTERPROOF_REFERENCE_DATA"
 BESIDE_CHECKOUT = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -15,3 +17,8 @@ def reference_data() -> Path:
             f"There is no reference data at {folder}. Set {VARIABLE} to the folder that holds it."
         )
     return folder.resolve()
+
+
+def reference_dataset(inputs: str, labels: str | None = None) -> Dataset:
+    folder = reference_data()
+    return load_dataset(folder / inputs, folder / labels if labels else None)

@@ -35,7 +35,8 @@ def _migrate() -> None:
 def _create_tables(executor: MigrationExecutor) -> None:
     """An empty database has nothing to upgrade, and replaying the migrations would take ten times as long."""
     with connection.schema_editor() as editor:
-        for model in [*apps.get_models(), executor.recorder.Migration]:
+        editor.create_model(executor.recorder.Migration)
+        for model in apps.get_models():
             editor.create_model(model)
         for app, name in executor.loader.graph.nodes:
             executor.recorder.record_applied(app, name)
