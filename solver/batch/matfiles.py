@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from solver.batch import hdf5_reader
 from solver.batch.columns import COLUMNS, INDEX, INDEXES, Column
 from solver.batch.rows import Arrays, Row
 from solver.errors import InputError
@@ -116,18 +117,13 @@ def _read_version_5(path: Path, name: str) -> np.ndarray | None:
 
 
 def _read_version_7(path: Path, name: str) -> np.ndarray | None:
-    import h5py
-
-    with h5py.File(path, "r", locking=False) as file:
-        link = file.get(name, getlink=True)
-        if link is None:
-            return None
-        # HDF5 has several ways to keep a variable's data in another file.
-        _require_plain(name, isinstance(link, h5py.HardLink))
-        stored = file[name]
-        _require_plain(name, isinstance(stored, h5py.Dataset) and not (stored.external or stored.is_virtual))
-        _require_plain(name, stored.dtype.kind in "iuf", stored.shape)
-        return np.asarray(stored[()], np.float64).T  # MATLAB is column-major
+    message, values = hdf5_reader.ask(path, name, MOST_VALUES)
+    if "error" in message:
+        raise ValueError(message["error"])
+    if "is_absent" in message:
+        return None
+    _require_plain(name, "shape" in message)
+    return np.frombuffer(values).reshape(message["shape"]).T.copy()  # MATLAB is column-major
 
 
 def _require_whole(is_whole: bool) -> None:

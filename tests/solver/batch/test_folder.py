@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.io import loadmat
 
-from solver.batch import summary, summary_file
+from solver.batch import hdf5_reader, summary, summary_file
 from solver.batch.folder import Arrays, BatchFolder, Identity
 from solver.batch.rows import Row
 from solver.errors import InputError
@@ -149,6 +149,17 @@ def test_nothing_outside_the_folder_is_read(path, folder, tmp_path):
     (folder.path / "link.mat").symlink_to(other)
     with pytest.raises(InputError, match="outside"):
         folder.witness(Row(0, str(other) if path == "absolute" else path))
+
+
+def test_a_file_that_ends_the_reader_is_reported_and_the_next_is_read(folder, monkeypatch):
+    write_version_7(folder.path / "result.mat", PerturbedInputValue=IMAGE[:1])
+    crashing = subprocess.Popen(
+        [sys.executable, "-S", "-c", "input()"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
+    with monkeypatch.context() as patch, crashing, pytest.raises(InputError, match="damaged"):
+        patch.setattr(hdf5_reader, "_child", lambda: crashing)
+        folder.witness(STORED)
+    assert np.array_equal(folder.witness(STORED), IMAGE[:1])
 
 
 def test_a_variable_kept_in_another_file_is_refused(folder, tmp_path):
