@@ -8,6 +8,7 @@ import numpy as np
 
 from solver.datasets.npz import is_numpy, read_numpy
 from solver.errors import InputError
+from solver.models.binary import Lone
 from solver.tables import (
     Grid,
     is_workbook,
@@ -60,6 +61,8 @@ class Production:
 def read_production(content: bytes, examples: int, classes: int, names: Sequence[str] | None) -> Production:
     try:
         cases, answers, scores = _parts(content, classes, names or ())
+        if classes == 2:
+            answers, scores = _with_lone_score_paired(answers, scores)
         if scores is not None:
             _require_scores(scores, classes)
             answers = scores.argmax(axis=1) if answers is None else answers
@@ -86,6 +89,18 @@ def _parts(content: bytes, classes: int, names: Sequence[str]) -> tuple[np.ndarr
         raise InputError("The file holds neither scores nor predicted classes.")
     values = _side_by_side(list(columns.values()) or [labels])
     return (cases, values[:, 0], None) if values.shape[1] == 1 else (cases, None, values)
+
+
+def _with_lone_score_paired(
+    answers: np.ndarray | None, scores: np.ndarray | None
+) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """One column of fractions is class 1's probability if it stays within 0..1, and otherwise its logit."""
+    if scores is None and answers is not None and (answers != np.rint(answers)).any():
+        answers, scores = None, answers
+    if scores is None or scores.size != len(scores):
+        return answers, scores
+    kind = Lone.PROBABILITY if scores.min() >= 0 and scores.max() <= 1 else Lone.LOGIT
+    return answers, kind.paired(scores.reshape(-1, 1))
 
 
 def _take(columns: Columns, names: Sequence[str]) -> np.ndarray | None:
