@@ -33,6 +33,9 @@ DAMAGE = (
 )
 ZIP_STARTS = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
 ENTRY_MARK = b"PK\x01\x02"
+ENTRY = struct.Struct("<4s20xIHHH12x")
+"""The mark, the unpacked size, and the lengths of the name, the extra fields and the comment."""
+SEE_ZIP64 = 0xFFFFFFFF
 LOCAL_HEADER_BYTES = 30
 ROOMY_ENTRY_BYTES = 256
 ENCRYPTED, NAMED_IN_UTF8 = 0x1, 0x800
@@ -278,6 +281,24 @@ def _explained(name: str, place: str) -> Iterator[None]:
         ) from None
 
 
+def _listed_size(directory: bytes) -> int:
+    """The sum of the sizes in a zip's directory, in a small part of the time that `zipfile` takes to list it."""
+    total, at, last, entry_at = 0, 0, len(directory) - ENTRY.size, ENTRY.unpack_from
+    while at <= last:
+        mark, size, name, extra, comment = entry_at(directory, at)
+        if mark != ENTRY_MARK:
+            break
+        at += ENTRY.size + name
+        total += _long_size(directory[at : at + extra]) if size == SEE_ZIP64 else size
+        at += extra + comment
+    return total
+
+
+def _long_size(extra: bytes) -> int:
+    """Where ZIP64's field is not the first, the size is counted later."""
+    return int.from_bytes(extra[4:12], "little") if extra.startswith(b"\x01\x00") else 0
+
+
 class _Watched:
     """`zipfile` believes no count. It reads the whole directory at once and parses all of it, so look first."""
 
@@ -289,11 +310,14 @@ class _Watched:
         return True
 
     def read(self, size: int = -1) -> bytes:
-        if self.is_listing and size > 0:
-            start = self.tell()
-            self._require_modest(size)
-            self.seek(start)
-        return self._file.read(size)
+        if not (self.is_listing and size > 0):
+            return self._file.read(size)
+        start = self.tell()
+        self._require_modest(size)
+        self.seek(start)
+        content = self._file.read(size)
+        limits_in_force().require("unpacked_bytes", _listed_size(content), "Its unpacked size, in bytes,")
+        return content
 
     def _require_modest(self, size: int) -> None:
         limits, count = limits_in_force(), 0
