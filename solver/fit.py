@@ -125,8 +125,8 @@ def _plain(name: str) -> str:
     return name_in(name.replace("_", " "))
 
 
-def require_fit(protocol: Protocol, system: System, dataset: Dataset) -> list[int]:
-    """Return the indexes of the campaign's cases, or raise InputError with the place at fault."""
+def require_fit_of_inputs(protocol: Protocol, system: System, dataset: Dataset) -> None:
+    """The system and the threat can take these examples, whatever their labels."""
     if system.model.class_count < 2:
         raise InputError(
             "The model has a single output. Export it with one score for each class.", "system.model"
@@ -135,6 +135,11 @@ def require_fit(protocol: Protocol, system: System, dataset: Dataset) -> list[in
     system.require_shape(dataset.shape)
     if isinstance(protocol.threat, Semantic):
         protocol.threat.require_shape(dataset.shape)
+
+
+def require_fit(protocol: Protocol, system: System, dataset: Dataset) -> list[int]:
+    """Return the indexes of the campaign's cases, or raise InputError with the place at fault."""
+    require_fit_of_inputs(protocol, system, dataset)
     if not np.array_equal(aligned(dataset, system.model, protocol.data.classes).labels, dataset.labels):
         raise ValueError(
             "The labels are names in another order than the model's. Pass the data through `aligned`."

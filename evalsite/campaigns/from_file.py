@@ -10,9 +10,12 @@ from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Status
 from solver.campaign_file import read_campaign_file
 from solver.errors import Ambiguous, InputError
 from solver.files import read_file
+from solver.fit import require_fit_of_inputs
 from solver.models import is_reference, load_model
-from solver.protocol import Protocol, document_hash
+from solver.preflight.class_order import confirmed_order
+from solver.protocol import Protocol, document_hash, parse_protocol
 from solver.records import attached_files, suggestion
+from solver.system.assembly import assemble
 from solver.validity.proxies.second_model import PLACE as PROXY_MODEL
 
 
@@ -28,6 +31,7 @@ def start_or_resume(path: Path, develop: Callable[[Campaign], None] | None = Non
         attached = _store_attached(protocol, path.parent)
         pinned = drafts.pinned_protocol(protocol.document(), model_file, data_file, attached)
         _require_declared_hashes(protocol, pinned)
+        pinned = _with_class_order(pinned, model_file, data_file)
         if earlier := _resume(pinned):
             return earlier
         return _launch(drafts.create_draft(pinned.document(), model_file, data_file, None, attached), develop)
@@ -76,6 +80,19 @@ def _store_model(name: str, folder: Path) -> ModelFile:
         return library.add_model(name, name, by=None)
     path = folder / name
     return library.add_model(_name_of(path), path, by=None)
+
+
+def _with_class_order(protocol: Protocol, model_file: ModelFile, data_file: DataFile) -> Protocol:
+    """Labels that are names need an order. Where none is given, the usual one is taken if the model confirms it."""
+    if protocol.data.classes or not data_file.class_names:
+        return protocol
+    dataset = library.open_data(data_file)
+    system = assemble(protocol.system.model_copy(update={"reject": None}), library.open_model(model_file))
+    require_fit_of_inputs(protocol, system, dataset)
+    if not (names := confirmed_order(protocol, system, dataset)):
+        return protocol
+    document = protocol.document()
+    return parse_protocol(document | {"data": document["data"] | {"classes": names}})
 
 
 def _store_attached(protocol: Protocol, folder: Path) -> Attached:
