@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from solver.archives import some_of
-from solver.datasets.containers import arrays_in, holds_arrays, is_matlab
+from solver.datasets.containers import arrays_in, holds_arrays, is_matlab, is_scipys
 from solver.datasets.label_files import given_labels
 from solver.datasets.labels import as_strings
 from solver.datasets.layout import layout_of
@@ -36,16 +36,20 @@ def read(source: Source, request: Request) -> Examples:
     names = _class_names(others) if labels is not None and labels.dtype.kind in NUMBERS else None
     if others:
         request.note(f"These arrays were not used: {some_of(list(others))}.")
-    return replace(examples_of(images, labels, request, is_matlab(source)), class_names=names)
+    examples = examples_of(images, labels, request, is_matlab(source), is_scipys(source))
+    return replace(examples, class_names=names)
 
 
 def examples_of(
-    images: Stored, labels: np.ndarray | None, request: Request, matlab: bool = False
+    images: Stored, labels: np.ndarray | None, request: Request, matlab: bool = False, by_scipy: bool = False
 ) -> Examples:
     _require_images(images)
     axis = _example_axis(images.shape, labels, request, matlab)
     count, axes = images.shape[axis], images.shape[1:] if axis == 0 else images.shape[:-1]
-    layout = layout_of(axes, request, matlab)
+    is_numpys = by_scipy and axis == 0
+    if is_numpys and len(axes) == 1 and not request.reading.pixel_order:
+        request.note("SciPy wrote this file, so each image is read row by row. If not, set data.pixel_order.")
+    layout = layout_of(axes, request, matlab and not is_numpys)
     require_room(count, layout.shape, images.dtype.itemsize)
     limits_in_force().require("tensor_bytes", images.size_in_bytes // count, "The size in bytes of one image")
     chunks = (Chunk(layout.arranged(part)) for part in images.parts(axis, chunk_length(axes)))

@@ -29,6 +29,11 @@ def is_matlab(source: Source) -> bool:
     return is_mat(source.head) or is_matlabs(source.head)
 
 
+def is_scipys(source: Source) -> bool:
+    """MATLAB and Octave put a comma after "MAT-file", and name other platforms."""
+    return bool(re.match(rb"MATLAB 5\.0 MAT-file Platform: (posix|nt),", source.head))
+
+
 def is_made_of(source: Source, files: re.Pattern[str]) -> bool:
     """Whether it is a folder or zip of such files, with nothing else but a read-me or the like."""
     if not (source.is_folder or (is_zip(source.head) and not source.is_gzipped)):

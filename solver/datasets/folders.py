@@ -11,6 +11,7 @@ from solver.datasets.gallery import Shot, chunks_of
 from solver.datasets.listings import Finder, Listing, read_listing
 from solver.datasets.pictures import SUFFIXES, is_picture
 from solver.datasets.readers import Chunk, Examples, Request
+from solver.datasets.refusals import refuse_pickles
 from solver.datasets.sources import Source
 from solver.datasets.splits import chosen_split, require_split, splits_in
 from solver.errors import Ambiguous, InputError
@@ -19,6 +20,7 @@ from solver.tables import is_workbook
 OTHER_PICTURES = (".gif", ".heic", ".heif", ".avif", ".jp2", ".jxl", ".ppm", ".pgm", ".pbm", ".dcm", ".svg")
 TABLES = (".csv", ".tsv", ".xlsx", ".jsonl")
 TABLE_WORDS = ("label", "metadata", "annotation", "ground", "truth")
+LOOKED_INTO = 3
 NO_SPLIT = "none"
 NO_LABELS = "Put each class in a subfolder of its own, or add a labels.csv with the columns file and label."
 
@@ -67,6 +69,9 @@ def _pictures(archive: Archive) -> dict[str, None]:
         name for name in archive.names if name.lower().endswith(SUFFIXES) or _starts_as_one(archive, name)
     ]
     if not found:
+        for name in archive.names[:LOOKED_INTO]:
+            with archive.open(name) as file:
+                refuse_pickles(file.read(300))
         held = f"only {some_of(archive.names)}" if archive.names else "nor any other file"
         raise InputError(f"It holds no pictures, {held}. Give a folder of pictures, or the data's own file.")
     return dict.fromkeys(found)
@@ -91,10 +96,20 @@ def _home(pictures: dict[str, None], request: Request) -> str:
     inner = Counter(folder[1] for folder in folders if len(folder) == 2)
     if sum(bool(splits_in(top)) for top in tops) < 2 and not (len(inner) > 1 and max(inner.values()) > 1):
         return ""
+    if not request.reading.split and (test := _labelled_test(tops, folders)):
+        request.note(f"Only the folder {test} was read. For another, set data.split.")
+        return f"{outer}{test}/"
     split = chosen_split(
         tops, request, {NO_SPLIT: "All of it: these folders are classes, or a table gives them"}
     )
     return "" if split == NO_SPLIT else f"{outer}{split}/"
+
+
+def _labelled_test(tops: set[str], folders: set[tuple[str, ...]]) -> str | None:
+    """Among nothing but splits, the only one for testing, if it has folders for its classes."""
+    tests = [top for top in tops if splits_in(top) == {"test"}]
+    classes = [folder for folder in folders if len(folder) == 2 and folder[0] in tests]
+    return tests[0] if len(tests) == 1 and len(classes) > 1 and all(map(splits_in, tops)) else None
 
 
 def _table(archive: Archive, home: str, request: Request) -> str | None:

@@ -71,6 +71,11 @@ def _from_table(content: bytes, count: int, request: Request) -> np.ndarray:
         header, rows = _rows(content, lambda keys: False)
     if not rows:
         raise InputError("The table has a header but no rows.")
+    if header is None and len(rows) == count + 1 and rows[0].cells == ["0"]:
+        raise InputError(
+            f"There are {len(rows):,} labels for {count:,} images. If the 0 on line {rows[0].line} is the "
+            'heading that pandas gives a nameless column, change it to "label".'
+        )
     if header is None:
         return _unheaded(rows, count)
     found = label_keys(header.keys, asked)

@@ -17,6 +17,7 @@ from solver.datasets.refusals import refuse_known_formats
 from solver.datasets.sources import Source
 from solver.datasets.stored import held
 from solver.datasets.texts import read_texts
+from solver.datasets.wrappers import unwrapped
 from solver.errors import InputError
 from solver.mistakes import first_mistake
 
@@ -82,6 +83,7 @@ def _reading(reading: Reading | None, keys: dict[str, object]) -> Reading:
 
 
 def _read(sources: list[Source], request: Request, into: Path | None) -> Dataset:
+    sources = [unwrapped(source, request, into.parent if into else None) for source in sources]
     readers = [_reader(source, request) for source in sources]
     if readers == [None]:
         return _texts(sources[0], request)

@@ -1,6 +1,7 @@
 """Which columns of a table hold the pixels, in what order, and which the label."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,11 +11,12 @@ from solver.archives import some_of
 from solver.datasets.label_files import COLUMN, ID_HEADINGS, label_keys, which_column
 from solver.datasets.layout import known_shape
 from solver.datasets.readers import Request
+from solver.encoding import TOP_LEVEL
 from solver.errors import Ambiguous, InputError
 from solver.tables import Record, key_of, looks_numeric, number_in, whole_in
 
 FEWEST_PIXELS, MOST_OTHERS = 9, 5
-MOST_CLASSES = 100
+MOST_CLASSES, MOST_UNEVEN = 100, 2 / 3
 ENDS = {"first": 0, "last": -1}
 
 
@@ -104,15 +106,17 @@ def _unnamed_label(
 
 def _end_with_labels(ends: tuple[int, int], records: Iterable[Record]) -> int:
     """Every row is looked at, since a table that is sorted by class has one label in all its first rows."""
-    seen: tuple[dict[str, None], ...] = ({}, {})
+    seen: tuple[Counter[str], ...] = (Counter(), Counter())
     for record in records:
         for at, cells in zip(ends, seen, strict=True):
             if len(cells) <= MOST_CLASSES:
-                cells[record.cells[at].strip()] = None
+                cells[record.cells[at].strip()] += 1
         if min(map(len, seen)) > MOST_CLASSES:
             break
     for at, (own, other) in zip(ends, (seen, seen[::-1]), strict=True):
         if _are_classes(list(own)) and (len(other) == 1 or any(map(_is_fraction, other))):
+            return at
+        if _are_even_classes(own) and _are_levels(other):
             return at
     choices = {
         end: f"The {end} column: {some_of(list(cells))}" for end, cells in zip(ENDS, seen, strict=True)
@@ -121,10 +125,19 @@ def _end_with_labels(ends: tuple[int, int], records: Iterable[Record]) -> int:
     raise Ambiguous(f'{facts} Set {COLUMN} to "first" or "last".', COLUMN, choices)
 
 
-def _are_classes(cells: list[str]) -> bool:
+def _are_classes(cells: list[str], fewest: int = 3) -> bool:
     """Three or more whole numbers in a run. Two could be a pixel that is black or white."""
     runs = [set(range(start, start + len(cells))) for start in (0, 1)]
-    return 3 <= len(cells) <= MOST_CLASSES and set(map(whole_in, cells)) in runs
+    return fewest <= len(cells) <= MOST_CLASSES and set(map(whole_in, cells)) in runs
+
+
+def _are_even_classes(cells: Counter[str]) -> bool:
+    """A dark corner can run 0, 1, 2 as well, but is mostly 0."""
+    return _are_classes(list(cells), 2) and max(cells.values()) <= MOST_UNEVEN * cells.total()
+
+
+def _are_levels(cells: Counter[str]) -> bool:
+    return MOST_CLASSES < max(whole_in(cell) or 0 for cell in cells) <= TOP_LEVEL
 
 
 def _is_fraction(cell: str) -> bool:

@@ -4,6 +4,7 @@ import re
 
 from solver.archives import is_zip
 from solver.datasets.sources import Source
+from solver.datasets.wrappers import is_tar
 from solver.errors import InputError
 
 PICKLE = re.compile(rb"\x80[\x02-\x05]|\(dp[0-9]+\n|\}q[\x00\x01]")
@@ -11,18 +12,21 @@ SAVE = 'Load it yourself, and save `np.savez("data.npz", images=images, labels=l
 OTHER_ARCHIVES = (b"7z\xbc\xaf", b"Rar!\x1a", b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 
 
-def refuse_known_formats(source: Source) -> None:
-    head = source.head
+def refuse_pickles(head: bytes) -> None:
     if PICKLE.match(head):
         raise InputError(
             f"This is a Python pickle, which can run code. {SAVE} For CIFAR, download the binary version instead."
         )
     if is_zip(head) and b"/data.pkl" in head[:300]:
         raise InputError(f"This is a PyTorch file, which is a pickle and can run code. {SAVE}")
-    if head[257:263] in (b"ustar\0", b"ustar ") or head.startswith(OTHER_ARCHIVES):
+
+
+def refuse_known_formats(source: Source) -> None:
+    head = source.head
+    refuse_pickles(head)
+    if is_tar(head) or head.startswith(OTHER_ARCHIVES):
         raise InputError(
-            "Of archives, only zip is read. Unpack this one, and give the folder, a zip of it, or a file in it, "
-            "such as CIFAR's test_batch.bin."
+            "This archive is not read here. Unpack it, and give the folder, a zip of it, or a file in it."
         )
     if is_zip(head) and source.is_gzipped:
         raise InputError("This is a zip inside a gzip file. Unpack the gzip file first.")

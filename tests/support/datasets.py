@@ -224,10 +224,8 @@ FORMS = {
     "csv from pandas": _rows(_from_pandas),
     "csv sorted as text": _rows(_sorted_as_text),
     "csv with decimal commas": _rows(_decimal_commas),
-    "csv, label first": _rows(
-        lambda x, y: table(np.column_stack([y, flat(x)])).encode(), label_column="first"
-    ),
-    "csv, label last": _rows(lambda x, y: table(np.column_stack([flat(x), y])).encode(), label_column="last"),
+    "csv, label first": _rows(lambda x, y: table(np.column_stack([y, flat(x)])).encode()),
+    "csv, label last": _rows(lambda x, y: table(np.column_stack([flat(x), y])).encode()),
     "csv, name first": _rows(lambda x, y: table(np.column_stack([named(y), flat(x)])).encode()),
     "savetxt": _rows(lambda x, y: _written(np.savetxt, np.column_stack([flat(x) / 255, y]))),
     "csv and labels": Form(lambda x, y: Saved(table(flat(x)).encode(), npy(y), _shape(x, channels="first"))),

@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 from evalsite.campaigns import intake
+from solver.datasets.wrappers import is_tar
 
 MOST_BYTES = 16 * 2**20
 """Once expanded."""
@@ -28,7 +29,9 @@ def _is_light_data(path: Path) -> bool:
     if not path.is_file() or path.stat().st_size > MOST_BYTES:
         return False
     with path.open("rb") as file:
-        start = file.read(8)
+        start = file.read(512)
+    if is_tar(start):
+        return False
     if start.startswith(b"PK"):
         return _is_light_zip(path, PLAIN_MEMBERS)
     return _is_light_gzip(path) if start.startswith(b"\x1f\x8b") else not start.startswith(PACKED_AGAIN)
@@ -53,4 +56,4 @@ def _is_light_gzip(path: Path) -> bool:
             content = file.read(MOST_BYTES + 1)
     except (EOFError, OSError, zlib.error):
         return True
-    return len(content) <= MOST_BYTES and not content.startswith(PACKED_AGAIN)
+    return len(content) <= MOST_BYTES and not (content.startswith(PACKED_AGAIN) or is_tar(content))

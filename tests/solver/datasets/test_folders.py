@@ -59,7 +59,7 @@ def test_one_folder_named_train_is_a_class():
     assert examples(read({"train/a.png": 1, "bus/b.png": 2})) == [(1, "train"), (2, "bus")]
 
 
-@pytest.mark.parametrize(("first", "second"), [("train", "test"), ("seg_train", "seg_test"), ("old", "new")])
+@pytest.mark.parametrize(("first", "second"), [("val", "train"), ("old", "new")])
 def test_a_level_above_the_classes_is_asked_about(first, second):
     files = {
         f"{first}/cat/a.png": 1,
