@@ -10,6 +10,7 @@ from solver.encoding import from_levels, to_levels
 from solver.evidence import Case, Outcome
 from solver.generation import rendering
 from solver.generation.collector import AT_THE_CAP, OUT_OF_TIME
+from solver.models import OnnxModel
 from solver.states import Validity
 from tests.support.semantic import CASES, PROBLEM, attempts, evaluation, witnesses
 
@@ -120,12 +121,13 @@ def test_running_out_of_time_is_said(monkeypatch):
 
 def test_an_unscorable_candidate_ends_only_its_own_case(monkeypatch):
     built = evaluation({"transforms": [{"kind": "brightness", "amount": [-1, 0]}]})
-    model = built.referee.system.model
-    real = model.outputs
-    monkeypatch.setattr(
-        model, "outputs", lambda images: np.where(images.any(axis=(1, 2, 3))[:, None], real(images), np.nan)
-    )
-    monkeypatch.setattr(model, "outputs_together", model.outputs)
+    real = OnnxModel.outputs
+
+    def blind_in_the_dark(model, images):
+        return np.where(images.any(axis=(1, 2, 3))[:, None], real(model, images), np.nan)
+
+    monkeypatch.setattr(OnnxModel, "outputs", blind_in_the_dark)
+    monkeypatch.setattr(OnnxModel, "outputs_together", blind_in_the_dark)
     assert [each.attempts[0].outcome for each in built.screen(CASES[:2])] == [Outcome.ERROR] * 2
 
 

@@ -43,7 +43,7 @@ def least_shortfall(weights, biases):
 
 
 def network_of(weights, biases):
-    return translate(load_model(dense_network(weights, biases)), (np.shape(weights[0])[1],))
+    return translate(load_model(dense_network(weights, biases)).raw(), (np.shape(weights[0])[1],))
 
 
 def shifted(network, shift):
