@@ -1,4 +1,4 @@
-"""Time and memory of importing a data set into the site's library, at two sizes and in five formats.
+"""Time and memory of importing a data set into the site's library, at two sizes and in several formats.
 
 The memory is the peak of what is resident and backed by no file, above that of the process before it starts. It is
 read from /proc, so this needs Linux. Exits with 1 unless both stay within their bounds.
@@ -103,7 +103,11 @@ def _anonymous_bytes() -> int:
 
 def _npz(folder: Path, images: np.ndarray, labels: np.ndarray) -> None:
     with (folder / "inputs").open("wb") as file:
-        np.savez(file, images=images / 255, labels=labels)
+        np.savez(file, images=images, labels=labels)
+
+
+def _float_npz(folder: Path, images: np.ndarray, labels: np.ndarray) -> None:
+    _npz(folder, images / 255, labels)
 
 
 def _idx(folder: Path, images: np.ndarray, labels: np.ndarray) -> None:
@@ -140,6 +144,7 @@ def _png(image: np.ndarray) -> bytes:
 
 SAVERS: dict[str, Callable[[Path, np.ndarray, np.ndarray], None]] = {
     "NPZ": _npz,
+    "NPZ-float64": _float_npz,
     "IDX": _idx,
     "CSV": _csv,
     "zip": _zip,
