@@ -186,7 +186,7 @@ def test_no_answer_is_lost_to_a_failed_save_a_reload_or_a_closed_tab(visit, read
     expect(page.get_by_text("Your answer is not saved yet")).to_be_visible()
     assert violations(page) == []
     context.set_offline(True)
-    context.unroute("**/answer/")
+    context.unroute_all(behavior="ignoreErrors")  # a retry may be inside the handler just now
     page.close()
     assert answers() == [0]
     context.set_offline(False)
