@@ -59,8 +59,9 @@ def judged(folder):
     (careless, *team), (umpire,) = enlist(campaign, 5), enlist(campaign, 1, "umpire", Role.ADJUDICATOR)
     read_one(campaign, careless, bars.BLANK)
     managing.exclude(campaign.study, careless, None, "Answered at random.")
-    disputed = read_one(campaign, team[0], script())
-    read_all(campaign, team[1:], script(by_key={disputed.key: bars.DOWN}, candidates=LABEL))
+    served = iter(lambda: read_one(campaign, team[0], script()), None)  # controls come at random
+    disputed = next(item for item in served if item.key.isdecimal())
+    read_all(campaign, team[1:], script(by_key={disputed.key: bars.BLANK}, candidates=LABEL))
     read_all(campaign, team)
     if lease := leases.next_lease(campaign.study, umpire):
         answers.record_answer(lease, bars.ACROSS)
