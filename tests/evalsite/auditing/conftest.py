@@ -2,6 +2,7 @@
 
 import io
 import shutil
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -59,7 +60,9 @@ def judged(folder):
     (careless, *team), (umpire,) = enlist(campaign, 5), enlist(campaign, 1, "umpire", Role.ADJUDICATOR)
     read_one(campaign, careless, bars.BLANK)
     managing.exclude(campaign.study, careless, None, "Answered at random.")
-    served = iter(lambda: read_one(campaign, team[0], script()), None)  # controls come at random
+    with mock.patch("adjudication.drawing.is_time_for_control", return_value=True):
+        assert read_one(campaign, team[0], script()).key.startswith("control")
+    served = iter(lambda: read_one(campaign, team[0], script()), None)  # more controls may come at random
     disputed = next(item for item in served if item.key.isdecimal())
     read_all(campaign, team[1:], script(by_key={disputed.key: bars.BLANK}, candidates=LABEL))
     read_all(campaign, team)
