@@ -31,6 +31,7 @@ class Command:
 COMMANDS = {
     "serve": Command("Run the web server, workers and sweeper."),
     "worker": Command("Run workers only."),
+    "sweeper": Command("Requeue the jobs of lost workers, and run none."),
     "run": Command("Run a campaign file and write its bundle. Run again, it resumes."),
     "audit": Command("Recheck a bundle, with no database.", needs_site=False),
     "export": Command("Write the bundle of a campaign in this installation."),

@@ -6,6 +6,7 @@ from evalsite.campaigns.models.curves import StrengthTotals, Sweep, SweepResult,
 from evalsite.campaigns.models.diagnosis import Diagnosis
 from evalsite.campaigns.models.evidence import Attempt, Candidate, Case
 from evalsite.campaigns.models.frame import Frame
+from evalsite.campaigns.models.job_workers import Lane, Presence
 from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
 from evalsite.campaigns.models.replay import Replay
@@ -31,8 +32,10 @@ __all__ = [
     "Job",
     "JobKind",
     "JobStatus",
+    "Lane",
     "Membership",
     "ModelFile",
+    "Presence",
     "ReadAs",
     "Replay",
     "Role",

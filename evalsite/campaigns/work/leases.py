@@ -12,9 +12,10 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
 from evalsite.campaigns.models import Job, JobKind, JobStatus, Status, Upload
+from evalsite.campaigns.work.allowances import LEASE_SECONDS
 
-LEASE = timedelta(seconds=30)
-HEARTBEAT_SECONDS = 2.0
+LEASE = timedelta(seconds=LEASE_SECONDS)
+HEARTBEAT_SECONDS = min(2.0, LEASE_SECONDS / 6)
 
 Work = TypeVar("Work", Job, Upload)
 

@@ -1,6 +1,7 @@
 """Starts worker processes, replaces those that die, and stops them."""
 
 import logging
+import os
 import subprocess
 import sys
 from contextlib import suppress
@@ -8,6 +9,7 @@ from typing import Self
 
 from django.db import connection
 
+from evalsite.campaigns.models import Lane
 from evalsite.campaigns.work import identity, leases, presence, sweeper
 
 MOST_FAILED_STARTS = 5
@@ -62,8 +64,9 @@ class WorkerPool:
         """Call this about once a second."""
         self.workers = [self._alive(worker) for worker in self.workers]
         try:
-            if self.workers and self.campaign_id is None:
-                presence.announce()
+            members = {worker.name: (worker.process.pid, Lane.ALL) for worker in self.workers}
+            own = {identity.worker_name(): (os.getpid(), Lane.SWEEPER)}
+            presence.announce(members | own, self.campaign_id)
             sweeper.sweep()
         except Exception as error:  # the database or the broker may be restarting
             logger.warning("The sweep failed and will be tried again: %s", error)

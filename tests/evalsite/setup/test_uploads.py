@@ -16,7 +16,7 @@ from evalsite import celery
 from evalsite.artifacts import scratch
 from evalsite.artifacts.models import Artifact
 from evalsite.campaigns import drafts, from_file, library, lifecycle
-from evalsite.campaigns.models import Campaign, DataFile, Job, JobStatus, Upload
+from evalsite.campaigns.models import Campaign, DataFile, Job, JobStatus, Lane, Upload
 from evalsite.campaigns.setup import lightness
 from evalsite.campaigns.work import presence, runner, sweeper, uploading
 from solver.campaign_file import read_campaign_file
@@ -68,7 +68,7 @@ def carry_on(client, waiting):
 def test_a_worker_reads_pictures_and_the_form_is_kept(client):
     waiting = send_pictures(client)
     assert "no worker is running" in client.get(waiting).text and not Artifact.objects.exists()
-    presence.announce()
+    presence.announce({"here:1": (os.getpid(), Lane.ALL)})
     assert "They are next" in client.get(waiting, headers={"HX-Request": "true"}).text
     assert waiting in client.get(url("new")).text
     runner.drain("here:1")
