@@ -6,6 +6,7 @@ from typing import Any
 
 import dj_database_url
 
+from evalsite.exposure import Exposure
 from evalsite.home import find_home, secret_key
 
 PACKAGE = Path(__file__).parent
@@ -13,10 +14,18 @@ HOME = find_home()
 
 SECRET_KEY = secret_key(HOME)
 DEBUG = False
-PUBLIC_HOSTS = os.environ.get("COUNTERPROOF_HOSTS", "").replace(",", " ").split()
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *PUBLIC_HOSTS]
-# Behind a proxy that ends TLS, a request arrives as plain HTTP while its form says that it came from HTTPS.
-CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in PUBLIC_HOSTS if host != "*" and host[0] != "."]
+
+EXPOSURE = Exposure.read(os.environ)
+PUBLIC_URL, PROXIES = EXPOSURE.url, EXPOSURE.proxies
+ALLOWED_HOSTS, CSRF_TRUSTED_ORIGINS = EXPOSURE.hosts, EXPOSURE.origins
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXIES else None
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = EXPOSURE.is_tls
+SECURE_SSL_HOST = EXPOSURE.authority or None
+SECURE_REDIRECT_EXEMPT = [r"^health"]  # a probe asks the server itself, not its proxy
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if EXPOSURE.is_tls else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = EXPOSURE.is_tls
+SESSION_COOKIE_AGE = 14 * 24 * 3600
+CSRF_COOKIE_HTTPONLY = True  # scripts take the token from the page
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -35,12 +44,14 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "evalsite.accounts.headers.Protect",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "evalsite.operations.strangers.DiscardStrangersFiles",
     "evalsite.accounts.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "evalsite.artifacts.upload_limit.LimitUploads",
@@ -116,5 +127,5 @@ LOGGING = {
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {"django.request": {"level": "ERROR"}},
 }

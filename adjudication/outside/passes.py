@@ -21,7 +21,14 @@ def grant(request: HttpRequest, response: HttpResponse, study: Study, link: str)
     request.session[SESSION_KEY] = sorted({*held(request), study.token})
     path = reverse("adjudication:read", args=[study.token])
     response.set_signed_cookie(
-        COOKIE, link, salt=study.token, path=path, max_age=REMEMBERED, httponly=True, samesite="Lax"
+        COOKIE,
+        link,
+        salt=study.token,
+        path=path,
+        max_age=REMEMBERED,
+        secure=request.is_secure(),
+        httponly=True,
+        samesite="Lax",
     )
 
 

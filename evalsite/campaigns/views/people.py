@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from evalsite.accounts import invitations
+from evalsite.accounts import addresses, invitations
 from evalsite.campaigns import access, members
 from evalsite.campaigns.models import Campaign, Role
 from evalsite.campaigns.views.forms import MemberForm, RoleInvitationForm
@@ -58,7 +58,7 @@ def invite(request: HttpRequest, pk: int) -> HttpResponse:
         return _people_page(request, campaign, invitation_form=form)
     # No redirect: the link would have to wait in the session, which is stored.
     path = members.invite(campaign, by=by, **form.cleaned_data)
-    return _people_page(request, campaign, link=request.build_absolute_uri(path))
+    return _people_page(request, campaign, link=addresses.link_for(request, path))
 
 
 def _fetch(request: HttpRequest, pk: int) -> Campaign:

@@ -6,7 +6,7 @@ from django.views.defaults import permission_denied, server_error
 def test_refusals_are_styled_and_say_what_to_do(client, db):
     responses = {
         "no such page": client.get("/nowhere/"),
-        "COUNTERPROOF_HOSTS": client.get("/", headers={"host": "example.invalid"}),
+        "COUNTERPROOF_URL": client.get("/", headers={"host": "example.invalid"}),
         "form has expired": Client(enforce_csrf_checks=True).post(reverse("accounts:sign-in")),
     }
     assert [response.status_code for response in responses.values()] == [404, 400, 403]

@@ -1,6 +1,7 @@
 import tempfile
 from dataclasses import fields
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.contrib import messages
 from django.db.models import Count, F, Q
@@ -15,6 +16,7 @@ from adjudication.models.outside import Ending, Import, Panel
 from adjudication.outside import exports, imports, packing, panels, payroll, receipts
 from adjudication.outside.errors import Refused
 from adjudication.outside.fates import Fate
+from evalsite.accounts import addresses
 from evalsite.campaigns import access
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.studying.fetching import fetch_study, frame
@@ -134,15 +136,14 @@ def _panel_part(request: HttpRequest, study: Study) -> dict[str, Any]:
     panel = Panel.objects.filter(study=study).first()
     if panel is None:
         return {"panel_form": PanelForm()}
-    entries = payroll.entries(study)
+    entries, link = payroll.entries(study), addresses.link_for(request, panels.link_to(panel))
     return {
         "panel": panel,
         "panel_form": PanelForm(
             initial={each.name: getattr(panel, each.name) for each in fields(panels.Terms)}
         ),
-        "link": request.build_absolute_uri("/")[:-1]
-        + panels.link_to(panel),  # keeps the placeholders' braces
-        "is_local": request.get_host().startswith(("localhost", "127.0.0.1", "[::1]")),
+        "link": link,
+        "is_local": urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1"),
         "entered": len(entries),
         "completed": sum(entry.finished == Ending.COMPLETED for entry in entries),
         "entries": entries[-LISTED:],
