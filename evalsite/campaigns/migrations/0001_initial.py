@@ -285,6 +285,34 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Presence",
+            fields=[
+                ("name", models.CharField(max_length=300, primary_key=True, serialize=False)),
+                ("machine", models.CharField(max_length=300)),
+                ("pid", models.PositiveIntegerField()),
+                (
+                    "lane",
+                    models.CharField(
+                        choices=[("all", "All"), ("short", "Short"), ("sweeper", "Sweeper")], max_length=20
+                    ),
+                ),
+                (
+                    "only_campaign",
+                    models.PositiveBigIntegerField(
+                        help_text="`counterproof run` serves just one.", null=True
+                    ),
+                ),
+                (
+                    "memory",
+                    models.PositiveBigIntegerField(
+                        help_text="Resident bytes, with those of its child processes."
+                    ),
+                ),
+                ("started", models.DateTimeField()),
+                ("seen", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="ThreatSpec",
             fields=[
                 (
