@@ -30,6 +30,7 @@ class Command:
 
 COMMANDS = {
     "serve": Command("Run the web server, workers and sweeper."),
+    "web": Command("Run the web server only."),
     "worker": Command("Run workers only."),
     "sweeper": Command("Requeue the jobs of lost workers, and run none."),
     "run": Command("Run a campaign file and write its bundle. Run again, it resumes."),

@@ -98,7 +98,7 @@ CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOM
 
 STORAGES = {
     "default": {
-        "BACKEND": "evalsite.artifacts.storage.WriteOnceFolder",
+        "BACKEND": "evalsite.artifacts.folder.WriteOnceFolder",
         "OPTIONS": {"location": HOME / "artifacts"},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},

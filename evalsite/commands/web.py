@@ -1,0 +1,53 @@
+import argparse
+import time
+from contextlib import suppress
+
+from evalsite import installation
+from evalsite.accounts import sign_in_links
+from evalsite.operations.web_server import WebServer
+
+THREADS = 8
+
+
+def add_arguments(parser: argparse.ArgumentParser, processes: int = 2) -> None:
+    parser.add_argument("--port", type=int, default=8000, metavar="N", help="default: %(default)s")
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="the address to listen on (default: loopback only)"
+    )
+    parser.add_argument(
+        "--web-processes",
+        type=_count,
+        default=processes,
+        metavar="N",
+        help="how many processes serve pages; each uses up to one core (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--web-threads",
+        type=_count,
+        default=THREADS,
+        metavar="N",
+        help="requests at once in each process, each with a database connection (default: %(default)s)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with suppress(KeyboardInterrupt), server(arguments) as web:
+        installation.prepare()
+        sign_in_links.first_administrator()
+        web.begin()
+        # No link: a server's output goes to logs that more people can read than may administer it.
+        print(f"Counterproof is running at {web.address}/ (`counterproof signin` prints a link).", flush=True)
+        while True:
+            time.sleep(1)
+            web.tend()
+    return 0
+
+
+def server(arguments: argparse.Namespace) -> WebServer:
+    return WebServer(arguments.host, arguments.port, arguments.web_processes, arguments.web_threads)
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("expected a whole number, 1 or more")
+    return int(text)

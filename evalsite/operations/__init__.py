@@ -1,0 +1,1 @@
+"""Running an installation: the web server, health, status and logs."""
