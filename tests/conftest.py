@@ -3,8 +3,10 @@ import shutil
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 
 from tests.support.processes import Installation
+from tests.support.servers import HOST, Postgres, Redis, Seaweed
 
 ROOT = Path(__file__).parent.parent
 
@@ -61,3 +63,50 @@ def browser():
 def installation(tmp_path):
     """The real command, with an empty home of its own."""
     return Installation(tmp_path / "home")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """Shared, like the next two: a test that stops or wipes a server starts one of its own."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis():
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def seaweed():
+    with Seaweed() as server:
+        yield server
+
+
+@pytest.fixture
+def team_installation(tmp_path, postgres, redis):
+    """The real command, with an empty home, PostgreSQL database and Redis database of its own."""
+    return Installation(tmp_path / "team-home", postgres, redis)
+
+
+@pytest.fixture(params=["laptop", "team"])
+def each_installation(request):
+    """Runs the test once on each stack."""
+    return request.getfixturevalue("installation" if request.param == "laptop" else "team_installation")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def stack(request):
+    """With COUNTERPROOF_TEST_STACK=team, this process's own database and broker are PostgreSQL and Redis."""
+    if settings.TEST_STACK == "team":
+        postgres, redis = map(request.getfixturevalue, ["postgres", "redis"])
+        place = {"HOST": HOST, "PORT": postgres.port, "USER": "counterproof", "PASSWORD": postgres.password}
+        settings.DATABASES["default"].update(place)
+        settings.CELERY_BROKER_URL = os.environ["CELERY_BROKER_URL"] = redis.new_database()
+    return settings.TEST_STACK
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings, stack):
+    """The server must be up before the test database is made."""

@@ -12,26 +12,24 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
+import psycopg
 
 COMMAND = str(Path(sys.executable).with_name("counterproof"))
 PATIENCE = 300
+NOT_INHERITED = ("DJANGO_SETTINGS_MODULE", "DJANGO_ALLOW_ASYNC_UNSAFE", "DATABASE_URL", "CELERY_BROKER_URL")
 
 
 class Installation:
-    def __init__(self, home):
-        self.home = home
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if name
-            not in (
-                "DJANGO_SETTINGS_MODULE",
-                "DJANGO_ALLOW_ASYNC_UNSAFE",
-                "DATABASE_URL",
-                "CELERY_BROKER_URL",
-            )
-        }
+    """On the laptop stack, unless it is given a `postgres` and a `redis`, in which it gets empty databases."""
+
+    def __init__(self, home, postgres=None, redis=None):
+        self.home, self.postgres, self.redis = home, postgres, redis
+        inherited = {name: value for name, value in os.environ.items() if name not in NOT_INHERITED}
         self.environment = inherited | {"COUNTERPROOF_HOME": str(home)}
+        if postgres:
+            self.environment["DATABASE_URL"] = postgres.new_database()
+        if redis:
+            self.environment["CELERY_BROKER_URL"] = redis.new_database()
 
     def call(self, *arguments):
         command = [COMMAND, *map(str, arguments)]
@@ -56,12 +54,18 @@ class Installation:
             links = (re.fullmatch(r"\s+(http://\S+)\s*", line) for line in process.stdout)
             yield process, next(filter(None, links))[1]
 
+    def connect(self):
+        if url := self.environment.get("DATABASE_URL"):
+            return psycopg.connect(url)
+        return sqlite3.connect(f"file:{self.home / 'counterproof.sqlite3'}?mode=ro", uri=True)
+
     def query(self, statement):
         """No rows until the tables exist."""
-        with suppress(sqlite3.OperationalError):
-            path = f"file:{self.home / 'counterproof.sqlite3'}?mode=ro"
-            with closing(sqlite3.connect(path, uri=True)) as database:
-                return database.execute(statement).fetchall()
+        with (
+            suppress(sqlite3.OperationalError, psycopg.errors.UndefinedTable),
+            closing(self.connect()) as database,
+        ):
+            return database.execute(statement).fetchall()
         return []
 
 
