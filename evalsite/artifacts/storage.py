@@ -1,34 +1,50 @@
-"""A folder in which a file appears whole or not at all, and never changes."""
+"""What the store asks of a place, beyond Django's storage API."""
 
-import os
-import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
-from typing import IO
 
 from django.core.files import File
-from django.core.files.storage import FileSystemStorage
+from django.core.files.storage import Storage
 
 
-class WriteOnceFolder(FileSystemStorage):
+@dataclass(frozen=True)
+class Entry:
+    sha256: str
+    size: int
+    modified: datetime
+    """When these bytes were last put, even if they were there already."""
+
+
+class Draft(File):
+    """A finished temporary file in the storage's `drafts` folder, which it may keep without copying it."""
+
+
+class ArtifactStorage(Storage):
+    """A file appears whole or not at all. Its name is its hash, so saving it again can only mend it.
+
+    An absent file raises FileNotFoundError. Every other failure raises StorageUnavailable.
+    """
+
+    is_shared = False
+    """Whether machines with no disk in common can reach it."""
+
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
-        # Names are content hashes, so a name that is taken already holds these bytes.
         return name
 
-    def _save(self, name: str, content: File) -> str:
-        path = Path(self.path(name))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".part-") as draft:
-            for chunk in content.chunks():
-                draft.write(chunk)
-            publish(draft, path)
-        return name
+    @property
+    def address(self) -> str:
+        raise NotImplementedError
 
+    @property
+    def drafts(self) -> Path:
+        raise NotImplementedError
 
-def publish(draft: IO[bytes], path: Path) -> None:
-    """Give a finished temporary file its lasting name."""
-    path.parent.mkdir(exist_ok=True)
-    draft.flush()
-    os.fsync(draft.fileno())
-    with suppress(FileExistsError):
-        os.link(draft.name, path)
+    def entries(self, folder: str = "") -> Iterator[tuple[str, int, datetime]]:
+        """The name, size and time of each file at any depth, in order of name."""
+        raise NotImplementedError
+
+    def probe(self) -> None:
+        """Raises StorageUnavailable, within a few seconds, if it cannot be used."""
+        raise NotImplementedError

@@ -1,0 +1,87 @@
+"""Artifacts in a folder."""
+
+import filecmp
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage
+
+from evalsite.artifacts import outages
+from evalsite.artifacts.storage import ArtifactStorage, Draft
+
+DRAFT = ".part-"
+LEAST_ROOM = 2**20
+
+
+class WriteOnceFolder(ArtifactStorage, FileSystemStorage):
+    @property
+    def address(self) -> str:
+        return str(self.location)
+
+    @property
+    def drafts(self) -> Path:
+        return Path(self.location)
+
+    def _open(self, name: str, mode: str = "rb") -> File:
+        with outages.using(self.address), suppress(FileNotFoundError):
+            return File(Path(self.path(name)).open(mode))
+        raise FileNotFoundError(name)
+
+    def _save(self, name: str, content: File) -> str:
+        path = Path(self.path(name))
+        with outages.using(self.address):
+            if isinstance(content, Draft):
+                publish(content, path)
+            else:
+                with new_draft(self.drafts) as draft:
+                    draft.writelines(content.chunks())
+                    publish(draft, path)
+        return name
+
+    def delete(self, name: str) -> None:
+        with outages.using(self.address):
+            Path(self.path(name)).unlink(missing_ok=True)
+
+    def entries(self, folder: str = "") -> Iterator[tuple[str, int, datetime]]:
+        with outages.using(self.address), suppress(FileNotFoundError):
+            for path in sorted(Path(self.path(folder)).iterdir()):
+                name = path.relative_to(self.location).as_posix()
+                if path.is_dir():
+                    yield from self.entries(name)
+                elif not path.name.startswith(DRAFT):
+                    with suppress(FileNotFoundError):
+                        found = path.stat()
+                        yield name, found.st_size, datetime.fromtimestamp(found.st_mtime, UTC)
+
+    def probe(self) -> None:
+        with outages.using(self.address), new_draft(self.drafts):
+            outages.require_room(self.drafts, LEAST_ROOM)
+
+
+def new_draft(folder: Path) -> IO[bytes]:
+    folder.mkdir(parents=True, exist_ok=True)
+    return tempfile.NamedTemporaryFile(dir=folder, prefix=DRAFT)
+
+
+def publish(draft: IO[bytes] | File, path: Path) -> None:
+    """Give a finished temporary file its lasting name. A sound file of that name stays as it is."""
+    source = Path(str(draft.name))
+    draft.flush()
+    with suppress(FileNotFoundError):
+        if filecmp.cmp(source, path, shallow=False):
+            return os.utime(path)
+    os.fsync(draft.fileno())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.link(source, path)
+    except FileExistsError:
+        spare = source.with_name(DRAFT + secrets.token_hex(8))
+        os.link(source, spare)
+        spare.replace(path)
