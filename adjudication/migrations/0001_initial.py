@@ -4,6 +4,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import adjudication.exact_json
 import adjudication.models.items
 import adjudication.models.study
 
@@ -33,7 +34,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "examples",
-                    models.JSONField(
+                    adjudication.exact_json.ExactJSONField(
                         default=list,
                         help_text="Each has `stimulus` (a hash), `source`, `answer` (a class index) and `note`.",
                     ),
@@ -159,7 +160,7 @@ class Migration(migrations.Migration):
                         choices=[("image", "Image"), ("text", "Text")], default="image", max_length=10
                     ),
                 ),
-                ("classes", models.JSONField()),
+                ("classes", adjudication.exact_json.ExactJSONField()),
                 ("mode", models.CharField(max_length=10)),
                 ("reads", models.PositiveSmallIntegerField()),
                 ("rule", models.CharField(max_length=20)),
@@ -444,7 +445,9 @@ class Migration(migrations.Migration):
                 ("reason", models.TextField(blank=True)),
                 (
                     "facts",
-                    models.JSONField(help_text="With no floats. Readers appear under their pseudonyms."),
+                    adjudication.exact_json.ExactJSONField(
+                        help_text="With no floats. Readers appear under their pseudonyms."
+                    ),
                 ),
                 ("amendment", models.BooleanField(help_text="The study had been locked before.")),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),

@@ -1,6 +1,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+import adjudication.exact_json
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -41,7 +43,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("event", models.CharField(max_length=40)),
-                ("facts", models.JSONField()),
+                ("facts", adjudication.exact_json.ExactJSONField()),
                 ("previous", models.CharField(blank=True, max_length=64)),
                 ("sha256", models.CharField(max_length=64)),
                 (

@@ -3,6 +3,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import adjudication.exact_json
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -26,11 +28,13 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "parameters",
-                    models.JSONField(help_text="One setting for each transform, in the order applied."),
+                    adjudication.exact_json.ExactJSONField(
+                        help_text="One setting for each transform, in the order applied."
+                    ),
                 ),
                 (
                     "checks",
-                    models.JSONField(
+                    adjudication.exact_json.ExactJSONField(
                         help_text="The referee's checks, each with a `name` and whether it `passed`."
                     ),
                 ),
@@ -46,16 +50,16 @@ class Migration(migrations.Migration):
                 ("distance", models.FloatField(null=True)),
                 ("margin", models.FloatField(null=True)),
                 ("prediction", models.IntegerField(null=True)),
-                ("outputs", models.JSONField()),
+                ("outputs", adjudication.exact_json.ExactJSONField()),
                 ("rejected", models.BooleanField(help_text="By the system's rejection rule.")),
                 ("suspicion", models.FloatField(null=True)),
-                ("verdict", models.JSONField(null=True)),
+                ("verdict", adjudication.exact_json.ExactJSONField(null=True)),
                 ("proxy", models.FloatField(null=True)),
-                ("flags", models.JSONField()),
+                ("flags", adjudication.exact_json.ExactJSONField()),
                 ("selected", models.BooleanField()),
                 ("inclusion", models.FloatField(null=True)),
-                ("selection", models.JSONField(null=True)),
-                ("measurement", models.JSONField(null=True)),
+                ("selection", adjudication.exact_json.ExactJSONField(null=True)),
+                ("measurement", adjudication.exact_json.ExactJSONField(null=True)),
                 (
                     "artifact",
                     models.ForeignKey(
@@ -93,7 +97,7 @@ class Migration(migrations.Migration):
                 ("validation_forward", models.PositiveBigIntegerField()),
                 ("validation_draws", models.PositiveBigIntegerField()),
                 ("baseline", models.BooleanField()),
-                ("details", models.JSONField()),
+                ("details", adjudication.exact_json.ExactJSONField()),
                 ("bound", models.FloatField(null=True)),
                 ("solver_attested", models.BooleanField()),
                 ("reason", models.TextField(blank=True)),
@@ -134,7 +138,7 @@ class Migration(migrations.Migration):
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "draft",
-                    models.JSONField(
+                    adjudication.exact_json.ExactJSONField(
                         default=dict, help_text="A campaign file as plain data, perhaps incomplete."
                     ),
                 ),
@@ -146,19 +150,29 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "preflight",
-                    models.JSONField(default=list, help_text="What was observed before any attack."),
+                    adjudication.exact_json.ExactJSONField(
+                        default=list, help_text="What was observed before any attack."
+                    ),
                 ),
                 (
                     "notices",
-                    models.JSONField(default=list, help_text="Why a method in the protocol does not run."),
+                    adjudication.exact_json.ExactJSONField(
+                        default=list, help_text="Why a method in the protocol does not run."
+                    ),
                 ),
                 ("provable", models.BooleanField(default=False, help_text="Whether the verifier runs.")),
                 ("launched", models.DateTimeField(null=True)),
                 ("ended", models.DateTimeField(null=True)),
+                (
+                    "archived",
+                    models.DateTimeField(
+                        help_text="While it is set, the log refuses every change.", null=True
+                    ),
+                ),
                 ("bundle_sha256", models.CharField(max_length=64, null=True, unique=True)),
                 (
                     "origin",
-                    models.JSONField(
+                    adjudication.exact_json.ExactJSONField(
                         help_text="What its bundle said that cannot be worked out here.", null=True
                     ),
                 ),
@@ -227,20 +241,27 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "queue",
-                    models.JSONField(
+                    adjudication.exact_json.ExactJSONField(
                         default=list, help_text="If drawn, its witnesses' ids in the frozen reading order."
                     ),
                 ),
                 ("clean_outcome", models.CharField(blank=True, max_length=20)),
                 ("clean_fails", models.BooleanField(default=False)),
                 ("prediction", models.IntegerField(null=True)),
-                ("outputs", models.JSONField(default=list)),
+                ("outputs", adjudication.exact_json.ExactJSONField(default=list)),
                 ("suspicion", models.FloatField(null=True)),
                 (
                     "measurement",
-                    models.JSONField(help_text="Random systems: the original on fresh draws.", null=True),
+                    adjudication.exact_json.ExactJSONField(
+                        help_text="Random systems: the original on fresh draws.", null=True
+                    ),
                 ),
-                ("verdict", models.JSONField(help_text="The rule's word on the original.", null=True)),
+                (
+                    "verdict",
+                    adjudication.exact_json.ExactJSONField(
+                        help_text="The rule's word on the original.", null=True
+                    ),
+                ),
                 ("clean_forward", models.PositiveBigIntegerField(default=0)),
                 ("clean_draws", models.PositiveBigIntegerField(default=0)),
                 ("finished", models.BooleanField(default=False, help_text="No machine work on it is left.")),
@@ -323,7 +344,7 @@ class Migration(migrations.Migration):
                 ),
                 ("sha256", models.CharField(max_length=64, unique=True)),
                 ("family", models.CharField(max_length=40)),
-                ("parameters", models.JSONField()),
+                ("parameters", adjudication.exact_json.ExactJSONField()),
             ],
             options={
                 "abstract": False,
@@ -425,7 +446,6 @@ class Migration(migrations.Migration):
             model_name="attempt",
             name="certificate",
             field=models.ForeignKey(
-                db_index=False,
                 null=True,
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="+",
@@ -449,7 +469,7 @@ class Migration(migrations.Migration):
                     "last_attempt",
                     models.PositiveBigIntegerField(default=0, help_text="The id of the last one added."),
                 ),
-                ("totals", models.JSONField(default=dict)),
+                ("totals", adjudication.exact_json.ExactJSONField(default=dict)),
             ],
         ),
         migrations.CreateModel(
@@ -550,7 +570,7 @@ class Migration(migrations.Migration):
                 ("labels_name", models.CharField(blank=True, max_length=255)),
                 (
                     "class_names",
-                    models.JSONField(
+                    adjudication.exact_json.ExactJSONField(
                         default=list, help_text="What the labels index, if the files gave names."
                     ),
                 ),
@@ -560,22 +580,24 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "recipe",
-                    models.JSONField(default=dict, help_text="What the reader was told: a `library.Recipe`."),
+                    adjudication.exact_json.ExactJSONField(
+                        default=dict, help_text="What the reader was told: a `library.Recipe`."
+                    ),
                 ),
                 (
                     "reading",
-                    models.JSONField(
+                    adjudication.exact_json.ExactJSONField(
                         default=dict, help_text="The keys of [data] that read the files alike again."
                     ),
                 ),
                 (
                     "notes",
-                    models.JSONField(
+                    adjudication.exact_json.ExactJSONField(
                         default=list, help_text="What the reader understood, converted or ignored."
                     ),
                 ),
                 ("count", models.PositiveIntegerField()),
-                ("shape", models.JSONField()),
+                ("shape", adjudication.exact_json.ExactJSONField()),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
                     "index_array",
@@ -832,9 +854,9 @@ class Migration(migrations.Migration):
                         max_length=20,
                     ),
                 ),
-                ("indexes", models.JSONField(help_text="The cases to work on.")),
+                ("indexes", adjudication.exact_json.ExactJSONField(help_text="The cases to work on.")),
                 ("size", models.PositiveIntegerField(help_text="How many there are.")),
-                ("arguments", models.JSONField(default=dict)),
+                ("arguments", adjudication.exact_json.ExactJSONField(default=dict)),
                 ("seconds", models.FloatField(null=True)),
                 (
                     "entry",
@@ -901,11 +923,7 @@ class Migration(migrations.Migration):
             model_name="case",
             name="clean_job",
             field=models.ForeignKey(
-                db_index=False,
-                null=True,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="+",
-                to="campaigns.job",
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="campaigns.job"
             ),
         ),
         migrations.AddField(
@@ -964,11 +982,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.CharField(help_text="The file's name when it was uploaded.", max_length=255)),
-                ("input_shape", models.JSONField()),
+                ("input_shape", adjudication.exact_json.ExactJSONField()),
                 ("class_count", models.PositiveIntegerField()),
                 (
                     "class_names",
-                    models.JSONField(default=list, help_text="Those that the model itself carries."),
+                    adjudication.exact_json.ExactJSONField(
+                        default=list, help_text="Those that the model itself carries."
+                    ),
                 ),
                 ("created", models.DateTimeField(auto_now_add=True)),
                 (
@@ -1128,7 +1148,9 @@ class Migration(migrations.Migration):
                 ("sha256", models.CharField(max_length=64, unique=True)),
                 (
                     "parameters",
-                    models.JSONField(help_text="The stages, the rejection rule and the aggregation."),
+                    adjudication.exact_json.ExactJSONField(
+                        help_text="The stages, the rejection rule and the aggregation."
+                    ),
                 ),
                 (
                     "model",
@@ -1160,6 +1182,42 @@ class Migration(migrations.Migration):
                 related_name="campaigns",
                 to="campaigns.threatspec",
             ),
+        ),
+        migrations.CreateModel(
+            name="Tombstone",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "number",
+                    models.PositiveBigIntegerField(
+                        help_text="The campaign's, as in the addresses of its pages."
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("protocol_sha256", models.CharField(max_length=64)),
+                ("log_head", models.CharField(max_length=64)),
+                ("cases", models.PositiveIntegerField()),
+                ("judgments", models.PositiveIntegerField()),
+                ("deleted", models.DateTimeField(auto_now_add=True)),
+                (
+                    "deleted_by",
+                    models.ForeignKey(
+                        help_text="Empty for a command.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Upload",
@@ -1201,11 +1259,15 @@ class Migration(migrations.Migration):
                 ("expires", models.DateTimeField(null=True)),
                 (
                     "form",
-                    models.JSONField(help_text="Everything that was typed, as pairs of a name and a value."),
+                    adjudication.exact_json.ExactJSONField(
+                        help_text="Everything that was typed, as pairs of a name and a value."
+                    ),
                 ),
                 (
                     "delivery",
-                    models.JSONField(help_text="The files, and how to read them: an `intake.Delivery`."),
+                    adjudication.exact_json.ExactJSONField(
+                        help_text="The files, and how to read them: an `intake.Delivery`."
+                    ),
                 ),
                 (
                     "place",
@@ -1213,7 +1275,12 @@ class Migration(migrations.Migration):
                         blank=True, help_text="The key whose file is being read.", max_length=40
                     ),
                 ),
-                ("receipt", models.JSONField(help_text="What came of them: an `intake.Receipt`.", null=True)),
+                (
+                    "receipt",
+                    adjudication.exact_json.ExactJSONField(
+                        help_text="What came of them: an `intake.Receipt`.", null=True
+                    ),
+                ),
                 (
                     "is_collected",
                     models.BooleanField(default=False, help_text="Whether the form has been taken up again."),
@@ -1264,9 +1331,20 @@ class Migration(migrations.Migration):
                 (
                     "campaign",
                     models.ForeignKey(
+                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="uses",
                         to="campaigns.campaign",
+                    ),
+                ),
+                (
+                    "tombstone",
+                    models.ForeignKey(
+                        help_text="A use outlasts its campaign.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="uses",
+                        to="campaigns.tombstone",
                     ),
                 ),
             ],
