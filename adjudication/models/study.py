@@ -10,6 +10,7 @@ from django.utils import timezone
 from adjudication import lookups
 from adjudication.append_only import AppendOnly
 from adjudication.design import Design, Mode, Rule
+from adjudication.exact_json import ExactJSONField
 
 
 def random_token() -> str:
@@ -36,7 +37,7 @@ class Study(models.Model):
     token = models.CharField(max_length=32, unique=True, default=random_token)
     title = models.CharField(max_length=32, default=neutral_title)
     medium = models.CharField(max_length=10, choices=Medium, default=Medium.IMAGE)
-    classes = models.JSONField()
+    classes = ExactJSONField()
     mode = models.CharField(max_length=10)
     reads = models.PositiveSmallIntegerField()
     rule = models.CharField(max_length=20)
@@ -71,7 +72,7 @@ class Edition(AppendOnly):
     number = models.PositiveIntegerField()
     instructions = models.TextField()
     expertise = models.TextField(blank=True, help_text="What a reader must confirm that they have.")
-    examples = models.JSONField(
+    examples = ExactJSONField(
         default=list, help_text="Each has `stimulus` (a hash), `source`, `answer` (a class index) and `note`."
     )
     created = models.DateTimeField(default=timezone.now)
@@ -126,7 +127,7 @@ class Event(AppendOnly):
     kind = models.CharField(max_length=40)
     by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     reason = models.TextField(blank=True)
-    facts = models.JSONField(help_text="With no floats. Readers appear under their pseudonyms.")
+    facts = ExactJSONField(help_text="With no floats. Readers appear under their pseudonyms.")
     amendment = models.BooleanField(help_text="The study had been locked before.")
     created = models.DateTimeField(default=timezone.now)
 

@@ -9,3 +9,10 @@ class Artifact(AppendOnly):
     sha256 = models.CharField(max_length=64, primary_key=True)
     size = models.BigIntegerField()
     created = models.DateTimeField(auto_now_add=True)
+
+
+class Discard(models.Model):
+    """An artifact that a deleted campaign named. After a wait it is removed, unless something still needs it."""
+
+    sha256 = models.CharField(max_length=64, primary_key=True)
+    since = models.DateTimeField(db_index=True)

@@ -4,6 +4,7 @@ from django.db.models import BigIntegerField, Case, Count, Q, Sum, When
 from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce
 
+from adjudication.exact_json import Searchable
 from evalsite.campaigns.deriving.expected import ExpectedAccuracy, expected_from
 from evalsite.campaigns.models import Campaign
 from solver.states import Validity
@@ -30,4 +31,4 @@ def expected_accuracy(campaign: Campaign, reach: float | None = None) -> Expecte
 def whole_number(lookup: str) -> Cast:
     """Django's KT would take a relation for the JSON field, and give NULL."""
     field, _, key = lookup.rpartition("__")
-    return Cast(KeyTextTransform(key, field), BigIntegerField())
+    return Cast(KeyTextTransform(key, Searchable(field)), BigIntegerField())

@@ -65,9 +65,9 @@ def _usage_when(campaign: Campaign, launched: datetime, all_uses: int) -> Usage:
 
 def _usage(campaign: Campaign) -> Usage:
     histories = _histories(campaign)
-    uses = Use.objects.only("campaign", "held_out").in_bulk({use for each in histories for use in each})
-    reported = {pk: use.campaign_id for pk, use in uses.items() if use.held_out}
-    own = [pk for pk, user in reported.items() if user == campaign.pk]
+    uses = Use.objects.in_bulk({use for each in histories for use in each})
+    reported = {pk: (use.campaign_id, use.tombstone_id) for pk, use in uses.items() if use.held_out}
+    own = [pk for pk, user in reported.items() if user == (campaign.pk, None)]
     earlier = {pk for pk in reported if not own or pk < min(own)}
     return Usage(
         cases=histories.total(),

@@ -1,6 +1,7 @@
 from django.db import models
 
 from adjudication.append_only import AppendOnly
+from adjudication.exact_json import ExactJSONField
 
 
 class LogEntry(AppendOnly):
@@ -18,7 +19,7 @@ class LogEntry(AppendOnly):
         max_length=64, blank=True, help_text="The salted hash of both names, which the entry's hash covers."
     )
     event = models.CharField(max_length=40)
-    facts = models.JSONField()
+    facts = ExactJSONField()
     previous = models.CharField(max_length=64, blank=True)
     sha256 = models.CharField(max_length=64)
 

@@ -10,6 +10,7 @@ from evalsite.campaigns.models.job_workers import Lane, Presence
 from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
 from evalsite.campaigns.models.replay import Replay
+from evalsite.campaigns.models.tombstone import Tombstone
 from evalsite.campaigns.models.upload import Upload
 from evalsite.campaigns.models.uses import Use, UsedExample
 from evalsite.campaigns.models.validity import Assessment, CaseFunnel, ImportedLabel
@@ -46,6 +47,7 @@ __all__ = [
     "SweptCase",
     "System",
     "ThreatSpec",
+    "Tombstone",
     "Upload",
     "Use",
     "UsedExample",

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from adjudication import lookups
+from adjudication.exact_json import ExactJSONField
 from adjudication.models import Medium, Study
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
 from solver.evaluation.particulars import Particulars
@@ -33,7 +34,7 @@ class Campaign(models.Model):
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
 
-    draft = models.JSONField(default=dict, help_text="A campaign file as plain data, perhaps incomplete.")
+    draft = ExactJSONField(default=dict, help_text="A campaign file as plain data, perhaps incomplete.")
     model_file = models.ForeignKey(ModelFile, models.PROTECT, null=True, related_name="campaigns")
     data_file = models.ForeignKey(DataFile, models.PROTECT, null=True, related_name="campaigns")
     trial_of = models.ForeignKey(
@@ -48,19 +49,20 @@ class Campaign(models.Model):
     protocol_json = models.TextField(blank=True)
     protocol_sha256 = models.CharField(max_length=64, blank=True, db_index=True)
     particulars_json = models.TextField(blank=True, help_text="The exact attacks, and any calibrated limit.")
-    preflight = models.JSONField(default=list, help_text="What was observed before any attack.")
+    preflight = ExactJSONField(default=list, help_text="What was observed before any attack.")
     system = models.ForeignKey(System, models.PROTECT, null=True, related_name="campaigns")
     threat = models.ForeignKey(ThreatSpec, models.PROTECT, null=True, related_name="campaigns")
     study = models.OneToOneField("adjudication.Study", models.PROTECT, null=True, related_name="+")
-    notices = models.JSONField(default=list, help_text="Why a method in the protocol does not run.")
+    notices = ExactJSONField(default=list, help_text="Why a method in the protocol does not run.")
     provable = models.BooleanField(default=False, help_text="Whether the verifier runs.")
     launched = models.DateTimeField(null=True)
 
     ended = models.DateTimeField(null=True)
+    archived = models.DateTimeField(null=True, help_text="While it is set, the log refuses every change.")
 
     # Only a campaign that was imported from another installation has these. It is read-only.
     bundle_sha256 = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
-    origin = models.JSONField(null=True, help_text="What its bundle said that cannot be worked out here.")
+    origin = ExactJSONField(null=True, help_text="What its bundle said that cannot be worked out here.")
 
     class Meta:
         constraints = [

@@ -4,6 +4,7 @@ from functools import cached_property
 from django.db import models
 
 from adjudication.append_only import AppendOnly
+from adjudication.exact_json import ExactJSONField
 from evalsite.campaigns.models.campaign import Campaign
 from evalsite.campaigns.models.evidence import Case
 from solver.sweeps import records
@@ -55,4 +56,4 @@ class StrengthTotals(models.Model):
 
     campaign = models.OneToOneField(Campaign, models.PROTECT, primary_key=True, related_name="+")
     last_attempt = models.PositiveBigIntegerField(default=0, help_text="The id of the last one added.")
-    totals = models.JSONField(default=dict)
+    totals = ExactJSONField(default=dict)

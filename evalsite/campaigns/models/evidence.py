@@ -2,6 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from adjudication.append_only import AppendOnly
+from adjudication.exact_json import ExactJSONField
 from evalsite.artifacts.models import Artifact
 from evalsite.campaigns.deriving.marks import Awaits
 from evalsite.campaigns.models.amendment import Amendment
@@ -26,19 +27,19 @@ class Case(models.Model):
     drawn = models.BooleanField(
         null=True, help_text="From the campaign's frame. Empty if there is none, or none yet."
     )
-    queue = models.JSONField(
+    queue = ExactJSONField(
         default=list, help_text="If drawn, its witnesses' ids in the frozen reading order."
     )
 
     # The clean run: written once, by the case's first job.
-    clean_job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+", db_index=False)
+    clean_job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="+")
     clean_outcome = models.CharField(max_length=20, blank=True)
     clean_fails = models.BooleanField(default=False)
     prediction = models.IntegerField(null=True)
-    outputs = models.JSONField(default=list)
+    outputs = ExactJSONField(default=list)
     suspicion = models.FloatField(null=True)
-    measurement = models.JSONField(null=True, help_text="Random systems: the original on fresh draws.")
-    verdict = models.JSONField(null=True, help_text="The rule's word on the original.")
+    measurement = ExactJSONField(null=True, help_text="Random systems: the original on fresh draws.")
+    verdict = ExactJSONField(null=True, help_text="The rule's word on the original.")
     clean_forward = models.PositiveBigIntegerField(default=0)
     clean_draws = models.PositiveBigIntegerField(default=0)
 
@@ -124,10 +125,10 @@ class Attempt(AppendOnly):
     validation_forward = models.PositiveBigIntegerField()
     validation_draws = models.PositiveBigIntegerField()
     baseline = models.BooleanField()
-    details = models.JSONField()
+    details = ExactJSONField()
     bound = models.FloatField(null=True)
     solver_attested = models.BooleanField()
-    certificate = models.ForeignKey(Artifact, models.PROTECT, null=True, related_name="+", db_index=False)
+    certificate = models.ForeignKey(Artifact, models.PROTECT, null=True, related_name="+")
     reason = models.TextField(blank=True)
     objective = models.CharField(max_length=20, blank=True)
     status = models.CharField(max_length=40, blank=True)
@@ -146,8 +147,8 @@ class Candidate(AppendOnly):
     case = models.ForeignKey(Case, models.PROTECT, related_name="candidates")
     attempt = models.ForeignKey(Attempt, models.PROTECT, related_name="candidates")
     artifact = models.ForeignKey(Artifact, models.PROTECT, related_name="+")
-    parameters = models.JSONField(help_text="One setting for each transform, in the order applied.")
-    checks = models.JSONField(help_text="The referee's checks, each with a `name` and whether it `passed`.")
+    parameters = ExactJSONField(help_text="One setting for each transform, in the order applied.")
+    checks = ExactJSONField(help_text="The referee's checks, each with a `name` and whether it `passed`.")
     feasible = models.BooleanField()
     failing = models.BooleanField()
     fails_as_shown = models.BooleanField(
@@ -157,16 +158,16 @@ class Candidate(AppendOnly):
     distance = models.FloatField(null=True)
     margin = models.FloatField(null=True)
     prediction = models.IntegerField(null=True)
-    outputs = models.JSONField()
+    outputs = ExactJSONField()
     rejected = models.BooleanField(help_text="By the system's rejection rule.")
     suspicion = models.FloatField(null=True)
-    verdict = models.JSONField(null=True)
+    verdict = ExactJSONField(null=True)
     proxy = models.FloatField(null=True)
-    flags = models.JSONField()
+    flags = ExactJSONField()
     selected = models.BooleanField()
     inclusion = models.FloatField(null=True)
-    selection = models.JSONField(null=True)
-    measurement = models.JSONField(null=True)
+    selection = ExactJSONField(null=True)
+    measurement = ExactJSONField(null=True)
 
     class Meta:
         ordering = ["pk"]

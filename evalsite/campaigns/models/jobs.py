@@ -1,5 +1,6 @@
 from django.db import models
 
+from adjudication.exact_json import ExactJSONField
 from evalsite.campaigns.models.amendment import Amendment
 from evalsite.campaigns.models.campaign import Campaign
 
@@ -45,9 +46,9 @@ class Job(Leased):
     campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="jobs")
     amendment = models.ForeignKey(Amendment, models.PROTECT, null=True, related_name="jobs")
     kind = models.CharField(max_length=20, choices=JobKind)
-    indexes = models.JSONField(help_text="The cases to work on.")
+    indexes = ExactJSONField(help_text="The cases to work on.")
     size = models.PositiveIntegerField(help_text="How many there are.")
-    arguments = models.JSONField(default=dict)
+    arguments = ExactJSONField(default=dict)
 
     seconds = models.FloatField(null=True)
     entry = models.PositiveIntegerField(null=True, help_text="The log entry that stored what it found.")

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 
 from adjudication.append_only import AppendOnly
+from adjudication.exact_json import ExactJSONField
 from evalsite.artifacts.models import Artifact
 
 
@@ -12,9 +13,9 @@ class ModelFile(AppendOnly):
     artifact = models.ForeignKey(
         Artifact, models.PROTECT, related_name="+", help_text="With all weights inside."
     )
-    input_shape = models.JSONField()
+    input_shape = ExactJSONField()
     class_count = models.PositiveIntegerField()
-    class_names = models.JSONField(default=list, help_text="Those that the model itself carries.")
+    class_names = ExactJSONField(default=list, help_text="Those that the model itself carries.")
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
 
@@ -41,13 +42,13 @@ class DataFile(AppendOnly):
         related_name="+",
         help_text="NPY, [N]. If the arrays hold only the examples that came in a bundle, their indexes.",
     )
-    class_names = models.JSONField(default=list, help_text="What the labels index, if the files gave names.")
+    class_names = ExactJSONField(default=list, help_text="What the labels index, if the files gave names.")
     is_numbered = models.BooleanField(default=False, help_text="Whether they gave those their order too.")
-    recipe = models.JSONField(default=dict, help_text="What the reader was told: a `library.Recipe`.")
-    reading = models.JSONField(default=dict, help_text="The keys of [data] that read the files alike again.")
-    notes = models.JSONField(default=list, help_text="What the reader understood, converted or ignored.")
+    recipe = ExactJSONField(default=dict, help_text="What the reader was told: a `library.Recipe`.")
+    reading = ExactJSONField(default=dict, help_text="The keys of [data] that read the files alike again.")
+    notes = ExactJSONField(default=list, help_text="What the reader understood, converted or ignored.")
     count = models.PositiveIntegerField()
-    shape = models.JSONField()
+    shape = ExactJSONField()
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created = models.DateTimeField(auto_now_add=True)
 
@@ -61,7 +62,7 @@ class System(AppendOnly):
 
     sha256 = models.CharField(max_length=64, unique=True)
     model = models.ForeignKey(Artifact, models.PROTECT, related_name="+")
-    parameters = models.JSONField(help_text="The stages, the rejection rule and the aggregation.")
+    parameters = ExactJSONField(help_text="The stages, the rejection rule and the aggregation.")
 
 
 class ThreatSpec(AppendOnly):
@@ -69,4 +70,4 @@ class ThreatSpec(AppendOnly):
 
     sha256 = models.CharField(max_length=64, unique=True)
     family = models.CharField(max_length=40)
-    parameters = models.JSONField()
+    parameters = ExactJSONField()
