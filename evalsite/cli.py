@@ -82,6 +82,10 @@ def _run(name: str, arguments: list[str]) -> int:
 
 def _overview() -> str:
     summaries = {name: command.summary for name, command in COMMANDS.items()}
-    summaries |= {"signin": "Print a one-time sign-in link.", "help": "List Django's own commands."}
-    lines = [f"  {name:<11}{summary}" for name, summary in summaries.items()]
+    summaries |= {
+        "signin": "Print a one-time sign-in link.",
+        "resetpassword": "Print a one-time link that sets a new password.",
+        "help": "List Django's own commands.",
+    }
+    lines = [f"  {name:<18}{summary}" for name, summary in summaries.items()]
     return "\n".join(["usage: counterproof COMMAND [--help]", "", *lines])

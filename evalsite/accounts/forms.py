@@ -4,6 +4,8 @@ from django import forms
 from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.models import User
 
+from evalsite.accounts import guessing, throttle
+
 PASSWORD_HELP = "At least 8 characters, and not a common password."
 
 
@@ -12,6 +14,16 @@ class SignInForm(auth_forms.AuthenticationForm):
         **auth_forms.AuthenticationForm.error_messages,
         "invalid_login": "That username and password do not match. Both are case-sensitive.",
     }
+
+    def clean(self) -> dict[str, Any]:
+        """Raises Throttled, before the password is looked at."""
+        if self.errors:
+            return self.cleaned_data
+        assert self.request
+        counted = throttle.begin(guessing.sign_in_limits(self.request, self.cleaned_data["username"]))
+        cleaned = super().clean()
+        throttle.forgive(counted)
+        return cleaned
 
 
 class InviteForm(forms.Form):
@@ -34,7 +46,14 @@ class JoinForm(auth_forms.UserCreationForm):
 def password_form(user: User, data: Any = None) -> auth_forms.SetPasswordForm:
     """Asks for the current password only if there is one."""
     kind = auth_forms.PasswordChangeForm if user.has_usable_password() else auth_forms.SetPasswordForm
-    form = kind(user, data)
+    return _described(kind(user, data))
+
+
+def reset_form(user: User, data: Any = None) -> auth_forms.SetPasswordForm:
+    return _described(auth_forms.SetPasswordForm(user, data))
+
+
+def _described(form: auth_forms.SetPasswordForm) -> auth_forms.SetPasswordForm:
     _describe_password(form.fields["new_password1"], form.fields["new_password2"])
     return form
 

@@ -24,8 +24,15 @@ class SignInRequired(LoginRequiredMiddleware):
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
         """A live part of a page sends the whole page to sign in, rather than swap the form in."""
         if page := request.headers.get("HX-Current-URL"):
-            return HttpResponseClientRedirect(redirect_to_login(urlsplit(page).path).url, status=401)
+            return HttpResponseClientRedirect(redirect_to_login(_path_of(page)).url, status=401)
         return _back_to_the_panel(request) or super().handle_no_permission(request, view_func)
+
+
+def _path_of(url: str) -> str:
+    try:
+        return urlsplit(url).path
+    except ValueError:
+        return "/"
 
 
 def _is_out_of_bounds(request: HttpRequest) -> bool:

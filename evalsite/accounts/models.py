@@ -24,3 +24,16 @@ class Invitation(OneTimeLink):
 
 class SignInLink(OneTimeLink):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+
+
+class ResetLink(OneTimeLink):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    """None if it was made by command."""
+
+
+class Guess(models.Model):
+    """A try at a password or a link that failed, or is being checked. It has a row for each limit that counts it."""
+
+    key = models.CharField(max_length=64, db_index=True)
+    expires = models.DateTimeField(db_index=True)

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from evalsite.accounts import team
 from evalsite.accounts.models import SignInLink
 from evalsite.accounts.tokens import new_token, token_hash
 
@@ -18,6 +19,7 @@ LIFETIME = timedelta(hours=1)
 @transaction.atomic
 def first_administrator() -> User:
     """The earliest active administrator. If there is none, one is created with no usable password."""
+    team.lock()
     existing = User.objects.filter(is_superuser=True, is_active=True).order_by("pk").first()
     return existing or User.objects.create_user(_free_username(), is_superuser=True)
 

@@ -7,7 +7,7 @@ class CampaignsConfig(AppConfig):
     def ready(self) -> None:
         # These modules import models, which exist only now.
         from adjudication import signals
-        from evalsite.accounts.signals import invitation_accepted
+        from evalsite.accounts.signals import invitation_accepted, member_leaving
         from evalsite.campaigns import judging, members
         from evalsite.campaigns.amending import replay
         from evalsite.campaigns.signals import campaign_finished
@@ -19,3 +19,4 @@ class CampaignsConfig(AppConfig):
         signals.study_changed.connect(logbook.log_event)
         campaign_finished.connect(replay.start_planned)
         invitation_accepted.connect(members.grant_invited_role)
+        member_leaving.connect(members.revoke_every_role)

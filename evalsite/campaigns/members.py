@@ -9,7 +9,7 @@ from adjudication import studies
 from evalsite.accounts import invitations
 from evalsite.accounts.models import Invitation
 from evalsite.audit import log
-from evalsite.campaigns.models import Campaign, InvitedRole, Role
+from evalsite.campaigns.models import Campaign, InvitedRole, Membership, Role
 from solver.errors import InputError
 
 JUDGING = {Role.READER: "a reader", Role.ADJUDICATOR: "an adjudicator"}
@@ -41,13 +41,16 @@ def grant(campaign: Campaign, user: User, role: Role, by: User | None) -> None:
 @transaction.atomic
 def revoke(campaign: Campaign, user: User, role: Role, by: User | None) -> None:
     campaign = Campaign.lock(campaign.pk)
-    removed, _ = campaign.memberships.filter(user=user, role=role).delete()
-    if removed and role in JUDGING and campaign.study:
-        studies.withdraw(campaign.study, user)
-    if removed and role is Role.EVALUATOR and not campaign.memberships.filter(role=role).exists():
+    was_held = _take(campaign, user, role, by)
+    if was_held and role is Role.EVALUATOR and not campaign.memberships.filter(role=role).exists():
         raise LastEvaluator
-    if removed:
-        _log(campaign, "revoke", user, role, by)
+
+
+def revoke_every_role(user: User, by: User, **_: Any) -> None:
+    """This may leave a campaign with no evaluator of its own. The administrators can still run it."""
+    held = Membership.objects.filter(user=user).order_by("campaign", "role")
+    for campaign_id, role in held.values_list("campaign", "role"):
+        _take(Campaign.lock(campaign_id), user, Role(role), by)
 
 
 @transaction.atomic
@@ -61,6 +64,15 @@ def invite(campaign: Campaign, role: Role, by: User, note: str = "") -> str:
 def grant_invited_role(invitation: Invitation, user: User, **_: Any) -> None:
     for invited in InvitedRole.objects.filter(invitation=invitation).select_related("campaign"):
         grant(invited.campaign, user, Role(invited.role), None)
+
+
+def _take(campaign: Campaign, user: User, role: Role, by: User | None) -> bool:
+    if not campaign.memberships.filter(user=user, role=role).delete()[0]:
+        return False
+    if role in JUDGING and campaign.study:
+        studies.withdraw(campaign.study, user)
+    _log(campaign, "revoke", user, role, by)
+    return True
 
 
 def _require_one_part(campaign: Campaign, user: User, role: Role) -> None:

@@ -5,29 +5,27 @@ from django.contrib.auth.models import User
 from django.db.models.functions import Lower
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from evalsite.accounts import invitations, team
+from evalsite.accounts import addresses, invitations, team
 from evalsite.accounts.forms import InviteForm
 from evalsite.accounts.models import Invitation
 
 
-@never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def people(request: HttpRequest) -> HttpResponse:
-    administrator = _administrator(request)
+    by = administrator(request)
     form = InviteForm(request.POST if request.method == "POST" else None)
     if not form.is_valid():
         return _people_page(request, form)
     # No redirect: the link would have to wait in the session, which is stored.
-    _, path = invitations.invite(administrator, **form.cleaned_data)
-    return _people_page(request, InviteForm(), link=request.build_absolute_uri(path))
+    _, path = invitations.invite(by, **form.cleaned_data)
+    return _people_page(request, InviteForm(), link=addresses.link_for(request, path))
 
 
 @require_POST
 def revoke(request: HttpRequest, invitation_id: int) -> HttpResponse:
-    _administrator(request)
+    administrator(request)
     if invitations.revoke(get_object_or_404(Invitation, pk=invitation_id)):
         messages.success(request, "The invitation is revoked. Its link no longer works.")
     else:
@@ -35,7 +33,7 @@ def revoke(request: HttpRequest, invitation_id: int) -> HttpResponse:
     return redirect("accounts:people")
 
 
-def _administrator(request: HttpRequest) -> User:
+def administrator(request: HttpRequest) -> User:
     user = cast(User, request.user)
     if not user.is_superuser:
         raise Http404
@@ -48,6 +46,7 @@ def _people_page(request: HttpRequest, form: InviteForm, link: str = "") -> Http
         "link": link,
         "lifetime": invitations.LIFETIME,
         "people": team.members().order_by(Lower("username")),
+        "removed": team.past_and_present().filter(is_active=False).order_by(Lower("username")),
         "invitations": invitations.open_invitations().select_related("invited_by").order_by("-pk"),
     }
     return render(request, "accounts/people.html", context)

@@ -2,7 +2,9 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.contrib.auth import get_user
-from django.core.management import CommandError, call_command
+from django.core.management import call_command
+
+from solver.errors import InputError
 
 
 @pytest.mark.parametrize(
@@ -23,7 +25,6 @@ def test_the_printed_link_signs_in(client, member, capsys, arguments, start, use
 @pytest.mark.parametrize(
     "arguments", [["nobody"], ["--url", "localhost:8000"], ["--url", "http://host/path"]]
 )
-def test_bad_input_is_named_and_exits_2(db, arguments):
-    with pytest.raises(CommandError, match=arguments[-1]) as error:
+def test_bad_input_is_named(db, arguments):
+    with pytest.raises(InputError, match=arguments[-1]):
         call_command("signin", *arguments)
-    assert error.value.returncode == 2
