@@ -6,6 +6,7 @@ from typing import Any
 
 import dj_database_url
 
+from evalsite.artifacts.location import storage_setting
 from evalsite.exposure import Exposure
 from evalsite.home import find_home, secret_key
 
@@ -97,10 +98,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
 
 STORAGES = {
-    "default": {
-        "BACKEND": "evalsite.artifacts.folder.WriteOnceFolder",
-        "OPTIONS": {"location": HOME / "artifacts"},
-    },
+    "default": storage_setting(HOME, os.environ),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 FILE_UPLOAD_TEMP_DIR = HOME / "incoming"

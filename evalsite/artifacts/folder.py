@@ -1,12 +1,13 @@
 """Artifacts in a folder."""
 
-import filecmp
 import os
 import secrets
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import IO
 
@@ -21,6 +22,10 @@ LEAST_ROOM = 2**20
 
 
 class WriteOnceFolder(ArtifactStorage, FileSystemStorage):
+    def __init__(self, location: Path, is_shared: bool = False) -> None:
+        FileSystemStorage.__init__(self, location)
+        self.is_shared = is_shared
+
     @property
     def address(self) -> str:
         return str(self.location)
@@ -49,6 +54,10 @@ class WriteOnceFolder(ArtifactStorage, FileSystemStorage):
         with outages.using(self.address):
             Path(self.path(name)).unlink(missing_ok=True)
 
+    def exists(self, name: str) -> bool:
+        with outages.using(self.address):
+            return Path(self.path(name)).is_file()
+
     def entries(self, folder: str = "") -> Iterator[tuple[str, int, datetime]]:
         with outages.using(self.address), suppress(FileNotFoundError):
             for path in sorted(Path(self.path(folder)).iterdir()):
@@ -74,9 +83,10 @@ def publish(draft: IO[bytes] | File, path: Path) -> None:
     """Give a finished temporary file its lasting name. A sound file of that name stays as it is."""
     source = Path(str(draft.name))
     draft.flush()
-    with suppress(FileNotFoundError):
-        if filecmp.cmp(source, path, shallow=False):
-            return os.utime(path)
+    if _is_same(source, path):
+        with suppress(PermissionError):  # another user's file, in a folder that they share
+            os.utime(path)
+        return
     os.fsync(draft.fileno())
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -85,3 +95,11 @@ def publish(draft: IO[bytes] | File, path: Path) -> None:
         spare = source.with_name(DRAFT + secrets.token_hex(8))
         os.link(source, spare)
         spare.replace(path)
+
+
+def _is_same(first: Path, second: Path) -> bool:
+    """One that cannot be read is as good as damaged."""
+    with suppress(OSError), first.open("rb") as one, second.open("rb") as other:
+        pieces = (iter(partial(file.read, 2**20), b"") for file in (one, other))
+        return all(mine == theirs for mine, theirs in zip_longest(*pieces))
+    return False

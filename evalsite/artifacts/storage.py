@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from django.core.files import File
 from django.core.files.storage import Storage
+
+if TYPE_CHECKING:
+    from evalsite.artifacts.cache import Cache
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,9 @@ class ArtifactStorage(Storage):
     """
 
     is_shared = False
-    """Whether machines with no disk in common can reach it."""
+    """Whether processes with different homes may be using it."""
+    cache: "Cache | None" = None
+    """Where this machine has copies, unless the files themselves are on it."""
 
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name
