@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from adjudication import blinding, consensus, leases, locks, lookups, seats, training
+from adjudication import blinding, consensus, leases, locks, lookups, seats, training, writing
 from adjudication.choices import Choice, check_choice, to_columns
 from adjudication.models import VOTES, Edition, Enrolment, Item, Judgment, Lease, Purpose, Round, Study
 from adjudication.remarks import MAX_COMMENT, clean_remark
@@ -142,14 +142,14 @@ def _store(enrolment: Enrolment, lease: Lease, answer: _Answer, *, may_vote: boo
     is_vote = may_vote and not lease.adjudicating and item.purpose == Purpose.QUESTION
     lease.seat_id = (lease.seat_id or seats.claim(item, enrolment.reader)) if is_vote else None
     lease.answered = True
-    lease.save(update_fields=["seat", "answered", "skipped", "adjudicating"])
+    writing.update([lease], "seat", "answered", "skipped", "adjudicating")
     votes = consensus.votes_on(study, item)
     judgment = _create_judgment(study, lease, answer, _round(study, lease, len(votes)))
     if item.purpose == Purpose.TRAINING:
         training.mark(enrolment)
     else:
         enrolment.answered += 1
-        enrolment.save(update_fields=["answered"])
+        writing.update([enrolment], "answered")
     if item.purpose == Purpose.QUESTION and judgment.round in VOTES:
         consensus.review(study, item, [*votes, judgment])
     return judgment
@@ -168,7 +168,8 @@ def _round(study: Study, lease: Lease, votes: int) -> Round:
 
 def _create_judgment(study: Study, lease: Lease, answer: _Answer, round: Round) -> Judgment:
     item = lease.item
-    return item.judgments.create(
+    judgment = Judgment(
+        item=item,
         reader=lease.reader,
         **to_columns(answer.choice),
         round=round,
@@ -185,3 +186,4 @@ def _create_judgment(study: Study, lease: Lease, answer: _Answer, round: Round) 
         instructions_sha256=answer.edition.sha256,
         time_taken=answer.time_taken,
     )
+    return writing.insert(judgment)

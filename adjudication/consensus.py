@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.contrib.auth.models import User
 
-from adjudication import lookups, seats, settling
+from adjudication import lookups, seats, settling, writing
 from adjudication.choices import to_columns
 from adjudication.models import VOTES, Enrolment, Item, Judgment, Resolution, Study
 from adjudication.settling import Basis, Settlement
@@ -30,7 +30,7 @@ def review(study: Study, item: Item, votes: Sequence[Judgment]) -> None:
     """After a vote: settle the item or open another seat, if its votes call for that."""
     if (wanted := _seats_wanted(study, votes)) > item.seats:
         item.seats = wanted
-        item.save(update_fields=["seats"])
+        writing.update([item], "seats")
         seats.provide([item])
     elif settlement := _settle(study, votes):
         record(item, settlement)
@@ -51,10 +51,9 @@ def review_anew(study: Study, item: Item) -> bool:
 
 def record(item: Item, settlement: Settlement, by: User | None = None, reason: str = "") -> Resolution:
     item.settled, item.disputed = settlement.basis is not Basis.REOPENED, settlement.basis is Basis.DISPUTED
-    item.save(update_fields=["settled", "disputed"])
-    return item.resolutions.create(
-        **to_columns(settlement.choice), basis=settlement.basis, by=by, reason=reason
-    )
+    writing.update([item], "settled", "disputed")
+    columns = to_columns(settlement.choice)
+    return writing.insert(Resolution(item=item, **columns, basis=settlement.basis, by=by, reason=reason))
 
 
 def announce(study: Study, keys: list[str]) -> None:

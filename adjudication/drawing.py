@@ -11,7 +11,7 @@ from typing import Any
 from django.db import connection
 from django.utils import timezone
 
-from adjudication import blinding
+from adjudication import blinding, lookups, statements
 from adjudication.design import Mode
 from adjudication.models import Enrolment, Item, Purpose, Unblinding, random_position
 
@@ -38,6 +38,7 @@ SPOILS_NO_QUESTION = f"NOT EXISTS ({OPEN_SIBLING})"
 TEAM = """SELECT COUNT(*) FROM adjudication_enrolment member WHERE member.study_id = %(study)s
     AND member.adjudicator = %(adjudicator)s AND member.active AND NOT member.excluded
     AND member.qualified IS NOT FALSE AND (member.quota IS NULL OR member.answered < member.quota)"""
+COLLEAGUES = f"{TEAM} AND member.reader_id <> %(reader)s AND member.asked > %(since)s"
 HOLDS_A_SEAT = "lease.seat_id IS NOT NULL AND (lease.answered OR lease.expires > %(now)s)"
 COULD_READ_BLIND = f"""({TEAM}
     AND NOT EXISTS (
@@ -125,10 +126,8 @@ def _disputes(enrolment: Enrolment) -> list[str]:
 
 def _colleagues_present(enrolment: Enrolment) -> int:
     since = connection.ops.adapt_datetimefield_value(timezone.now() - PRESENT_FOR)
-    with connection.cursor() as cursor:
-        query = f"{TEAM} AND member.reader_id <> %(reader)s AND member.asked > %(since)s"
-        cursor.execute(query, _parameters(enrolment) | {"since": since})
-        return int(min(cursor.fetchone()[0], MOST_LEFT_FOR_OTHERS))
+    ((present,),) = statements.fetch(COLLEAGUES, _parameters(enrolment) | {"since": since})
+    return int(min(present, MOST_LEFT_FOR_OTHERS))
 
 
 def _draw(enrolment: Enrolment, conditions: list[str], count: int = 1) -> list[Item]:
@@ -138,11 +137,11 @@ def _draw(enrolment: Enrolment, conditions: list[str], count: int = 1) -> list[I
     for side in ["item.position >= %(start)s", "item.position < %(start)s"]:
         if len(found) < count:
             where = " AND ".join(["item.study_id = %(study)s", side, *conditions])
-            query = (
-                f"SELECT * FROM adjudication_item item WHERE {where} ORDER BY item.position LIMIT %(count)s"
+            # A limit that is a parameter would have PostgreSQL plan the search anew each time.
+            found += lookups.select(
+                Item, f"item WHERE {where} ORDER BY item.position LIMIT {count}", parameters
             )
-            found += Item.objects.raw(query, parameters | {"count": count - len(found)})
-    return found
+    return found[:count]
 
 
 def _parameters(enrolment: Enrolment) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """Who reads what. Seats are handed out on demand and lapse, so an absent reader holds nobody up."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from adjudication import blinding, drawing, locks, lookups, seats, training
+from adjudication import blinding, drawing, locks, lookups, seats, training, writing
 from adjudication.design import Mode
 from adjudication.models import Enrolment, Item, Lease, Purpose, Study
 
@@ -16,13 +17,17 @@ PREFETCH_LIFETIME = timedelta(minutes=1)
 """For an item that is not on screen yet. The page renews it when it next asks."""
 MOST_OPEN = 3
 """One on screen, one fetched ahead, and one whose answer may still be undone."""
+STANDING = ["active", "excluded", "qualified", "adjudicator", "attempt", "answered"]
 
 
-class _Outdated(Exception):
-    """The search went by something that is no longer so, and must be made again."""
+@dataclass(frozen=True)
+class _Outdated:
+    """The search went by something that is no longer so, and must be made again.
 
-    def __init__(self, holding: Collection[str]) -> None:
-        self.holding = holding
+    It is no exception, because a rollback costs a connection its prepared statements.
+    """
+
+    holding: Collection[str]
 
 
 def next_lease(study: Study, reader: User, holding: Collection[str] = ()) -> Lease | None:
@@ -49,19 +54,19 @@ def serve(enrolment: Enrolment, holding: Collection[str], *, ahead: bool) -> Lea
     while may_read(enrolment) and not enrolment.study.locked:
         in_training = training.is_due(enrolment)
         item = _draw(enrolment, in_training, ahead=ahead and bool(holding))
-        try:
-            return _hand_over(enrolment, holding, item, in_training)
-        except _Outdated as outdated:
-            holding = outdated.holding
+        outcome = _hand_over(enrolment, holding, item, in_training)
+        if not isinstance(outcome, _Outdated):
+            return outcome
+        holding = outcome.holding
     return None
 
 
 @transaction.atomic
 def _hand_over(
     enrolment: Enrolment, holding: Collection[str], item: Item | None, in_training: bool
-) -> Lease | None:
+) -> Lease | _Outdated | None:
     if not _admit(enrolment):
-        raise _Outdated(holding)
+        return _Outdated(holding)
     begun = _begun(enrolment, in_training)
     held = _renew([lease for lease in begun if lease.token in holding])
     if not _may_hold(enrolment, held + 1, in_training):
@@ -71,7 +76,7 @@ def _hand_over(
     if item and not lease:
         lease = _begin(enrolment, item, lifetime)
     if not lease and (item or (holding and not held)):
-        raise _Outdated(holding if held else ())
+        return _Outdated(holding if held else ())
     return lease
 
 
@@ -118,11 +123,12 @@ def _admit(enrolment: Enrolment) -> bool:
     """Take the locks, and see that the reader's standing is still what the search went by."""
     locks.lock_study(enrolment.study)
     locks.lock_reader(enrolment.reader)
-    standing = ["active", "excluded", "qualified", "adjudicator", "attempt", "answered"]
-    row = Enrolment.objects.filter(pk=enrolment.pk, **{name: getattr(enrolment, name) for name in standing})
-    if not row.update(asked=timezone.now()):
-        enrolment.refresh_from_db(fields=standing)
+    current = lookups.the(Enrolment, id=enrolment.pk)
+    if any(getattr(current, name) != getattr(enrolment, name) for name in STANDING):
+        vars(enrolment).update({name: getattr(current, name) for name in STANDING})
         return False
+    enrolment.asked = timezone.now()
+    writing.update([enrolment], "asked")
     return not enrolment.study.locked
 
 
@@ -146,7 +152,9 @@ def _begun(enrolment: Enrolment, in_training: bool) -> list[Lease]:
 
 
 def _renew(held: list[Lease]) -> int:
-    Lease.objects.filter(pk__in=[lease.pk for lease in held]).update(expires=timezone.now() + LIFETIME)
+    for lease in held:
+        lease.expires = timezone.now() + LIFETIME
+    writing.update(held, "expires")
     return len(held)
 
 
@@ -192,5 +200,12 @@ def _hold(enrolment: Enrolment, lease: Lease, lifetime: timedelta) -> bool:
         has_room = lease.seat_id is not None or lease.item.purpose != Purpose.QUESTION
     if has_room:
         lease.adjudicating, lease.expires = enrolment.adjudicator, timezone.now() + lifetime
-        lease.save()
+        _save(lease)
     return has_room
+
+
+def _save(lease: Lease) -> None:
+    if lease.pk is None:
+        writing.insert(lease)
+    else:
+        writing.update([lease], "seat", "adjudicating", "expires")

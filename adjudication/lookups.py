@@ -3,13 +3,19 @@
 The ORM takes several times longer to build such a query than to run it, and that path makes dozens.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, models
+from django.db.models.base import ModelState
+
+from adjudication import statements
 
 Row = TypeVar("Row", bound=models.Model)
+Shape = tuple[tuple[str, str | int | None], ...]
+"""For each column: "" or "NOT " for a truth value, the length of a list, or None for one value."""
 
 
 def rows(model: type[Row], **wanted: bool | int | str | list[int] | list[str]) -> list[Row]:
@@ -29,25 +35,61 @@ def the(model: type[Row], **wanted: bool | int | str) -> Row:
 
 def locked(model: type[Row], **wanted: int) -> Row | None:
     """Holds the row until the transaction ends. On SQLite, a transaction excludes all other writers anyway."""
-    clause = " FOR NO KEY UPDATE" if connection.features.has_select_for_no_key_update else ""
+    clause = " FOR NO KEY UPDATE" if statements.database().features.has_select_for_no_key_update else ""
     return next(iter(_select(model, wanted, clause)), None)
 
 
+def select(model: type[Row], rest: str, parameters: statements.Parameters) -> list[Row]:
+    """`rest` is the SQL that follows the table's name. It joins no other table."""
+    names, columns = _columns(model)
+    found = columns.convert(statements.fetch(_selecting(model, rest), parameters))
+    return [_instance(model, zip(names, values, strict=True)) for values in found]
+
+
 def _select(model: type[Row], wanted: dict[str, Any], clause: str = "") -> list[Row]:
-    where = " AND ".join(_condition(column, value) for column, value in wanted.items())
-    query = f"SELECT * FROM {model._meta.db_table} WHERE {where}{clause}"
-    return list(model._default_manager.raw(query, list(_parameters(wanted))))
+    shape = tuple((column, _shape_of(value)) for column, value in wanted.items())
+    return select(model, _where(shape, clause), list(_flat(wanted.values())))
 
 
-def _condition(column: str, value: object) -> str:
-    """Truth values are spelt out as a partial index has them, or SQLite would not use it."""
-    name = connection.ops.quote_name(column)
+def _shape_of(value: object) -> str | int | None:
     if isinstance(value, bool):
-        return name if value else f"NOT {name}"
-    return f"{name} IN ({', '.join(['%s'] * len(value))})" if isinstance(value, list) else f"{name} = %s"
+        return "" if value else "NOT "
+    return len(value) if isinstance(value, list) else None
 
 
-def _parameters(wanted: dict[str, Any]) -> Iterator[object]:
-    for value in wanted.values():
+@lru_cache(maxsize=statements.MOST_PREPARED)
+def _where(shape: Shape, clause: str) -> str:
+    return f"WHERE {' AND '.join(_condition(*each) for each in shape)}{clause}"
+
+
+def _condition(column: str, shape: str | int | None) -> str:
+    """Truth values are spelt out as a partial index has them, or SQLite would not use it."""
+    if isinstance(shape, str):
+        return f'{shape}"{column}"'
+    return f'"{column}" = %s' if shape is None else f'"{column}" IN ({", ".join(["%s"] * shape)})'
+
+
+def _flat(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
         if not isinstance(value, bool):
             yield from value if isinstance(value, list) else [value]
+
+
+@lru_cache(maxsize=statements.MOST_PREPARED)
+def _selecting(model: type[models.Model], rest: str) -> str:
+    columns = ", ".join(f'"{field.column}"' for field in model._meta.concrete_fields)
+    return f"SELECT {columns} FROM {model._meta.db_table} {rest}"
+
+
+@cache
+def _columns(model: type[models.Model]) -> tuple[list[str], statements.Columns]:
+    fields = model._meta.concrete_fields
+    return [field.attname for field in fields], statements.Columns([field.cached_col for field in fields])
+
+
+def _instance(model: type[Row], values: Iterable[tuple[str, Any]]) -> Row:
+    """As unpickling makes one. `Model.__init__` would take longer than the query did."""
+    made, state = model.__new__(model), ModelState()
+    state.adding, state.db = False, DEFAULT_DB_ALIAS
+    vars(made).update(values, _state=state)
+    return made

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db.models import Q
 from django.utils import timezone
 
-from adjudication import lookups
+from adjudication import lookups, writing
 from adjudication.design import MAX_SEATS
 from adjudication.models import Item, Lease, Seat, Study
 
@@ -16,7 +16,7 @@ def of(item: Item) -> range:
 
 
 def provide(items: Iterable[Item]) -> None:
-    Seat.objects.bulk_create([Seat(seat) for item in items for seat in of(item)], ignore_conflicts=True)
+    writing.put([Seat(seat) for item in items for seat in of(item)])
 
 
 def held() -> Q:

@@ -9,6 +9,7 @@ import unicodedata
 import numpy as np
 from PIL import Image
 
+from adjudication import writing
 from adjudication.models import Medium, Stimulus
 
 CONTENT_TYPES: dict[str, str] = {Medium.IMAGE: "image/png", Medium.TEXT: "application/json"}
@@ -22,11 +23,17 @@ def encode(shown: np.ndarray | str) -> bytes:
 
 
 def store(shown: np.ndarray | str, medium: str) -> Stimulus:
+    stimulus = encoded(shown, medium)
+    writing.insert_if_new(stimulus)
+    return stimulus
+
+
+def encoded(shown: np.ndarray | str, medium: str) -> Stimulus:
+    """Not yet stored."""
     if isinstance(shown, str) != (medium == Medium.TEXT):
         raise ValueError(f"Every item of this study must be of its medium: {medium}.")
     content = encode(shown)
-    stimulus = Stimulus(hashlib.sha256(content).hexdigest(), content)
-    return Stimulus.objects.bulk_create([stimulus], ignore_conflicts=True)[0]
+    return Stimulus(hashlib.sha256(content).hexdigest(), content)
 
 
 def _encode_text(text: str) -> bytes:

@@ -9,10 +9,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
-from adjudication import blinding, locks, seats, staffing, stimuli
+from adjudication import blinding, locks, lookups, seats, staffing, stimuli, writing
 from adjudication.choices import Choice, check_choice, from_columns
+from adjudication.compiling import Compiled
 from adjudication.design import Design, Mode
-from adjudication.models import VOTES, Enrolment, Item, Judgment, Medium, Purpose, Resolution, Study
+from adjudication.models import VOTES, Enrolment, Item, Judgment, Medium, Purpose, Resolution, Stimulus, Study
 from adjudication.settling import Basis
 
 DEFAULT_INSTRUCTIONS = {
@@ -92,7 +93,6 @@ def store_examples(study: Study, examples: Sequence[Example]) -> list[dict[str, 
     ]
 
 
-@transaction.atomic
 def add_item(
     study: Study,
     *,
@@ -114,20 +114,23 @@ def add_item(
     if paired and original is None:
         raise ValueError("A paired study shows each item beside its original.")
     _check_expected(study, purpose, expected)
-    fields = {
-        "source": source,
-        "artifact_sha256": artifact_sha256,
-        "purpose": purpose,
-        "expected": expected,
-        "seats": study.reads if purpose == Purpose.QUESTION else 0,
-        "stimulus": lambda: stimuli.store(stimulus, study.medium),
-        "reference": lambda: (
-            stimuli.store(original, study.medium) if paired and original is not None else None
-        ),
-    }
-    item, created = study.items.get_or_create(key=key, defaults=fields)
-    if created:
-        seats.provide([item])
+    if known := lookups.row(Item, study_id=study.pk, key=key):
+        return known
+    item = Item(study=study, key=key, source=source, artifact_sha256=artifact_sha256, expected=expected)
+    item.purpose, item.seats = purpose, study.reads if purpose == Purpose.QUESTION else 0
+    shown = stimuli.encoded(stimulus, study.medium)
+    beside = stimuli.encoded(original, study.medium) if paired and original is not None else None
+    return _insert(item, shown, beside)
+
+
+@transaction.atomic(savepoint=False)
+def _insert(item: Item, stimulus: Stimulus, reference: Stimulus | None) -> Item:
+    for file in filter(None, [stimulus, reference]):
+        writing.insert_if_new(file)
+    item.stimulus_id, item.reference_id = stimulus.pk, reference.pk if reference else None
+    if not writing.insert_if_new(item):
+        return lookups.the(Item, study_id=item.study_id, key=item.key)
+    seats.provide([item])
     return item
 
 
@@ -170,13 +173,17 @@ def resolutions(study: Study, keys: Iterable[str]) -> dict[str, Choice]:
     """Each settled item's class, or UNUSABLE, or None if uncertain. Open and reopened items are left out."""
     latest: dict[str, Choice] = {}
     for batch in _batches(keys):
-        rows = Resolution.objects.filter(item__study=study, item__key__in=batch)
-        columns = rows.order_by("pk").values_list("item__key", "answer", "unusable", "basis")
-        for key, answer, unusable, basis in columns:
+        for key, answer, unusable, basis in _resolutions(study.pk, batch):
             latest[key] = from_columns(answer, unusable)
             if basis == Basis.REOPENED:
                 del latest[key]
     return latest
+
+
+@Compiled
+def _resolutions(study_id: int, keys: list[str]) -> QuerySet[Resolution, Any]:
+    rows = Resolution.objects.filter(item__study=study_id, item__key__in=keys)
+    return rows.order_by("pk").values_list("item__key", "answer", "unusable", "basis")
 
 
 def judgments(study: Study, keys: Iterable[str]) -> dict[str, list[Judgment]]:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 from django.contrib.auth.models import User
@@ -19,6 +20,7 @@ from adjudication.models import Item, Judgment, Lease, Study
 from benchmarks.reading_campaign import contested_campaign
 
 WARM_UP = 5
+FORM = "application/x-www-form-urlencoded"
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,11 @@ class Stage:
 def measure(items: int, answers: int) -> Iterator[Stage]:
     study = contested_campaign(items).study
     assert study, "people judge rotations"
-    first, second = (_enrolled(study, name) for name in ["first", "second"])
+    first, second = (enrolled(study, name) for name in ["first", "second"])
     yield Stage("first reads", _read(study, first, answers))
     unread = blinding.unanswered_items(study, first)
     left = max(items // 100, answers + 2 * WARM_UP)
-    _fill_in_reads(study, first, unread.filter(pk__lt=unread.order_by("-pk")[left].pk))
+    fill_in_reads(study, first, unread.filter(pk__lt=unread.order_by("-pk")[left].pk))
     yield Stage(f"all but {left:,} spoiled for the reader", _read(study, first, answers))
     yield Stage("each read settles its item", _read(study, second, answers))
     unread = blinding.unspoiled_items(study, second)
@@ -54,7 +56,7 @@ def measure(items: int, answers: int) -> Iterator[Stage]:
     yield Stage(f"all but {left:,} settled", _read(study, second, answers))
 
 
-def _enrolled(study: Study, name: str) -> User:
+def enrolled(study: Study, name: str) -> User:
     reader = User.objects.create_user(f"scripted-{name}-{study.pk}")
     studies.enrol(study, reader)
     briefing.confirm(study, reader, 1)
@@ -62,7 +64,7 @@ def _enrolled(study: Study, name: str) -> User:
 
 
 @transaction.atomic
-def _fill_in_reads(study: Study, reader: User, items: QuerySet[Item]) -> None:
+def fill_in_reads(study: Study, reader: User, items: QuerySet[Item]) -> None:
     now, edition = timezone.now(), study.edition
     listed = list(items.exclude(leases__reader=reader))
     Lease.objects.bulk_create(
@@ -103,7 +105,7 @@ def _step(client: Client, study: Study, held: list[dict[str, str]]) -> Cost:
 
     start, busy = time.perf_counter(), time.process_time()
     with connection.execute_wrapper(counting):
-        answered = client.post(held.pop(0)["answerUrl"], {"answer": 0, "edition": 1, "seconds": 1})
+        answered = client.post(held.pop(0)["answerUrl"], "answer=0&edition=1&seconds=1", FORM)
         held.append(_fetch(client, study, held))
     assert not answered.json()["late"]
     return Cost(time.perf_counter() - start, time.process_time() - busy, len(queries))
@@ -111,7 +113,7 @@ def _step(client: Client, study: Study, held: list[dict[str, str]]) -> Cost:
 
 def _fetch(client: Client, study: Study, held: list[dict[str, str]]) -> dict[str, str]:
     fields = {"holding": [each["token"] for each in held], "ahead": 1}
-    turn = client.post(reverse("adjudication:next", args=[study.token]), fields)
+    turn = client.post(reverse("adjudication:next", args=[study.token]), urlencode(fields, doseq=True), FORM)
     item: dict[str, str] = turn.json()["item"]
     assert client.get(item["stimulusUrl"]).status_code == 200
     return item

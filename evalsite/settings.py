@@ -4,16 +4,15 @@ import os
 from pathlib import Path
 from typing import Any
 
-import dj_database_url
-
 from evalsite.artifacts.location import storage_setting
 from evalsite.exposure import Exposure
 from evalsite.home import find_home, secret_key
+from evalsite.operations import logs, services
 
 PACKAGE = Path(__file__).parent
 HOME = find_home()
 
-SECRET_KEY = secret_key(HOME)
+SECRET_KEY = secret_key(HOME, os.environ)
 DEBUG = False
 
 EXPOSURE = Exposure.read(os.environ)
@@ -41,11 +40,14 @@ INSTALLED_APPS = [
     "evalsite.artifacts",
     "evalsite.audit",
     "evalsite.campaigns",
+    "evalsite.operations",
     "adjudication",
 ]
 
 MIDDLEWARE = [
     "evalsite.accounts.headers.Protect",
+    "evalsite.operations.middleware.AnswerHealth",
+    "evalsite.operations.middleware.LogRequests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -90,23 +92,26 @@ SQLITE: dict[str, Any] = {
         "init_command": "PRAGMA journal_mode=WAL",
     },
 }
-DATABASES = {"default": dj_database_url.config() if os.environ.get("DATABASE_URL") else SQLITE}
+DATABASES = {"default": services.database_at(url) if (url := os.environ.get("DATABASE_URL")) else SQLITE}
 # Opening a connection takes longer than most requests' queries, so each thread keeps its own.
 DATABASES["default"].update({"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
+CELERY_BROKER_URL = services.broker_at(
+    os.environ.get("CELERY_BROKER_URL") or f"sqla+sqlite:///{HOME / 'broker.sqlite3'}"
+)
 
 STORAGES = {
     "default": storage_setting(HOME, os.environ),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 FILE_UPLOAD_TEMP_DIR = HOME / "incoming"
-FILE_UPLOAD_TEMP_DIR.mkdir(exist_ok=True)
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [PACKAGE / "static"]
 WHITENOISE_USE_FINDERS = True  # served from the package itself, so there is no collectstatic step
 
+SESSION_ENGINE = "evalsite.accounts.quick"
+AUTHENTICATION_BACKENDS = ["evalsite.accounts.quick.Backend"]
 LOGIN_URL = "accounts:sign-in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "accounts:sign-in"
@@ -119,11 +124,5 @@ USE_TZ = True
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
-}
+LOGGING_CONFIG = "evalsite.operations.logs.configure"
+LOGGING = logs.settings_from(os.environ)

@@ -5,8 +5,11 @@ import secrets
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from adjudication import writing
+from adjudication.compiling import Compiled
 from evalsite.audit.bundles import commitments
 from evalsite.audit.models import LogEntry
 
@@ -18,9 +21,7 @@ def append(
 
     Keep usernames out of `facts`. Those of `actor` and `subject` can be withheld later, should they come to read.
     """
-    number, previous = LogEntry.objects.filter(campaign=campaign_id).values_list(
-        "number", "sha256"
-    ).last() or (0, "")
+    number, previous = next(iter(_latest(campaign_id)), (0, ""))
     entry = LogEntry(
         campaign_id=campaign_id,
         number=number + 1,
@@ -34,5 +35,11 @@ def append(
     )
     entry.seal = commitments.seal_of(entry.salt, entry.actor, entry.subject)
     entry.sha256 = commitments.entry_hash(entry)
-    entry.save()
-    return entry
+    return writing.insert(entry)
+
+
+@Compiled
+def _latest(campaign_id: int) -> QuerySet[LogEntry, Any]:
+    return (
+        LogEntry.objects.filter(campaign=campaign_id).order_by("-number").values_list("number", "sha256")[:1]
+    )

@@ -1,9 +1,12 @@
 """Keeps each candidate's assessment and each case's funnel in line with the evidence."""
 
-from typing import Any
+from collections.abc import Sequence
+from operator import attrgetter
 
 from django.db.models import Model
 
+from adjudication import lookups, writing
+from evalsite.campaigns.batching import batched
 from evalsite.campaigns.deriving.assessing import assess
 from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.deriving.funnel import steps_of
@@ -17,10 +20,14 @@ def save(campaign: Campaign, dossiers: list[Dossier]) -> None:
         for each in dossiers
         if each.total("generated")
     ]
-    Assessment.objects.bulk_create(assessments, update_conflicts=True, **_all_fields(Assessment))
-    CaseFunnel.objects.bulk_create(funnels, update_conflicts=True, **_all_fields(CaseFunnel))
+    for batch in batched(assessments):
+        writing.put(_changed(batch))
+    writing.put(funnels)
 
 
-def _all_fields(model: type[Model]) -> dict[str, Any]:
-    others = [field.name for field in model._meta.fields if not field.primary_key]
-    return {"unique_fields": [model._meta.pk.name], "update_fields": others}
+def _changed(rows: Sequence[Model]) -> list[Model]:
+    """A verdict changes one of a case's assessments, and reading the rest costs less than writing them."""
+    model = type(rows[0])
+    values = attrgetter(*(field.attname for field in model._meta.concrete_fields))
+    stored = set(map(values, lookups.rows(model, **{model._meta.pk.attname: [row.pk for row in rows]})))
+    return [row for row in rows if values(row) not in stored]

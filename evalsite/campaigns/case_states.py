@@ -1,5 +1,6 @@
 """Brings each case's stored state into line with its evidence and judgments."""
 
+from adjudication import writing
 from evalsite.campaigns import assessments
 from evalsite.campaigns.deriving.cases import derive
 from evalsite.campaigns.deriving.dossier import Dossier
@@ -40,10 +41,7 @@ def refresh(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
     for dossier in dossiers:
         derive(campaign, dossier, amended)
     assessments.save(campaign, dossiers)
-    # An upsert writes a chunk in one statement; bulk_update spends far longer building its CASE expressions.
-    Case.objects.bulk_create(
-        cases, update_conflicts=True, update_fields=CHANGING_FIELDS, unique_fields=["id"]
-    )
+    writing.update(cases, *CHANGING_FIELDS)
     return dossiers
 
 

@@ -3,10 +3,13 @@
 import hashlib
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 
 from adjudication import studies
+from adjudication.compiling import Compiled
 from adjudication.design import Mode
 from adjudication.models import Item, Purpose, Study
 from evalsite.artifacts import store
@@ -85,8 +88,13 @@ def cases_behind(keys: Iterable[str]) -> list[int]:
     listed = list(keys)
     found = {int(key.removeprefix(Case.KEY_PREFIX)) for key in listed if key.startswith(Case.KEY_PREFIX)}
     for batch in batched(filter(str.isdecimal, listed)):
-        found.update(Candidate.objects.filter(pk__in=batch).values_list("case", flat=True))
+        found.update(case for (case,) in _cases_of(list(map(int, batch))))
     return sorted(found)
+
+
+@Compiled
+def _cases_of(candidates: list[int]) -> QuerySet[Candidate, Any]:
+    return Candidate.objects.filter(pk__in=candidates).order_by().values_list("case")
 
 
 def untouched(campaign: Campaign, case: Case) -> evidence.Case:

@@ -2,12 +2,13 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from adjudication.choices import from_columns
+from adjudication.compiling import Compiled
 from adjudication.models import Enrolment, Judgment, Lease, Medium, Resolution, Stimulus, Study
 from adjudication.settling import Basis
 from evalsite.audit.bundles import layout, records
@@ -47,10 +48,9 @@ def item_rows(study: Study) -> Iterator[records.ItemRecord]:
 
 def judgments(study: Study, keys: Keys | None = None) -> Iterator[records.JudgmentRecord]:
     """Oldest first, and only of those items if any are given."""
-    found = Judgment.objects.filter(_of(study, keys), reader__enrolments__study=study).order_by("pk")
-    first = "item__key", "reader__enrolments__number", "round", "answer", "unusable"
-    same = "blind", "elsewhere", *HASHES, "mode", "edition__number", "instructions_sha256"
-    rows = found.values_list(*first, "time_taken", "created", "comment", "attempt", "reused", *same)
+    rows = (
+        _judged(Q(item__study=study), study.pk).iterator() if keys is None else _judged_of(study.pk, [*keys])
+    )
     for item, reader, round_, answer, unusable, taken, at, comment, attempt, reused, *rest in _named(
         rows, keys
     ):
@@ -62,8 +62,7 @@ def judgments(study: Study, keys: Keys | None = None) -> Iterator[records.Judgme
 
 
 def resolutions(study: Study, keys: Keys | None = None) -> Iterator[records.ResolutionRecord]:
-    found = Resolution.objects.filter(_of(study, keys)).order_by("pk")
-    rows = found.values_list("item__key", "answer", "unusable", "basis", "by", "created", "reason")
+    rows = _resolved(Q(item__study=study)).iterator() if keys is None else _resolved_of(study.pk, [*keys])
     adjudicators: dict[int, str] = {}
     for item, answer, unusable, basis, by, at, reason in _named(rows, keys):
         if by and by not in adjudicators:
@@ -75,7 +74,7 @@ def resolutions(study: Study, keys: Keys | None = None) -> Iterator[records.Reso
 def skips(study: Study) -> Iterator[records.SkipRecord]:
     found = Lease.objects.filter(item__study=study, skipped=True, reader__enrolments__study=study)
     rows = found.order_by("pk").values_list("item__key", "reader__enrolments__number", "served", "comment")
-    for item, reader, at, comment in _named(rows):
+    for item, reader, at, comment in _named(rows.iterator()):
         yield records.SkipRecord(item, _pseudonym(reader), at, comment)
 
 
@@ -98,13 +97,31 @@ def stimuli(study: Study) -> Iterator[tuple[str, bytes]]:
             yield layout.stimulus_path(sha256, study.medium == Medium.TEXT), bytes(content)
 
 
-def _of(study: Study, keys: Keys | None) -> Q:
-    return Q(item__study=study) if keys is None else Q(item__study=study, item__key__in=list(keys))
+def _judged(items: Q, study_id: int) -> QuerySet[Judgment, Any]:
+    found = Judgment.objects.filter(items, reader__enrolments__study=study_id).order_by("pk")
+    first = "item__key", "reader__enrolments__number", "round", "answer", "unusable"
+    same = "blind", "elsewhere", *HASHES, "mode", "edition__number", "instructions_sha256"
+    return found.values_list(*first, "time_taken", "created", "comment", "attempt", "reused", *same)
 
 
-def _named(rows: QuerySet[Any, Any], keys: Keys | None = None) -> Iterator[tuple[Any, ...]]:
+def _resolved(items: Q) -> QuerySet[Resolution, Any]:
+    found = Resolution.objects.filter(items).order_by("pk")
+    return found.values_list("item__key", "answer", "unusable", "basis", "by", "created", "reason")
+
+
+@Compiled
+def _judged_of(study_id: int, keys: list[str]) -> QuerySet[Judgment, Any]:
+    return _judged(Q(item__study=study_id, item__key__in=keys), study_id)
+
+
+@Compiled
+def _resolved_of(study_id: int, keys: list[str]) -> QuerySet[Resolution, Any]:
+    return _resolved(Q(item__study=study_id, item__key__in=keys))
+
+
+def _named(rows: Iterable[Sequence[Any]], keys: Keys | None = None) -> Iterator[tuple[Any, ...]]:
     """The rows, whose first column is an item's key, with its name in a bundle there."""
-    for batch in batched(rows.iterator() if keys is None else rows):
+    for batch in batched(rows):
         names = _names({row[0] for row in batch}) if keys is None else keys
         yield from ((names.get(key, key), *rest) for key, *rest in batch)
 
