@@ -10,6 +10,7 @@ import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 
+from evalsite.artifacts import outages
 from evalsite.terminal import PlainStream, plain
 from solver.errors import InputError
 from solver.limits import limits_in_force
@@ -33,10 +34,13 @@ COMMANDS = {
     "web": Command("Run the web server only."),
     "worker": Command("Run workers only."),
     "sweeper": Command("Requeue the jobs of lost workers, and run none."),
+    "health": Command("Check the database, the broker and the storage."),
     "run": Command("Run a campaign file and write its bundle. Run again, it resumes."),
     "audit": Command("Recheck a bundle, with no database.", needs_site=False),
     "export": Command("Write the bundle of a campaign in this installation."),
     "import": Command("Make a read-only copy of another installation's bundle."),
+    "backup": Command("Write the database and every artifact to one file, while work goes on."),
+    "restore": Command("Restore a backup into an empty installation, or repair artifacts from it."),
     "vnnlib": Command("Decide a VNN-LIB specification for an ONNX model.", needs_site=False),
     "agreement": Command("Measure agreement in a table of items, raters and labels.", needs_site=False),
 }
@@ -55,8 +59,10 @@ def main() -> None:
             sys.exit(_run(name, arguments))
         else:
             importlib.import_module("django.core.management").execute_from_command_line(sys.argv)
-    except InputError as error:
-        print(plain(f"counterproof: {error}"), file=sys.stderr)
+    except Exception as error:
+        if not (told := error if isinstance(error, InputError) else outages.behind(error)):
+            raise
+        print(plain(f"counterproof: {told}"), file=sys.stderr)
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)

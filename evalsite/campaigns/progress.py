@@ -5,12 +5,9 @@ from datetime import timedelta
 
 from django.db.models import Count, QuerySet, Sum
 from django.db.models.functions import Now
-from django.utils import timezone
 
 from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus, Status
-
-# Long enough for a worker that was just woken to start and claim a job.
-PATIENCE = timedelta(seconds=15)
+from evalsite.campaigns.work import presence
 
 
 @dataclass(frozen=True)
@@ -46,11 +43,10 @@ def progress_of(campaign: Campaign) -> Progress:
 
 
 def seems_unattended(campaign: Campaign) -> bool:
-    """Whether work has been waiting a while with no worker busy on any campaign."""
-    if campaign.status != Status.RUNNING or _busy_jobs().exists():
+    """Whether it should be running, and no worker is there for it."""
+    if campaign.status != Status.RUNNING or presence.has_workers(campaign.pk):
         return False
-    latest = campaign.log.last()
-    return latest is None or timezone.now() - latest.at > PATIENCE
+    return not _busy_jobs().filter(campaign=campaign).exists()
 
 
 def _busy_jobs() -> QuerySet[Job]:

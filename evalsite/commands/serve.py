@@ -40,7 +40,7 @@ def _greet(administrator: User, address: str) -> None:
     print(
         f"Counterproof is running at {address}/ and keeps its data in {settings.HOME}",
         f"Sign in as {administrator.username} with this link, which works once:",
-        f"\n    {getattr(settings, 'PUBLIC_URL', '') or address}{sign_in_links.sign_in_path(administrator)}\n",
+        f"\n    {settings.PUBLIC_URL or address}{sign_in_links.sign_in_path(administrator)}\n",
         "Press Ctrl-C to stop.",
         sep="\n",
         flush=True,

@@ -40,6 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
         while True:
             time.sleep(1)
             web.tend()
+            installation.stop_if_outdated()
     return 0
 
 

@@ -5,14 +5,12 @@ from dataclasses import asdict, dataclass
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models.functions import Now
-from django.utils import timezone
 
 from evalsite.audit.models import NoteKind
 from evalsite.audit.reviewing import records
 from evalsite.audit.reviewing.refereeing import Finding, state_finding
 from evalsite.campaigns.models import Campaign, Case, Job, JobKind, JobStatus
-from evalsite.campaigns.progress import PATIENCE
-from evalsite.campaigns.work import leases
+from evalsite.campaigns.work import leases, presence
 from evalsite.campaigns.work.chunks import new_job
 from evalsite.celery import wake_workers
 from solver.errors import InputError
@@ -23,7 +21,6 @@ class Waiting:
     is_running: bool
     are_workers_busy: bool
     is_unattended: bool
-    """It has waited a while, and no worker is busy with anything."""
 
 
 @transaction.atomic
@@ -42,9 +39,7 @@ def waiting_for(case: Case) -> Waiting | None:
     if (job := _open_job(case)) is None:
         return None
     busy = Job.objects.filter(status=JobStatus.LEASED, expires__gt=Now())
-    asked, are_busy = case.campaign.log.get(number=job.arguments["request"]).at, busy.exists()
-    is_late = timezone.now() - asked > PATIENCE
-    return Waiting(busy.filter(pk=job.pk).exists(), are_busy, is_late and not are_busy)
+    return Waiting(busy.filter(pk=job.pk).exists(), busy.exists(), not presence.has_workers(job.campaign_id))
 
 
 @transaction.atomic

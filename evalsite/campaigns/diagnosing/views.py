@@ -10,6 +10,7 @@ from evalsite.campaigns import access
 from evalsite.campaigns.diagnosing import actions, findings, queueing
 from evalsite.campaigns.diagnosing.charts import Chart, charts_of
 from evalsite.campaigns.models import Campaign, Diagnosis, Status
+from evalsite.campaigns.progress import seems_unattended
 from evalsite.campaigns.views.fetching import fetch_launched
 from solver.diagnostics import Check, Verdict
 from solver.errors import InputError
@@ -27,7 +28,10 @@ class Section:
 @require_safe
 def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
     campaign = fetch_launched(request, pk)
-    version = f"{campaign.status}-{campaign.diagnoses.count()}-{len(findings.failed_jobs(campaign))}"
+    unattended = seems_unattended(campaign)
+    version = (
+        f"{campaign.status}-{unattended}-{campaign.diagnoses.count()}-{len(findings.failed_jobs(campaign))}"
+    )
     if request.GET.get("version") == version:
         return HttpResponse(status=204)
     found = sorted(findings.findings_of(campaign), key=lambda finding: finding.is_answered)
@@ -36,6 +40,7 @@ def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
         "campaign": campaign,
         "is_evaluator": access.is_evaluator(access.user_of(request), campaign),
         "version": version,
+        "unattended": unattended,
         "findings": found,
         "unanswered": sum(not finding.is_answered for finding in found),
         "sections": sections,

@@ -5,6 +5,7 @@ from django import template
 from evalsite.campaigns import access
 from evalsite.campaigns.curves import requesting
 from evalsite.campaigns.models import Campaign, JobKind, JobStatus
+from evalsite.campaigns.progress import seems_unattended
 from solver.sweeps.radii import usual_radii, write_radii
 from solver.threats.ball import Ball
 
@@ -22,6 +23,7 @@ def sweep_panel(context: template.RequestContext, campaign: Campaign) -> dict[st
         "campaign": campaign,
         "sweeps": [(requesting.describe(each.request), each) for each in requesting.progress_of(campaign)],
         "under_way": campaign.is_working and jobs.exists(),
+        "unattended": seems_unattended(campaign),
         "is_evaluator": access.is_evaluator(access.user_of(request), campaign),
         "obstacle": requesting.obstacle(campaign),
         "radii": write_radii(usual_radii(threat)),

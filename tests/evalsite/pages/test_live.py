@@ -1,9 +1,11 @@
+import os
 from datetime import timedelta
 
 import pytest
 
-from evalsite.campaigns import progress, wording
-from evalsite.campaigns.work import identity, leases, runner
+from evalsite.campaigns import wording
+from evalsite.campaigns.models import Lane
+from evalsite.campaigns.work import identity, leases, presence, runner
 from tests.evalsite.pages.looking import polled_url, tiles, unblinded, url, words
 from tests.support import campaigns
 
@@ -27,13 +29,12 @@ def test_the_newest_witnesses_come_first_and_only_they_are_unblinded(running, au
     assert unblinded(auditor, running) == [2, 3]
 
 
-def test_it_says_when_no_worker_has_come(running, evaluator, monkeypatch):
-    monkeypatch.setattr(progress, "PATIENCE", timedelta(days=1))
-    assert "No worker seems" not in words(evaluator.get(url("summary", running)))
-    monkeypatch.setattr(progress, "PATIENCE", timedelta(0))
-    assert "No worker seems" in words(evaluator.get(url("summary", running)))
-    leases.claim(identity.worker_name())
-    assert "No worker seems" not in words(evaluator.get(url("summary", running)))
+def test_it_says_when_no_worker_has_come(running, evaluator):
+    pages = [url("summary", running), url("diagnostics", running)]
+    presence.announce({"another's": (os.getpid(), Lane.ALL)}, running.pk + 1)
+    assert all("No worker is running" in words(evaluator.get(page)) for page in pages)
+    presence.announce({"anyone's": (os.getpid(), Lane.ALL)})
+    assert not any("No worker is running" in words(evaluator.get(page)) for page in pages)
 
 
 def test_judgments_arrive_until_the_study_is_settled(rotated, evaluator, reader):

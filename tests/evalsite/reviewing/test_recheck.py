@@ -1,14 +1,14 @@
-from datetime import timedelta
+import os
 
 import pytest
 from django.db.models import QuerySet
 
 from evalsite.artifacts import store
 from evalsite.audit.reporting.versions import version_of
-from evalsite.audit.reviewing import rechecks, records, refereeing
+from evalsite.audit.reviewing import records, refereeing
 from evalsite.campaigns import lifecycle, pictures
-from evalsite.campaigns.models import Attempt, Candidate, Case, JobKind
-from evalsite.campaigns.work import leases, runner
+from evalsite.campaigns.models import Attempt, Candidate, Case, JobKind, Lane
+from evalsite.campaigns.work import leases, presence, runner
 from tests.evalsite.pages.looking import tiles, url, words
 from tests.support import campaigns
 
@@ -78,13 +78,13 @@ def test_a_random_system_meets_the_same_draws_again(noisy, auditor):
 
 
 @pytest.mark.parametrize(("stop", "status"), [(lifecycle.pause, "paused"), (lifecycle.cancel, "cancelled")])
-def test_it_goes_first_and_runs_on_a_stopped_campaign(running, auditor, monkeypatch, stop, status):
+def test_it_goes_first_and_runs_on_a_stopped_campaign(running, auditor, stop, status):
     assert "nothing to recheck" in words(auditor.post(url("recheck", running, 0), follow=True))
     runner.run(leases.claim("worker"))
     for _ in range(2):
-        assert "Waiting for a worker" in words(auditor.post(url("recheck", running, 0), follow=True))
-    monkeypatch.setattr(rechecks, "PATIENCE", timedelta(0))
-    assert "No worker seems to be running" in words(auditor.get(url("recheck-status", running, 0)))
+        assert "No worker is running" in words(auditor.post(url("recheck", running, 0), follow=True))
+    presence.announce({"worker": (os.getpid(), Lane.ALL)})
+    assert "Waiting for a worker" in words(auditor.get(url("recheck-status", running, 0)))
     assert leases.claim("worker").kind == JobKind.REVIEW
     assert "A worker is rechecking it" in words(auditor.get(url("recheck-status", running, 0)))
     leases.hand_back("worker")
