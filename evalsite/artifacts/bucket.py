@@ -105,7 +105,9 @@ class Bucket(ArtifactStorage, S3Storage):
     def entries(self, folder: str = "") -> Iterator[tuple[str, int, datetime]]:
         with self._reaching():
             pages = self.connection.meta.client.get_paginator("list_objects_v2")
-            for page in pages.paginate(Bucket=self.bucket_name, Prefix=self._root + (folder and f"{folder}/")):
+            for page in pages.paginate(
+                Bucket=self.bucket_name, Prefix=self._root + (folder and f"{folder}/")
+            ):
                 for each in self._from_s3(page, "Name").get("Contents", ()):
                     yield each["Key"].removeprefix(self._root), each["Size"], each["LastModified"]
 
@@ -123,7 +125,9 @@ class Bucket(ArtifactStorage, S3Storage):
         """The answer to a HEAD has no body, so it would not tell a missing file from a missing bucket."""
         with self._reaching():
             client, key = self._resource(config).meta.client, self._root + name
-            page = self._from_s3(client.list_objects_v2(Bucket=self.bucket_name, Prefix=key, MaxKeys=1), "Name")
+            page = self._from_s3(
+                client.list_objects_v2(Bucket=self.bucket_name, Prefix=key, MaxKeys=1), "Name"
+            )
         return next((each for each in page.get("Contents", ()) if each["Key"] == key), None)
 
     def _resource(self, config: Config) -> Any:

@@ -5,6 +5,7 @@ or mapped keeps it even if it is dropped.
 """
 
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -78,6 +79,7 @@ class Cache:
     def _make_room(self, size: int) -> None:
         found = sorted(self._usage())
         excess = size + sum(taken for _, taken, _ in found) - self.most_bytes
+        excess = max(excess, size - shutil.disk_usage(self.folder).free)
         for used, taken, path in found:
             if excess > 0 and used < time.time() - IN_USE_SECONDS:
                 path.unlink(missing_ok=True)

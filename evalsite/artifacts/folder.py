@@ -32,6 +32,9 @@ class WriteOnceFolder(ArtifactStorage, FileSystemStorage):
 
     @property
     def drafts(self) -> Path:
+        if self.is_shared and not Path(self.location).is_dir():
+            # Making it would hide that its disk is not mounted, and put evidence where nobody else can see it.
+            raise outages.StorageUnavailable(f"{self.address} is not a folder. Mount its disk, or create it.")
         return Path(self.location)
 
     def _open(self, name: str, mode: str = "rb") -> File:
@@ -70,8 +73,10 @@ class WriteOnceFolder(ArtifactStorage, FileSystemStorage):
                         yield name, found.st_size, datetime.fromtimestamp(found.st_mtime, UTC)
 
     def probe(self) -> None:
-        with outages.using(self.address), new_draft(self.drafts):
+        with outages.using(self.address):
+            self.drafts.mkdir(parents=True, exist_ok=True)
             outages.require_room(self.drafts, LEAST_ROOM)
+            new_draft(self.drafts).close()
 
 
 def new_draft(folder: Path) -> IO[bytes]:

@@ -44,7 +44,9 @@ def _folder(path: Path, *, is_shared: bool) -> dict[str, Any]:
 
 def _bucket(name: str, prefix: str, home: Path, given: Mapping[str, str]) -> dict[str, Any]:
     if not (find_spec("storages") and find_spec("boto3")):
-        raise InputError(f'{URL} names a bucket, which needs more packages: pip install "counterproof[team]".')
+        raise InputError(
+            f'{URL} names a bucket, which needs more packages: pip install "counterproof[team]".'
+        )
     if ENDPOINT in given and not ENDPOINT_URL.fullmatch(given[ENDPOINT]):
         raise InputError(f"{ENDPOINT} must look like https://s3.example.org or http://10.0.0.5:8333.")
     options = {

@@ -6,9 +6,10 @@ again mends a damaged artifact.
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 from enum import StrEnum
 from functools import partial
 from itertools import chain, islice
@@ -18,7 +19,7 @@ from typing import IO, cast
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from evalsite.artifacts import outages
+from evalsite.artifacts import location, outages
 from evalsite.artifacts.folder import new_draft
 from evalsite.artifacts.models import Artifact
 from evalsite.artifacts.outages import StorageUnavailable
@@ -26,7 +27,9 @@ from evalsite.artifacts.storage import ArtifactStorage, Draft, Entry
 
 WRITERS = 4
 """Each file waits for the disk or the network, and those waits can overlap."""
+READERS = 8
 PART = 2**20
+SAMPLED = 20
 NAME = re.compile(r"([0-9a-f]{2})/(\1[0-9a-f]{62})")
 
 storage = cast(ArtifactStorage, default_storage)
@@ -38,10 +41,6 @@ class DamagedArtifact(OSError):
             f"The stored artifact {sha256} is missing or no longer matches its hash. Restore it from a backup."
         )
         self.sha256 = sha256
-
-
-class MissingArtifact(DamagedArtifact):
-    pass
 
 
 class Condition(StrEnum):
@@ -69,14 +68,16 @@ def put_file(file: IO[bytes], expected: str | None = None) -> Artifact:
 
     If it does not have the `expected` hash, nothing is stored and DamagedArtifact is raised.
     """
-    pieces = _pieces(file)
-    start = list(islice(pieces, 2))
+    rest = pieces(file)
+    start = list(islice(rest, 2))
     if len(start) < 2:
         return _write(b"".join(start), expected)
     with _draft() as draft:
-        artifact = _copy(chain(start, pieces), draft)
+        artifact = copy(chain(start, rest), draft)
         _require(artifact.pk, expected)
         storage.save(_name(artifact.pk), Draft(draft))
+        if storage.cache:
+            storage.cache.keep(artifact.pk, draft)
     return artifact
 
 
@@ -92,7 +93,7 @@ def record(artifacts: Iterable[Artifact]) -> None:
 
 def hash_of(file: IO[bytes]) -> str:
     running = hashlib.sha256()
-    for part in _pieces(file):
+    for part in pieces(file):
         running.update(part)
     return running.hexdigest()
 
@@ -101,11 +102,11 @@ def read(sha256: str) -> bytes:
     return b"".join(parts(sha256))
 
 
-def parts(sha256: str) -> Iterator[bytes]:
+def parts(sha256: str) -> Generator[bytes, None, None]:
     """A part at a time. If it is damaged, that is raised after the last."""
     running = hashlib.sha256()
     with _opened(sha256) as file:
-        for part in _pieces(file):
+        for part in pieces(file):
             running.update(part)
             yield part
     _require(running.hexdigest(), sha256)
@@ -116,19 +117,49 @@ def beginning(sha256: str, size: int) -> bytes:
         return file.read(size)
 
 
+def ahead(hashes: Iterable[str]) -> Iterator[tuple[str, Iterable[bytes]]]:
+    """Each hash with its `parts`, in order. Where reading waits for the network, the next few are on their way."""
+    if storage.cache is None:
+        yield from ((sha256, parts(sha256)) for sha256 in hashes)
+        return
+    coming: deque[Future[tuple[str, Iterable[bytes]]]] = deque()
+    with ThreadPoolExecutor(READERS) as pool:
+        for sha256 in hashes:
+            coming.append(pool.submit(_read_if_small, sha256))
+            if len(coming) == READERS:
+                yield coming.popleft().result()
+        yield from (each.result() for each in coming)
+
+
 def local_path(sha256: str) -> Path:
-    """For artifacts too large to read whole. The caller checks the parts that it uses."""
-    return Path(storage.path(_name(sha256)))
+    """For artifacts too large to read whole. Open it soon. The caller checks the parts that it uses."""
+    name = _name(sha256)
+    with suppress(FileNotFoundError):
+        if storage.cache:
+            return storage.cache.fetch(sha256, parts, partial(storage.size, name))
+        if storage.exists(name):
+            return Path(storage.path(name))
+    raise _absence(sha256)
+
+
+def read_often(sha256: str) -> bytes:
+    """As `read`, but it crosses the network only once for each machine."""
+    if storage.cache:
+        with suppress(OSError):
+            if hashlib.sha256(content := local_path(sha256).read_bytes()).hexdigest() == sha256:
+                return content
+        storage.cache.drop(sha256)
+    return read(sha256)
 
 
 def check(sha256: str) -> Condition:
     """Reads all of the stored file, and never a local copy."""
     try:
-        for _ in parts(sha256):
-            pass
-    except DamagedArtifact as error:
-        return Condition.MISSING if isinstance(error, MissingArtifact) else Condition.DAMAGED
-    return Condition.SOUND
+        file = storage.open(_name(sha256))
+    except FileNotFoundError:
+        return Condition.MISSING
+    with outages.using(storage.address), file:
+        return Condition.SOUND if hash_of(file) == sha256 else Condition.DAMAGED
 
 
 def listing() -> Iterator[Entry]:
@@ -141,6 +172,8 @@ def listing() -> Iterator[Entry]:
 def delete(sha256: str) -> None:
     """Only the file, if there is one. Its row must be gone first."""
     storage.delete(_name(sha256))
+    if storage.cache:
+        storage.cache.drop(sha256)
 
 
 def probe() -> None:
@@ -148,7 +181,24 @@ def probe() -> None:
     storage.probe()
 
 
-def _pieces(file: IO[bytes]) -> Iterator[bytes]:
+def require_reachable() -> None:
+    """As `probe`, but a full one will do, since it can still be read and cleared out."""
+    try:
+        probe()
+    except StorageUnavailable as outage:
+        if not outage.is_full:
+            raise
+
+
+def require_own() -> None:
+    """Raises StorageUnavailable unless this is the storage that the database's artifacts were put in."""
+    require_reachable()
+    sample = Artifact.objects.order_by("pk").values_list("pk", flat=True)[:SAMPLED]
+    if sample and not any(storage.exists(_name(sha256)) for sha256 in sample):
+        raise _elsewhere()
+
+
+def pieces(file: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(file.read, PART), b"")
 
 
@@ -164,10 +214,21 @@ def _opened(sha256: str) -> Iterator[IO[bytes]]:
 
 def _absence(sha256: str) -> Exception:
     """A disk that is not mounted looks like an empty folder, and a mistyped address like an empty bucket."""
-    if next(storage.entries(), None):
-        return MissingArtifact(sha256)
-    advice = "Check that its disk is mounted, and that every machine has the same COUNTERPROOF_STORAGE_URL"
-    return StorageUnavailable(f"{storage.address} holds no artifacts at all. {advice}.")
+    return DamagedArtifact(sha256) if next(listing(), None) else _elsewhere()
+
+
+def _elsewhere() -> StorageUnavailable:
+    return StorageUnavailable(
+        f"{storage.address} does not hold this installation's artifacts. Check that its disk is mounted, and that "
+        f"every machine has the same {location.URL}. If they are lost, run `counterproof restore BACKUP --repair`."
+    )
+
+
+def _read_if_small(sha256: str) -> tuple[str, Iterable[bytes]]:
+    """A large one would hold its connection idle while it waited."""
+    with closing(parts(sha256)) as content:
+        start = list(islice(content, 2))
+    return sha256, start if len(start) < 2 else parts(sha256)
 
 
 @contextmanager
@@ -181,11 +242,11 @@ def _draft() -> Iterator[IO[bytes]]:
             draft.close()
 
 
-def _copy(pieces: Iterable[bytes], draft: IO[bytes]) -> Artifact:
+def copy(content: Iterable[bytes], draft: IO[bytes]) -> Artifact:
     running = hashlib.sha256()
-    for part in pieces:
+    for part in content:
         running.update(part)
-        with outages.using(storage.drafts):
+        with outages.using(Path(draft.name).parent):
             draft.write(part)
             draft.flush()
     return Artifact(sha256=running.hexdigest(), size=draft.tell())

@@ -1,18 +1,20 @@
 """Reading what a browser delivered into the library. A request does this for small files, and a worker for others.
 
-A delivery's files lie in a scratch folder, each under its own name in a subfolder named for its key.
+A delivery's files lie in a scratch folder, each under its own name in a subfolder named for its key. Where workers
+may have other homes, the files are sent through the storage too, and each worker reads a copy of its own.
 """
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db import InterfaceError, OperationalError
 from pydantic import ValidationError
 
-from evalsite.artifacts import scratch, store
+from evalsite.artifacts import outages, scratch, store, transit
 from evalsite.campaigns import library
 from evalsite.campaigns.models import DataFile, ModelFile
 from solver.datasets.options import Reading
@@ -25,6 +27,11 @@ MODEL, INPUTS, LABELS = "system.model", "data.inputs", "data.labels"
 PLACES = (MODEL, INPUTS, LABELS)
 READING_PLACES = tuple(f"data.{key}" for key in Reading.model_fields)
 
+NOT_FOUND = (
+    "The worker could not find the uploaded files. Try again, and if that fails, ask whoever runs this installation "
+    "to check that every machine has the same COUNTERPROOF_STORAGE_URL."
+)
+
 logger = logging.getLogger(__name__)
 
 
@@ -36,6 +43,8 @@ class Delivery(Record):
     """What was selected among the stored files. An upload takes its place."""
     answers: dict[str, Any] = {}
     """By place, the keys that say how to read the data."""
+    sent: dict[str, dict[str, str]] = {}
+    """By place and name, the hashes of the files that went through the storage."""
 
     @property
     def path(self) -> Path:
@@ -44,13 +53,16 @@ class Delivery(Record):
     def files(self, place: str) -> list[Path]:
         return sorted((self.path / place).glob("*"))
 
+    def names(self, place: str) -> list[str]:
+        return list(self.sent.get(place) or (path.name for path in self.files(place)))
+
     @property
     def has_data(self) -> bool:
         return bool(self.files(INPUTS) or self.files(LABELS) or (self.answers and self.data_file))
 
-    def data_paths(self) -> list[Path]:
+    def data_parts(self) -> list["Part"]:
         """Every file that reading the data will open."""
-        return [each.path for each in _parts(self)[:2] if each] if self.has_data else []
+        return [each for each in _parts(self)[:2] if each] if self.has_data else []
 
 
 class Fault(Record):
@@ -75,13 +87,51 @@ class Receipt(Record):
 
 class Part(Record):
     name: str
-    path: Path
+    size: int
+    source: Path | str
+    """A file that was delivered, or the hash of one that is stored."""
+
+    def path(self) -> Path:
+        return self.source if isinstance(self.source, Path) else store.local_path(self.source)
+
+
+def send(delivery: Delivery) -> Delivery:
+    """Put the files where a worker with another home can get them."""
+    if not store.storage.is_shared:
+        return delivery
+    sent = {
+        place: {path.name: transit.send(path, delivery.folder) for path in delivery.files(place)}
+        for place in PLACES
+    }
+    return delivery.model_copy(update={"sent": sent})
+
+
+def take_in_sent(delivery: Delivery, user: User, announce: Callable[[str], object]) -> Receipt:
+    """As `take_in`, on a worker."""
+    if delivery.path.is_dir():
+        return take_in(delivery, user, announce)
+    with scratch.folder() as folder:
+        if delivery.sent and _receive(delivery, folder):
+            return take_in(delivery.model_copy(update={"folder": folder.name}), user, announce)
+    return put_off(delivery, NOT_FOUND)
+
+
+def _receive(delivery: Delivery, folder: Path) -> bool:
+    for place, files in delivery.sent.items():
+        (folder / place).mkdir()
+        for name, sha256 in files.items():
+            if not transit.receive(delivery.folder, sha256, folder / place / name):
+                return False
+    return True
 
 
 def take_in(
     delivery: Delivery, user: User, announce: Callable[[str], object] = lambda place: None
 ) -> Receipt:
-    """Each of the model and the data is stored whole or not at all. `announce` hears which is being read."""
+    """Each of the model and the data is stored whole or not at all. `announce` hears which is being read.
+
+    An outage of the storage or the database is no fault of the files, and is raised.
+    """
     model_file, data_file = delivery.model_file, delivery.data_file
     faults: list[Fault] = []
     kept: list[str] = []
@@ -110,6 +160,19 @@ def given_up(delivery: Delivery, place: str, reason: str) -> Receipt:
         faults=(Fault(message=reason, place=place),),
         kept=tuple(other for other in PLACES if other != place),
     )
+
+
+def put_off(delivery: Delivery, reason: str) -> Receipt:
+    """For a reading that failed through no fault of the files. They are all kept."""
+    place = MODEL if delivery.names(MODEL) else INPUTS
+    return given_up(delivery, place, reason).model_copy(update={"kept": PLACES})
+
+
+def unsend(delivery: Delivery) -> None:
+    with suppress(outages.StorageUnavailable):  # they go later, as stale ones
+        for files in delivery.sent.values():
+            for sha256 in files.values():
+                transit.discard(delivery.folder, sha256)
 
 
 def clear_up(delivery: Delivery, receipt: Receipt) -> None:
@@ -144,11 +207,11 @@ def _add_data(delivery: Delivery, model_file: int | None, user: User) -> DataFil
         earlier | {place.removeprefix("data."): each for place, each in delivery.answers.items()}
     )
     shape = ModelFile.objects.get(pk=model_file).input_shape if model_file else None
-    labels_name, labels_path = (labels.name, labels.path) if labels else ("", None)
     with _explained(INPUTS):
+        labels_name, labels_path = (labels.name, _whole(labels)) if labels else ("", None)
         return library.add_data(
             inputs.name,
-            inputs.path,
+            _whole(inputs),
             labels_name,
             labels_path,
             user,
@@ -158,10 +221,21 @@ def _add_data(delivery: Delivery, model_file: int | None, user: User) -> DataFil
         )
 
 
+def _whole(part: Part) -> Path:
+    """A stored file that has been damaged must not be read as new data."""
+    with (path := part.path()).open("rb") as file:
+        if isinstance(part.source, str) and store.hash_of(file) != part.source:
+            raise store.DamagedArtifact(part.source)
+    return path
+
+
 def _parts(delivery: Delivery) -> tuple[Part | None, Part | None, dict[str, Any]]:
     """The inputs, the labels and the keys settled so far. Without new inputs, the stored data is read again."""
     inputs, labels = (
-        next((Part(name=path.name, path=path) for path in delivery.files(place)), None)
+        next(
+            (Part(name=path.name, size=path.stat().st_size, source=path) for path in delivery.files(place)),
+            None,
+        )
         for place in (INPUTS, LABELS)
     )
     if inputs or delivery.data_file is None:
@@ -170,9 +244,9 @@ def _parts(delivery: Delivery) -> tuple[Part | None, Part | None, dict[str, Any]
     earlier = stored.reading
     if labels:
         earlier = {key: value for key, value in earlier.items() if key not in ("numbering", "label_array")}
-    elif stored.labels_id:
-        labels = Part(name=stored.labels_name, path=store.local_path(stored.labels_id))
-    return Part(name=stored.name, path=store.local_path(stored.inputs_id)), labels, earlier
+    elif stored.labels:
+        labels = Part(name=stored.labels_name, size=stored.labels.size, source=stored.labels.pk)
+    return Part(name=stored.name, size=stored.inputs.size, source=stored.inputs_id), labels, earlier
 
 
 def _reading(keys: dict[str, Any]) -> Reading:
@@ -191,10 +265,15 @@ def _has_a_key_for(error: InputError) -> bool:
 def _explained(place: str) -> Iterator[None]:
     """Whatever goes wrong, the rest of the form is kept."""
     try:
-        yield
+        with outages.recognised():
+            yield
+    except (outages.StorageUnavailable, OperationalError, InterfaceError):
+        raise
     except InputError as error:
         error.place = error.place or place
         raise
+    except store.DamagedArtifact as error:
+        raise InputError(f"{error} Uploading the same file again mends it too.", place) from None
     except Exception as error:
         logger.exception("An upload could not be read")
         cause = (error.strerror if isinstance(error, OSError) else None) or type(error).__name__

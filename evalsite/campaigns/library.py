@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from evalsite.artifacts import scratch, store
+from evalsite.artifacts import outages, scratch, store
 from evalsite.artifacts.models import Artifact
 from evalsite.campaigns.models import DataFile, ModelFile
 from solver.archives import pack
@@ -56,7 +57,8 @@ def add_model(name: str, source: bytes | Path | str, by: User | None) -> ModelFi
     """
     if isinstance(source, str) and not is_reference(source):
         raise InputError('Write "hf:owner/name" for a Hugging Face model, or "plugin:name".', "system.model")
-    model = load_model(source, name)
+    with outages.recognised():
+        model = load_model(source, name)
     artifact = store.put_file(io.BytesIO(model.content))
     with transaction.atomic():
         store.record([artifact])
@@ -85,11 +87,11 @@ def add_data(
 ) -> DataFile:
     """Raises InputError, and stores nothing, unless these are labelled images or texts.
 
-    A folder is stored as one zip. Files that were read in this way before are not decoded again. `room` is a
-    scratch folder to work in.
+    A folder is stored as one zip. Files that were read in this way before are not decoded again, unless what
+    was stored of them needs mending. `room` is a scratch folder to work in.
     """
     recipe = Recipe(asked=reading or Reading(), model_shape=tuple(model_shape or ()))
-    with scratch.folder(room) as folder:
+    with outages.recognised(), scratch.folder(room) as folder:
         given = _as_file(inputs, folder / "inputs", INPUTS)
         given_labels = None if labels is None else _as_file(labels, folder / "labels", LABELS)
         identity = {
@@ -99,7 +101,8 @@ def add_data(
             "labels_id": given_labels and given_labels.sha256,
             "uploaded_by": by,
         }
-        return _read_before(identity, recipe) or _read(identity, recipe, given, given_labels, folder)
+        known = _read_before(identity, recipe)
+        return known if known and _is_sound(known) else _read(identity, recipe, given, given_labels, folder)
 
 
 def _as_file(source: bytes | Path, spare: Path, place: str) -> _Given:
@@ -121,6 +124,11 @@ def _read_before(identity: dict[str, Any], recipe: Recipe) -> DataFile | None:
     return None
 
 
+def _is_sound(known: DataFile) -> bool:
+    hashes = filter(None, [known.inputs_id, known.labels_id, known.pixel_array_id, known.label_array_id])
+    return all(store.check(sha256) is store.Condition.SOUND for sha256 in hashes)
+
+
 def _read(
     identity: dict[str, Any], recipe: Recipe, inputs: _Given, labels: _Given | None, folder: Path
 ) -> DataFile:
@@ -134,12 +142,12 @@ def _read(
     )
     if dataset.is_text:
         pixel_array.write_bytes(pack_texts(dataset))
-    np.save(label_array, dataset.labels)
+    label_array.write_bytes(npy(dataset.labels))  # np.save would not say why a write failed
     originals = [_keep(each) for each in (inputs, labels) if each]
     arrays = {"pixel_array": store.put_path(pixel_array), "label_array": store.put_path(label_array)}
     with transaction.atomic():
         store.record([*originals, *arrays.values()])
-        return DataFile.objects.create(
+        return _read_before(identity | arrays, recipe) or DataFile.objects.create(
             **identity, **arrays, **_understood(dataset), recipe=recipe.model_dump(mode="json")
         )
 
@@ -203,24 +211,33 @@ def own_class_names(model_file: ModelFile, data_file: DataFile | None) -> list[s
 def _open_arrays(data_file: DataFile) -> Dataset:
     if data_file.is_text:
         return _open_texts(data_file.pixel_array_id)
-    pixels = np.load(store.local_path(data_file.pixel_array_id), mmap_mode="r")
-    labels = np.load(io.BytesIO(store.read(data_file.label_array_id)))
+    pixels = _mapped(data_file.pixel_array_id)
+    labels = np.load(io.BytesIO(store.read_often(data_file.label_array_id)))
     return Dataset(pixels, labels, tuple(data_file.class_names) or None, is_numbered=data_file.is_numbered)
+
+
+def _mapped(sha256: str) -> np.ndarray:
+    path = store.local_path(sha256)
+    try:
+        with outages.using(path.parent):
+            return np.load(path, mmap_mode="r")
+    except (ValueError, EOFError, SyntaxError, TokenError):
+        raise store.DamagedArtifact(sha256) from None
 
 
 @lru_cache(maxsize=2)
 def _indexes(sha256: str) -> np.ndarray:
-    return np.load(io.BytesIO(store.read(sha256)))
+    return np.load(io.BytesIO(store.read_often(sha256)))
 
 
 @lru_cache(maxsize=2)
 def _open_texts(sha256: str) -> Dataset:
-    return unpack_texts(store.read(sha256))
+    return unpack_texts(store.read_often(sha256))
 
 
 @lru_cache(maxsize=4)
 def open_stored_model(sha256: str, name: str) -> Model:
-    return load_model(store.read(sha256), name)
+    return load_model(store.read_often(sha256), name)
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

@@ -5,12 +5,13 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from evalsite.artifacts import store
 from evalsite.audit.bundles.exporting.writing import zipped_bundle
 from evalsite.audit.bundles.importing.arrival import import_bundle
 from evalsite.campaigns import access, judging, members
@@ -50,6 +51,7 @@ def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpRespo
         if "reveal" not in request.POST:
             return redirect("campaigns:bundle", pk)
         veil.lift(request, campaign)
+    store.require_reachable()  # once the download has begun, no page can say why it broke off
     _unblind(request, campaign)
     disposition = content_disposition_header(True, f"{slugify(campaign.name)[:80] or 'campaign'}-bundle.zip")
     return StreamingHttpResponse(
@@ -69,6 +71,17 @@ def share(request: HttpRequest, pk: int) -> HttpResponse:
     members.grant(campaign, user, Role.AUDITOR, access.user_of(request))
     messages.success(request, f"{user.username} can now audit this campaign.")
     return redirect("campaigns:bundle", pk)
+
+
+@require_POST
+def unshare(request: HttpRequest, pk: int, membership_id: int) -> HttpResponse:
+    campaign, by = _fetch(request, pk), access.user_of(request)
+    user = get_object_or_404(campaign.memberships, pk=membership_id).user
+    if not campaign.is_imported:
+        raise Http404
+    members.revoke(campaign, user, Role.AUDITOR, by)
+    messages.success(request, f"{user.username} no longer has the auditor role.")
+    return redirect("home") if user == by else redirect("campaigns:bundle", pk)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -101,9 +114,7 @@ def _page(request: HttpRequest, campaign: Campaign, form: AuditorForm) -> HttpRe
     if campaign.is_imported:
         context |= {
             "arrival": campaign.log.filter(event="import").last(),
-            "auditors": campaign.memberships.order_by("user__username").values_list(
-                "user__username", flat=True
-            ),
+            "auditors": campaign.memberships.select_related("user").order_by("user__username"),
             "form": form,
         }
     return render(request, "audit/bundles/bundle.html", context)

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from evalsite.artifacts.store import DamagedArtifact
 from evalsite.campaigns import intake
 from solver.datasets.wrappers import is_tar
 
@@ -21,13 +22,15 @@ def is_light(delivery: intake.Delivery) -> bool:
     return (
         sum(path.stat().st_size for path in models) <= MOST_BYTES
         and all(_is_light_zip(path, ("",)) for path in models if zipfile.is_zipfile(path))
-        and all(map(_is_light_data, delivery.data_paths()))
+        and all(part.size <= MOST_BYTES and _is_light_data(part) for part in delivery.data_parts())
     )
 
 
-def _is_light_data(path: Path) -> bool:
-    if not path.is_file() or path.stat().st_size > MOST_BYTES:
-        return False
+def _is_light_data(part: intake.Part) -> bool:
+    try:
+        path = part.path()
+    except DamagedArtifact:
+        return True  # its reader says so at once
     with path.open("rb") as file:
         start = file.read(512)
     if is_tar(start):

@@ -28,12 +28,9 @@ class Held:
 def stage(request: HttpRequest) -> Path:
     """A new scratch folder with the request's files in it, laid out as `intake` expects."""
     folder = scratch.new_folder()
-    try:
+    with scratch.removed_on_failure(folder):
         for place in intake.PLACES:
             _gather(request, place, folder / place)
-    except OSError:
-        scratch.remove(folder)
-        raise
     return folder
 
 

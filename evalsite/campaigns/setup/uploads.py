@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
 
+from evalsite.artifacts import scratch
 from evalsite.campaigns import access, intake, library
 from evalsite.campaigns.intake import INPUTS, LABELS, MODEL, PLACES, READING_PLACES, Delivery, Receipt
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Upload
@@ -80,10 +81,10 @@ def receive(request: HttpRequest, draft: Campaign | None, form: QueryDict) -> Fi
         data_file=files.data_file.pk if files.data_file else None,
         answers={each.place: value for each in reading_entries() if (value := each.read(form)) is not None},
     )
-    if not lightness.is_light(delivery):
-        return uploading.queue(delivery, _to_send_again(form, files), draft, user)
-    receipt = intake.take_in(delivery, user)
-    intake.clear_up(delivery, receipt)
+    with scratch.removed_on_failure(delivery.path):
+        if not lightness.is_light(delivery):
+            return uploading.queue(delivery, _to_send_again(form, files), draft, user)
+        receipt = intake.take_in(delivery, user)
     return _with_receipt(files, delivery, receipt, user)
 
 
@@ -116,6 +117,7 @@ def _collect(form: QueryDict, user: User) -> Files:
 
 
 def _with_receipt(files: Files, delivery: Delivery, receipt: Receipt, user: User) -> Files:
+    intake.clear_up(delivery, receipt)
     if files.model_file is None or receipt.model_file != delivery.model_file:
         files.model_file = ModelFile.objects.filter(pk=receipt.model_file or 0).first()
     files.data_file = DataFile.objects.filter(pk=receipt.data_file or 0).first()

@@ -1,12 +1,17 @@
 """Uploads that a worker reads. They are leased and fenced as jobs are, and go ahead of all of them."""
 
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from evalsite import celery
-from evalsite.artifacts import scratch
+from evalsite.artifacts import outages, scratch, transit
 from evalsite.campaigns import intake
 from evalsite.campaigns.intake import Delivery, Receipt
 from evalsite.campaigns.models import Campaign, JobStatus, Upload
@@ -14,14 +19,21 @@ from evalsite.campaigns.work import leases
 
 UNFINISHED = (JobStatus.QUEUED, JobStatus.LEASED)
 STOPPED = "You stopped the reading of this file. Choose it again, or another."
+NO_ROOM = (
+    "The server ran out of disk space while it read these files. "
+    "Ask whoever runs this installation to free some, and then continue."
+)
+
+logger = logging.getLogger(__name__)
 
 
 def queue(delivery: Delivery, form: list[tuple[str, str]], draft: Campaign | None, user: User) -> Upload:
+    _clear_scratch()  # this machine may run no sweeper
     upload = Upload.objects.create(
         user=user,
         draft=draft,
         form=form,
-        delivery=delivery.model_dump(mode="json"),
+        delivery=intake.send(delivery).model_dump(mode="json"),
         place=intake.MODEL if delivery.files(intake.MODEL) else intake.INPUTS,
     )
     transaction.on_commit(celery.wake_workers, robust=True)
@@ -46,8 +58,20 @@ def claim(worker: str) -> Upload | None:
 def run(upload: Upload) -> None:
     held = leases.held(upload)
     with leases.heartbeat(upload):
-        receipt = intake.take_in(delivery_of(upload), upload.user, lambda place: held.update(place=place))
+        receipt = _read(upload, lambda place: held.update(place=place))
     _conclude(held, upload, JobStatus.DONE, receipt)
+
+
+def _read(upload: Upload, announce: Callable[[str], object]) -> Receipt:
+    """A job waits for room. An upload may be what fills the disk, so trying again could hold up every job."""
+    try:
+        with outages.recognised():
+            return intake.take_in_sent(delivery_of(upload), upload.user, announce)
+    except outages.StorageUnavailable as outage:
+        if not outage.is_full:
+            raise
+        logger.error("%s", outage)
+        return intake.put_off(delivery_of(upload), NO_ROOM)
 
 
 def fail(upload: Upload, reason: str) -> None:
@@ -67,11 +91,20 @@ def forget_old() -> None:
     old = Upload.objects.filter(created__lt=Now() - scratch.KEPT).exclude(status__in=UNFINISHED)
     if old.exists():
         old.delete()
-    scratch.remove_stale(
-        {delivery_of(upload).folder for upload in Upload.objects.filter(status__in=UNFINISHED)}
-    )
+        with suppress(outages.StorageUnavailable):
+            transit.discard_stale(timezone.now() - scratch.KEPT, _folders_in_use())
+    _clear_scratch()
+
+
+def _clear_scratch() -> None:
+    scratch.remove_stale(_folders_in_use())
+
+
+def _folders_in_use() -> set[str]:
+    return {delivery_of(upload).folder for upload in Upload.objects.filter(status__in=UNFINISHED)}
 
 
 def _conclude(row: QuerySet[Upload], upload: Upload, status: JobStatus, receipt: Receipt) -> None:
     if row.update(status=status, receipt=receipt.model_dump(mode="json")):
         intake.clear_up(delivery_of(upload), receipt)
+        intake.unsend(delivery_of(upload))

@@ -118,13 +118,13 @@ def _stored(campaign: Campaign, description: Description) -> Iterator[File]:
         for model in (Candidate, ImportedLabel)
     )
     suffix = campaign.protocol.threat.encoding.suffix
-    for sha256 in candidates.union(labels).order_by("artifact_id").iterator():
-        yield layout.artifact_path(sha256, suffix), store.parts(sha256)
+    for sha256, content in store.ahead(candidates.union(labels).order_by("artifact_id").iterator()):
+        yield layout.artifact_path(sha256, suffix), content
     proofs = Attempt.objects.filter(case__campaign=campaign, certificate__isnull=False).order_by(
         "certificate_id"
     )
-    for sha256 in proofs.values_list("certificate_id", flat=True).distinct().iterator():
-        yield layout.certificate_path(sha256), store.parts(sha256)
+    for sha256, content in store.ahead(proofs.values_list("certificate_id", flat=True).distinct().iterator()):
+        yield layout.certificate_path(sha256), content
 
 
 def _study(campaign: Campaign, study: Study) -> Iterator[File]:

@@ -43,7 +43,7 @@ def _progress(upload: Upload) -> dict[str, Any]:
         "upload": upload,
         "is_being_read": upload.status == JobStatus.LEASED,
         "has_workers": presence.has_workers(),
-        "name": ", ".join(path.name for path in delivery.files(upload.place)) or "the stored data",
+        "name": ", ".join(delivery.names(upload.place)) or "the stored data",
         "decoded": _decoded_bytes(delivery),
     }
 
