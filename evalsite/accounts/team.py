@@ -15,7 +15,7 @@ def past_and_present() -> QuerySet[User]:
 
 
 def lock() -> None:
-    """One transaction at a time changes the team, and takes this before any other lock. SQLite has one writer anyway."""
+    """One transaction at a time changes the team, and takes this lock first. SQLite has one writer anyway."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [LOCK_NUMBER])

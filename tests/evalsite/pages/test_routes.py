@@ -1,9 +1,17 @@
+"""Every route, by both methods, as everyone. Someone gets through at each address, so a 404 is a refusal."""
+
+import re
+
+import pytest
+from django.db import connection, transaction
+from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from evalsite.campaigns.views import urls
-from tests.evalsite.pages.looking import url
+from tests.evalsite.pages.route_table import ANYONE, RULES, SIGNED_OUT
+from tests.evalsite.pages.route_world import CONSTANTS, World
 
-OPEN_TO_ANYONE = {"accounts:sign-in", "accounts:sign-in-link", "accounts:join", "accounts:sign-out", "panel"}
+A_WRITE = re.compile(r"\s*(INSERT|UPDATE|DELETE)\b", re.IGNORECASE)
+OF_THE_INSTALLATION = {"user_id", "invitation_id", "token", "secret"}
 
 
 def routes(resolver, namespace="", parameters=()):
@@ -18,27 +26,90 @@ def routes(resolver, namespace="", parameters=()):
             yield f"{namespace}{entry.name}", names
 
 
-def test_every_route_sends_the_anonymous_to_sign_in(db, client):
-    let_in = set()
-    for name, parameters in routes(get_resolver()):
-        path = reverse(name, kwargs=dict.fromkeys(parameters, 1))
-        for response in (client.get(path), client.post(path)):
-            if response.get("Location") != f"{reverse('accounts:sign-in')}?next={path}":
-                let_in.add(name)
-    assert let_in == OPEN_TO_ANYONE
+ROUTES = list(routes(get_resolver()))
 
 
-def test_to_readers_and_outsiders_a_campaign_does_not_exist(rotated, reader, outsider):
-    real = {
-        "pk": rotated.pk,
-        "index": 0,
-        "name": "adaptive",
-        "candidate_id": rotated.cases.get(index=0).witness_id,
-        "attempt_id": rotated.cases.get(index=0).attempts.first().pk,
-        "membership_id": rotated.memberships.last().pk,
-    }
-    for route in urls.urlpatterns:
-        path = url(route.name, rotated, *(real[name] for name in list(route.pattern.converters)[1:]))
-        for client in (reader, outsider):
-            statuses = {client.get(path).status_code, client.post(path).status_code}
-            assert statuses - {405} == {404}, path
+@pytest.fixture
+def world(db, tmp_path):
+    return World(tmp_path)
+
+
+class Visitor:
+    """Each visit is undone, so that all of them meet the same world."""
+
+    def __init__(self, cookies):
+        self.client, self.cookies = Client(raise_request_exception=False), cookies
+
+    def visit(self, who, method, path):
+        """The response, and the statements by which it wrote to the database."""
+        writes = []
+
+        def note(execute, statement, *arguments):
+            writes.extend([statement] if A_WRITE.match(statement) else [])
+            return execute(statement, *arguments)
+
+        self.client.cookies.clear()
+        self.client.cookies.load(self.cookies[who])
+        with transaction.atomic(), connection.execute_wrapper(note):
+            response = getattr(self.client, method)(path)
+            transaction.set_rollback(True)
+        return response, writes
+
+
+def outcome_of(response, path):
+    if response.get("Location") == f"{reverse('accounts:sign-in')}?next={path}":
+        return "sign in"
+    return "let in" if response.status_code <= 400 else response.status_code
+
+
+def expected_of(rule, who, method):
+    allowed = getattr(rule, method)
+    if who in allowed:
+        return {"let in"}
+    refusal = "sign in" if who in SIGNED_OUT else 403 if who in rule.forbidden else 404
+    return {refusal} if allowed else {refusal, 405}
+
+
+def faults_of(visitor, who, method, path, expected):
+    response, writes = visitor.visit(who, method, path)
+    outcome, place = outcome_of(response, path), f"{method.upper()} {path} as {who}"
+    if outcome not in expected:
+        yield f"{place}: {outcome}, and not {expected}"
+    if outcome != "let in" and writes:
+        yield f"{place}: refused, but ran {writes[0]}"
+    if "default-src 'none'" not in response.get("Content-Security-Policy", ""):
+        yield f"{place}: no content security policy"
+    if "private" not in response.get("Cache-Control", ""):
+        yield f"{place}: a shared cache may keep it"
+    is_download = response.get("Content-Disposition", "").startswith("attachment")
+    if is_download != ("sandbox" in response.get("Content-Security-Policy", "")):
+        yield f"{place}: the wrong content security policy"
+
+
+def faults_at(visitor, world, name, parameters):
+    rule = RULES[name]
+    keys = {parameter: rule.using.get(parameter, parameter) for parameter in parameters}
+    own = {parameter: world.values[key] for parameter, key in keys.items()}
+    inner = [each for each in parameters[1:] if keys[each] not in {*CONSTANTS, *OF_THE_INSTALLATION}]
+    for method in ("get", "post"):
+        for who in sorted(ANYONE):
+            yield from faults_of(
+                visitor, who, method, reverse(name, kwargs=own), expected_of(rule, who, method)
+            )
+        for parameter in inner:
+            mixed = reverse(name, kwargs=own | {parameter: world.foreign[keys[parameter]]})
+            # An administrator may see both campaigns, and so may compare them.
+            for who in getattr(rule, method) - ({"administrator"} if parameter == "other_id" else set()):
+                yield from faults_of(visitor, who, method, mixed, {404})
+
+
+def test_every_route_has_one_rule_that_lets_someone_in():
+    assert sorted(name for name, _ in ROUTES) == sorted(RULES), "bring route_table.py up to date"
+    assert all(rule.get or rule.post for rule in RULES.values())
+
+
+def test_each_route_lets_in_only_those_that_its_rule_names(world):
+    visitor = Visitor(world.cookies)
+    assert set(world.cookies) == ANYONE
+    faults = [fault for route in ROUTES for fault in faults_at(visitor, world, *route)]
+    assert not faults, "\n".join(faults)
