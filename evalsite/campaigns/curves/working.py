@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from django.db import transaction
@@ -22,15 +22,22 @@ if TYPE_CHECKING:
     from solver.evaluation.sweeping import Sweeping
 
 
-def perform(job: Job, plan: drafts.Plan, cases: list[Case], cancelled: Callable[[], bool]) -> None:
+def perform(
+    job: Job, plan: drafts.Plan, cases: list[Case], cancelled: Callable[[], bool]
+) -> Callable[[], None]:
+    """Returns the step that stores the result."""
     started, request = time.monotonic(), _sweep_of(job).request
     gaps = requesting.gaps_among(job.campaign, job.campaign.cases.filter(index__in=job.indexes))
     harvest = _prepared(plan.evaluation, request, plan.dataset.shape).run(cases, gaps, cancelled)
-    store.put_all(harvest.files.values())
+    return partial(_record, job, harvest.result(request), harvest.files, time.monotonic() - started)
+
+
+def _record(job: Job, result: Result, files: dict[str, bytes], seconds: float) -> None:
+    store.put_all(files.values())
     with transaction.atomic():
         campaign = Campaign.lock(job.campaign_id)
-        if leases.held(job).update(status=JobStatus.DONE, seconds=time.monotonic() - started):
-            _store(campaign, job, harvest.result(request))
+        if leases.held(job).update(status=JobStatus.DONE, seconds=seconds):
+            _store(campaign, job, result)
 
 
 def store_failure(campaign: Campaign, job: Job, reason: str) -> None:

@@ -33,7 +33,7 @@ class Leased(models.Model):
     token = models.PositiveIntegerField(
         default=0, help_text="Rises with each claim; only its holder may store."
     )
-    losses = models.PositiveIntegerField(default=0, help_text="How often a worker vanished while holding it.")
+    losses = models.PositiveIntegerField(default=0, help_text="How many of its tries lost their worker.")
     worker = models.CharField(max_length=300, blank=True)
     leased = models.DateTimeField(null=True)
     expires = models.DateTimeField(null=True)
@@ -56,7 +56,7 @@ class Job(Leased):
 
     class Meta:
         indexes = [
-            models.Index(fields=["status", "id"], name="jobs_in_order"),
+            models.Index(fields=["status", "campaign", "id"], name="jobs_in_order"),
             models.Index(fields=["status", "kind", "id"], name="jobs_of_a_kind"),
             models.Index(fields=["campaign", "status"], name="jobs_of_a_campaign"),
         ]

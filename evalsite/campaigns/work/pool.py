@@ -1,87 +1,170 @@
-"""Starts worker processes, replaces those that die, and stops them."""
+"""Starts worker processes, replaces those that end, accounts for what they held, and stops them."""
 
 import logging
 import os
-import subprocess
-import sys
-from contextlib import suppress
+import signal
+import time
+from collections.abc import Callable
 from typing import Self
 
-from django.db import connection
+from django import db
+from django.db.models.functions import Now
 
-from evalsite.campaigns.models import Lane
-from evalsite.campaigns.work import identity, leases, presence, sweeper
+from evalsite import installation
+from evalsite.campaigns.models import Job, JobStatus, Lane, Upload
+from evalsite.campaigns.work import identity, leases, losses, patience, presence, scheduling, sweeper
+from evalsite.campaigns.work.reports import Report
+from evalsite.campaigns.work.scheduling import Errand, Scope
+from evalsite.campaigns.work.watching import Worker
 
 MOST_FAILED_STARTS = 5
+GRACE_SECONDS = leases.HEARTBEAT_SECONDS + 1
+"""For a worker to notice by itself that its job is no longer its own."""
+REPEAT_SECONDS = 60
+"""A fault that lasts is logged this often."""
 
 logger = logging.getLogger(__name__)
-
-
-class _Worker:
-    def __init__(self) -> None:
-        # -P keeps a user's own solver.py, in the folder they run from, out of the worker's imports.
-        command = [sys.executable, "-P", "-m", "evalsite.campaigns.work.process"]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0)
-        self.name = identity.worker_name(self.process.pid)
-
-    def begin(self, campaign_id: int | None) -> None:
-        assert self.process.stdin, "it was opened as a pipe"
-        with suppress(BrokenPipeError):
-            self.process.stdin.write(f"{campaign_id or ''}\n".encode())
-
-    def stop(self) -> None:
-        self.process.kill()
-        self.process.communicate()
 
 
 class WorkerPool:
     """Workers start loading when the pool is entered, and take jobs once `begin` is called."""
 
     def __init__(self, size: int) -> None:
-        self.size = size
-        self.workers: list[_Worker] = []
+        self.size, self.name = size, identity.worker_name()
+        self.workers: list[Worker] = []
+        self.ended: list[Worker] = []
+        """Those whose leases are still to be accounted for."""
         self.campaign_id: int | None = None
         self.failed_starts = 0
+        self.contact = sweeper.Contact()
+        self.withdrawn_since: dict[Report, float] = {}
+        self.overdue: set[Errand] = set()
+        self.next_announcement = 0.0
+        self.next_complaints: dict[str, float] = {}
 
     def __enter__(self) -> Self:
-        self.workers = [_Worker() for _ in range(self.size)]
+        self.workers = [Worker() for _ in range(self.size)]
         return self
 
     def __exit__(self, *_: object) -> None:
         for worker in self.workers:
-            worker.stop()
-        connection.close()  # an interrupt may have left it inside a query
+            worker.kill()
         for worker in self.workers:
-            leases.hand_back(worker.name)
+            worker.process.communicate()
+        patience.drop_connection()  # an interrupt may have left it inside a query
+        self.ended += self.workers
+        if self.contact.was_made or any(worker.report for worker in self.ended):
+            self._attempt(self._leave)
 
     def begin(self, campaign_id: int | None = None) -> None:
         """Work on one campaign, or on all."""
         self.campaign_id = campaign_id
+        self.contact.note()
         for worker in self.workers:
             worker.begin(campaign_id)
 
     def tend(self) -> None:
         """Call this about once a second."""
-        self.workers = [self._alive(worker) for worker in self.workers]
-        try:
-            members = {worker.name: (worker.process.pid, Lane.ALL) for worker in self.workers}
-            own = {identity.worker_name(): (os.getpid(), Lane.SWEEPER)}
-            presence.announce(members | own, self.campaign_id)
-            sweeper.sweep()
-        except Exception as error:  # the database or the broker may be restarting
-            logger.warning("The sweep failed and will be tried again: %s", error)
-            connection.close()
+        installation.stop_if_outdated()
+        self._replace_ended()
+        for step in (self._tend_leases, sweeper.wake, sweeper.tidy):
+            self._attempt(step)
 
-    def _alive(self, worker: _Worker) -> _Worker:
-        status = worker.process.poll()
-        if status is None:
-            return worker
-        worker.stop()
-        # A job's exceptions are caught, so an exit that no signal caused means that a worker cannot start at all.
-        self.failed_starts = self.failed_starts + 1 if status > 0 else 0
+    def _attempt(self, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except Exception as error:  # the database, the broker or the store may be restarting
+            if isinstance(error, db.Error):
+                self.contact.lose()
+            patience.drop_connection()
+            if time.monotonic() >= self.next_complaints.get(step.__name__, 0):
+                self.next_complaints[step.__name__] = time.monotonic() + REPEAT_SECONDS
+                logger.warning("A part of the sweep failed: %s", error, extra={"step": step.__name__})
+
+    def _tend_leases(self) -> None:
+        with patience.without_long_locks():
+            self._account_for_ended()
+            self._check_holders()
+            self._announce()
+            self._send_on_errands()
+            self.contact.note()
+            sweeper.reclaim(self.contact)
+
+    def _leave(self) -> None:
+        with patience.without_long_locks():
+            self._account_for_ended()
+            presence.withdraw([self.name])
+
+    def _replace_ended(self) -> None:
+        for worker in [worker for worker in self.workers if worker.process.poll() is not None]:
+            worker.process.communicate()
+            self.workers.remove(worker)
+            self.ended.append(worker)
+            self._note_end(worker)
+            if not worker.errand:
+                self._add(Worker())
+
+    def _note_end(self, worker: Worker) -> None:
+        status = worker.process.returncode
+        level = logging.WARNING if status and worker.loss else logging.INFO
+        logger.log(level, "A worker ended with status %s", status, extra={"worker": worker.name})
+        could_not_start = worker.report is None and -status not in (signal.SIGKILL, signal.SIGTERM)
+        self.failed_starts = self.failed_starts + 1 if could_not_start else 0
         if self.failed_starts >= MOST_FAILED_STARTS:
             raise SystemExit("counterproof: workers keep failing to start. Their messages are above.")
-        logger.warning("A worker ended with status %s. Starting another.", status)
-        replacement = _Worker()
-        replacement.begin(self.campaign_id)
-        return replacement
+
+    def _add(self, worker: Worker) -> None:
+        self.workers.append(worker)
+        self.next_announcement = 0.0
+        worker.begin(self.campaign_id)
+
+    def _account_for_ended(self) -> None:
+        while self.ended:
+            worker = self.ended[0]
+            if loss := self._blame(worker):
+                for work in leases.held_by(worker.name):
+                    losses.charge(work, loss)
+            leases.hand_back(worker.name)
+            presence.withdraw([worker.name])
+            self.ended.pop(0)
+
+    def _blame(self, worker: Worker) -> losses.Loss | None:
+        """A worker that waits for an absent database looks just like one that hangs."""
+        loss = worker.loss
+        return None if loss and loss.is_hang and self.contact.is_recovering else loss
+
+    def _check_holders(self) -> None:
+        reports = [(worker, report) for worker in self.workers if (report := worker.report) and report.pk]
+        earlier, self.withdrawn_since = self.withdrawn_since, {}
+        for worker, report in reports:
+            if _still_holds(worker, report):
+                continue
+            self.withdrawn_since[report] = earlier.get(report, time.monotonic())
+            if time.monotonic() - self.withdrawn_since[report] > GRACE_SECONDS and worker.report == report:
+                logger.info("Killing a worker whose job was withdrawn", extra={"worker": worker.name})
+                worker.kill()
+
+    def _announce(self) -> None:
+        if time.monotonic() >= self.next_announcement:
+            members = {worker.name: (worker.process.pid, worker.lane) for worker in self.workers}
+            presence.announce(members | {self.name: (os.getpid(), Lane.SWEEPER)}, self.campaign_id)
+            self.next_announcement = time.monotonic() + presence.ANNOUNCE_SECONDS
+
+    def _send_on_errands(self) -> None:
+        """Short work that has waited from one call to the next gets a worker of its own, which leaves when idle."""
+        regulars = [worker for worker in self.workers if not worker.errand]
+        is_full = self.campaign_id is None and regulars and all(worker.is_busy for worker in regulars)
+        unserved = set(Errand) - {worker.errand for worker in self.workers} if is_full else set()
+        waiting = {errand for errand in unserved if scheduling.has_waiting(Scope(errand=errand))}
+        for errand in waiting & self.overdue:
+            self._add(Worker(errand))
+        self.overdue = waiting
+
+
+def _still_holds(worker: Worker, report: Report) -> bool:
+    """Or has itself concluded it. A long call into a library can stop a heartbeat, so the pool stands in."""
+    row = (Upload if report.is_upload else Job).objects.filter(pk=report.pk, token=report.token)
+    late = row.filter(status=JobStatus.LEASED, expires__lt=Now() + leases.LEASE * 0.6)
+    if not worker.is_stopped and late.exists():
+        late.update(expires=Now() + leases.LEASE)
+    return row.exclude(status__in=[JobStatus.QUEUED, JobStatus.CANCELLED]).exists()

@@ -71,11 +71,17 @@ def forget_silent() -> None:
 
 
 def memory_of(process: psutil.Process) -> int:
-    total = process.memory_info().rss
+    total = _own_memory(process)
     for child in process.children(recursive=True):
         with suppress(psutil.Error):
-            total += child.memory_info().rss
-    return int(total)
+            total += _own_memory(child)
+    return total
+
+
+def _own_memory(process: psutil.Process) -> int:
+    """Without mapped files, such as a data set, which the system can drop at any time."""
+    memory = process.memory_info()
+    return int(memory.rss - getattr(memory, "shared", 0))
 
 
 def _row(name: str, process: psutil.Process, lane: Lane, campaign_id: int | None) -> Presence:
@@ -85,7 +91,7 @@ def _row(name: str, process: psutil.Process, lane: Lane, campaign_id: int | None
         pid=process.pid,
         lane=lane,
         only_campaign=campaign_id,
-        memory=process.memory_info().rss if lane == Lane.SWEEPER else memory_of(process),
+        memory=_own_memory(process) if lane == Lane.SWEEPER else memory_of(process),
         started=datetime.fromtimestamp(process.create_time(), UTC),
         seen=Now(),
     )

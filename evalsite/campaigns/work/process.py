@@ -1,46 +1,63 @@
-"""One Celery worker, as started by `pool.WorkerPool`."""
+"""One worker, as started by `pool.WorkerPool`. Its argument is the pipe on which it reports."""
 
+import fcntl
 import importlib
+import json
 import os
 import signal
 import sys
 import threading
+from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 import django
 
-from evalsite.artifacts import scratch
 from evalsite.cli import collect_less_often
+
+NICENESS = 5
+"""Enough to let pages go first. More would starve a worker that holds a lock which readers need."""
 
 
 def main() -> None:
     # Ctrl-C reaches the whole process group. The pool stops its workers itself, and hands their leases back.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     collect_less_often()
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # they would import every view
     django.setup()
-    from evalsite.campaigns.work import identity, runner  # these import models, which exist only now
-    from evalsite.celery import WAKE, app
+    # These import models, which exist only now.
+    from evalsite.artifacts import scratch
+    from evalsite.campaigns.work import reports, scheduling, serving
 
     scratch.take_temporary_files()
     importlib.import_module("solver.evaluation.evaluation")
     # The slow imports above overlap with the pool's own preparations, which end with this line.
-    scope = sys.stdin.readline()
-    if not scope:
-        return
-    campaign_id = int(scope) if scope.strip() else None
-    threading.Thread(target=_exit_with_the_pool, daemon=True).start()
-    name = identity.worker_name()
-
-    @app.task(name=WAKE)
-    def wake() -> None:
-        runner.drain(name, campaign_id)
-
-    alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
-    app.WorkController(pool_cls="solo", concurrency=1, hostname=f"worker{os.getpid()}@%h", **alone).start()
+    if orders := sys.stdin.readline():
+        name, campaign_id, errand = json.loads(orders)
+        _give_way()
+        _end_with_the_pool()
+        reports.reporter.connect(int(sys.argv[1]))
+        serving.serve(name, scheduling.Scope(campaign_id, errand and scheduling.Errand(errand)))
 
 
-def _exit_with_the_pool() -> NoReturn:
-    """The pipe closes however the pool ends, `kill -9` included."""
+def _give_way() -> None:
+    """To the web server and the database, for the processor and for memory."""
+    with suppress(OSError):
+        os.nice(NICENESS)
+        Path("/proc/self/oom_score_adj").write_text("500")
+
+
+def _end_with_the_pool() -> None:
+    """The pipe closes however the pool ends. On Linux that sends SIGIO, which ends even a library's endless loop."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            fcntl.fcntl(sys.stdin, fcntl.F_SETOWN, os.getpid())
+            fcntl.fcntl(sys.stdin, fcntl.F_SETFL, os.O_ASYNC)
+    threading.Thread(target=_wait_for_the_pool, daemon=True).start()
+
+
+def _wait_for_the_pool() -> NoReturn:
     while os.read(sys.stdin.fileno(), 1):
         pass
     os._exit(0)

@@ -1,6 +1,7 @@
 """Storing what a job found. Work may run twice; only the holder of the current token gets to store it."""
 
 import json
+from itertools import pairwise
 from typing import Any
 
 from django.db import transaction
@@ -9,7 +10,7 @@ from evalsite.artifacts import store
 from evalsite.audit import log
 from evalsite.audit.bundles.exporting import pledges
 from evalsite.audit.reviewing import rechecks
-from evalsite.campaigns import case_states, judging, lifecycle
+from evalsite.campaigns import case_states, judging, library, lifecycle
 from evalsite.campaigns.curves import strengths, working
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Job, JobKind, JobStatus
 from evalsite.campaigns.work import leases, rows
@@ -49,9 +50,9 @@ def record_diagnosis(job: Job, diagnosis: Diagnosis, seconds: float) -> bool:
 
 
 @transaction.atomic
-def record_failure(job: Job, reason: str) -> None:
-    """Halve a failed chunk, and so on down, until only the guilty case ends in `error`."""
-    campaign = Campaign.lock(job.campaign_id)
+def record_failure(job: Job, reason: str, parts: int = 2) -> None:
+    """Cut a failed chunk into parts, and so on down, until only the guilty case ends in `error`."""
+    campaign, reason = Campaign.lock(job.campaign_id), library.storable(reason)
     if not leases.held(job).update(status=JobStatus.FAILED, error=reason):
         return
     if job.kind == JobKind.DIAGNOSE:
@@ -60,9 +61,10 @@ def record_failure(job: Job, reason: str) -> None:
     elif job.kind == JobKind.REVIEW:
         rechecks.note_failure(campaign, job, reason)
     elif job.size > 1:
-        halves = job.indexes[: job.size // 2], job.indexes[job.size // 2 :]
+        cuts = pairwise(job.size * part // parts for part in range(parts + 1))
         Job.objects.bulk_create(
-            new_job(campaign, job.kind, half, job.amendment_id, **job.arguments) for half in halves
+            new_job(campaign, job.kind, job.indexes[start:end], job.amendment_id, **job.arguments)
+            for start, end in cuts
         )
     elif job.kind == JobKind.SWEEP:
         working.store_failure(campaign, job, reason)

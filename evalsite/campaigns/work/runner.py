@@ -1,167 +1,98 @@
-"""What a worker does once it is woken."""
+"""What a worker does once it is woken, and whose fault it is when that goes wrong."""
 
-import io
 import logging
+import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from functools import lru_cache
+from functools import partial
 
-import numpy as np
-
-from evalsite.artifacts import store
-from evalsite.audit.reviewing import rechecks, refereeing
-from evalsite.campaigns import drafts
-from evalsite.campaigns.curves import working
-from evalsite.campaigns.models import Campaign, Candidate, Case, Job, JobKind
-from evalsite.campaigns.studying import controls
-from evalsite.campaigns.work import leases, recording, rows, uploading
-from solver import evidence
-from solver.budget import OutOfTime
-from solver.encoding import content_hash
+from evalsite.campaigns.models import Job, Upload
+from evalsite.campaigns.work import allowances, leases, losses, patience, performing, recording, uploading
+from evalsite.campaigns.work.reports import reporter
+from evalsite.campaigns.work.scheduling import Errand, Scope, Turns
 from solver.errors import InputError
-from solver.evaluation.solving_again import solve_again
-from solver.questions import Point
-from solver.selection import development_cases
+from solver.verify.highs import SolverError
+
+LEAST_PATIENCE = allowances.LEASE_SECONDS
+"""A result that cannot be stored is kept for as long as it took to find, and at least this long."""
 
 logger = logging.getLogger(__name__)
 
 
-def drain(worker: str, campaign_id: int | None = None) -> None:
-    """Run jobs, of one campaign or of all, until none is waiting. Someone sits at an upload's page, so it is first."""
+def drain(worker: str, campaign_id: int | None = None, errand: Errand | None = None) -> None:
+    """Work until nothing is waiting. Someone sits at an upload's page, so it is first. An outage is raised."""
+    turns = Turns()
     while True:
-        if campaign_id is None and (upload := uploading.claim(worker)):
-            uploading.run(upload)
-        elif job := leases.claim(worker, campaign_id):
+        if Scope(campaign_id, errand).takes_uploads and (upload := uploading.claim(worker)):
+            _read(upload)
+        elif job := leases.claim(worker, campaign_id, errand, turns):
+            started = time.monotonic()
             run(job)
+            turns.charge(job.campaign_id, time.monotonic() - started)
         else:
             return
 
 
 def run(job: Job) -> None:
+    """After an outage the job is handed back, if the database allows, and the outage is raised."""
     started = time.monotonic()
-    with leases.heartbeat(job) as lost:
+    logger.info("Claimed a job", extra=leases.facts(job, cases=job.size))
+    with reporter.holding(job), leases.heartbeat(job) as lost:
         try:
-            if job.kind == JobKind.DIAGNOSE:
-                _diagnose(job, lost.is_set, started)
-            elif job.kind == JobKind.REVIEW:
-                _review(job, started)
-            elif job.kind == JobKind.SWEEP:
-                _sweep(job, lost.is_set)
-            else:
-                results = _perform(job, lost.is_set)
-                controls.add_from_spares(job.campaign, _plan(job.campaign), results)
-                recording.record(job, results, time.monotonic() - started)
-        except InputError as error:
-            recording.record_failure(job, error.message)
+            _run(job, lost, started)
         except Exception as error:
-            logger.exception("Job %s of campaign %s failed", job.pk, job.campaign_id)
-            recording.record_failure(job, f"{type(error).__name__}: {error}")
+            _hand_back_after_outage(job, error)
+            if not lost.is_set():
+                _blame(job, error)
+    logger.info("Ended a job", extra=leases.facts(job, seconds=round(time.monotonic() - started, 3)))
 
 
-def _perform(job: Job, cancelled: Callable[[], bool]) -> list[evidence.Findings]:
-    plan = _plan(job.campaign)
-    cases = plan.dataset.cases(job.indexes)
-    _require_untouched(job, cases)
-    if job.kind == JobKind.SCREEN:
-        return plan.evaluation.screen(cases, cancelled)
-    if job.kind == JobKind.RECHECK:
-        return [_recheck(job, plan, cases[0])]
-    if job.kind == JobKind.JUDGE:
-        return _judge(job, plan, cases)
-    if job.kind == JobKind.REGENERATE:
-        return _regenerate(job, plan, cases, cancelled)
-    search = job.amendment.search if job.amendment else plan.protocol.search
-    if job.kind == JobKind.SOLVE_AGAIN:
-        attempt = solve_again(plan.evaluation, cases[0], search.time_limit, cancelled)
-        return [evidence.Findings(cases[0].index, [attempt])]
-    if job.kind == JobKind.ATTACK:
-        assert job.amendment, "only an amendment adds attacks"
-        attacks, measured = job.amendment.attack_plan, rows.measured_candidates(job.campaign_id, job.indexes)
-        return plan.evaluation.attack_again(cases, search, attacks, measured, cancelled)
-    return [plan.evaluation.settle(cases[0], search, _known_witnesses(job, plan, cases[0]), cancelled)]
+def _run(job: Job, lost: threading.Event, started: float) -> None:
+    reporter.allow(job, allowances.READING)
+    plan = performing.plan_of(job.campaign)
+    reporter.allow(job, allowances.deadline_of(job))
+    store = performing.perform(job, plan, partial(_is_cancelled, lost), started)
+    if not lost.is_set():
+        reporter.allow(job, allowances.READING)
+        _keep_trying(store, lost, max(LEAST_PATIENCE, time.monotonic() - started))
 
 
-def _sweep(job: Job, cancelled: Callable[[], bool]) -> None:
-    plan = _plan(job.campaign)
-    cases = plan.dataset.cases(job.indexes)
-    _require_untouched(job, cases)
-    working.perform(job, plan, cases, cancelled)
+def _is_cancelled(lost: threading.Event) -> bool:
+    reporter.progress()
+    return lost.is_set()
 
 
-def _diagnose(job: Job, cancelled: Callable[[], bool], started: float) -> None:
-    from solver.diagnostics.diagnosing import diagnose  # brings torch, which only a worker needs
-
-    plan = _plan(job.campaign)
-    protocol, attacks = plan.protocol, plan.evaluation.particulars.plan
-    if job.amendment:
-        protocol = protocol.model_copy(update={"search": job.amendment.search})
-        attacks = job.amendment.attack_plan
-    indexes = development_cases(protocol.data.development, len(plan.dataset)) or plan.indexes
-    with suppress(OutOfTime):
-        diagnosis = diagnose(
-            protocol, plan.evaluation.referee.system, attacks, plan.dataset, indexes, cancelled
-        )
-        recording.record_diagnosis(job, diagnosis, time.monotonic() - started)
+def _keep_trying(store: Callable[[], object], lost: threading.Event, seconds: float) -> None:
+    end = time.monotonic() + seconds
+    patience.persist(store, lambda: time.monotonic() < end and not lost.is_set())
 
 
-def _review(job: Job, started: float) -> None:
-    findings = refereeing.findings_on(_plan(job.campaign), job.campaign.cases.get(index=job.indexes[0]))
-    rechecks.record(job, findings, time.monotonic() - started)
+def _blame(job: Job, error: Exception) -> None:
+    """Memory and HiGHS's process can fail for a neighbour's sake, so those get more tries."""
+    if isinstance(error, MemoryError):
+        losses.charge(job, losses.OUT_OF_MEMORY)
+    elif isinstance(error, SolverError):
+        losses.charge(job, losses.Loss(f"{error}."))
+    elif isinstance(error, InputError):
+        recording.record_failure(job, error.message)
+    else:
+        logger.error("A job failed", exc_info=error, extra=leases.facts(job))
+        recording.record_failure(job, f"{type(error).__name__}: {error}")
 
 
-def _recheck(job: Job, plan: drafts.Plan, case: evidence.Case) -> evidence.Findings:
-    """If the referee rejects the imported point, an open case is solved afresh."""
-    image, kernel = np.load(io.BytesIO(store.read(job.arguments["image"]))), job.arguments["kernel"]
-    attempt = plan.evaluation.recheck(case, Point(image, None if kernel is None else np.array(kernel)))
-    return evidence.Findings(case.index, [attempt], unsettled=job.arguments["open"] and not attempt.failing)
+def _read(upload: Upload) -> None:
+    logger.info("Claimed an upload", extra=leases.facts(upload))
+    with reporter.holding(upload):
+        reporter.allow(upload, allowances.READING)
+        try:
+            uploading.run(upload)
+        except Exception as error:
+            _hand_back_after_outage(upload, error)
+            raise
 
 
-def _judge(job: Job, plan: drafts.Plan, cases: list[evidence.Case]) -> list[evidence.Findings]:
-    measured, findings = rows.measured_candidates(job.campaign_id, job.indexes), []
-    for case in cases:
-        own = [each for each in job.arguments["candidates"] if each["case"] == case.index]
-        artifacts = [(store.read(each["artifact"]), each["parameters"]) for each in own]
-        findings.append(plan.evaluation.judge(case, artifacts, measured[case.index]))
-    return findings
-
-
-def _regenerate(
-    job: Job, plan: drafts.Plan, cases: list[evidence.Case], cancelled: Callable[[], bool]
-) -> list[evidence.Findings]:
-    known = rows.decided_parameters(job.campaign_id, job.indexes)
-    measured = rows.measured_candidates(job.campaign_id, job.indexes)
-    passes = rows.passes_before_time_ran_out(job.campaign_id, job.indexes)
-    return [
-        plan.evaluation.regenerate(
-            case, known[case.index], measured[case.index], cancelled, passes.get(case.index)
-        )
-        for case in cases
-    ]
-
-
-def _known_witnesses(job: Job, plan: drafts.Plan, case: evidence.Case) -> list[evidence.Candidate]:
-    stored = Candidate.objects.filter(case__campaign=job.campaign_id, case__index=case.index)
-    return [
-        plan.evaluation.referee.check(case, store.read(witness.artifact_id), witness.parameters)
-        for witness in stored.filter(feasible=True, failing=True)
-    ]
-
-
-def _plan(campaign: Campaign) -> drafts.Plan:
-    return _cached_plan(campaign, campaign.protocol_sha256)
-
-
-@lru_cache(maxsize=2)
-def _cached_plan(campaign: Campaign, protocol_sha256: str) -> drafts.Plan:
-    """Translating a model takes longer than a job, so a worker keeps its latest campaigns ready."""
-    return drafts.plan(campaign)
-
-
-def _require_untouched(job: Job, cases: list[evidence.Case]) -> None:
-    frozen = dict(
-        Case.objects.filter(campaign=job.campaign_id, index__in=job.indexes).values_list("index", "source")
-    )
-    if any(content_hash(case.original) != frozen[case.index] for case in cases):
-        assert job.campaign.data_file, "a launched campaign has data"
-        raise store.DamagedArtifact(job.campaign.data_file.pixel_array_id)
+def _hand_back_after_outage(work: Job | Upload, error: Exception) -> None:
+    if patience.is_outage(error):
+        patience.drop_connection()
+        leases.hand_back(work.worker)
+        raise error

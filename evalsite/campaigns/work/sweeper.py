@@ -1,34 +1,84 @@
-"""Repairs what dead workers and lost messages leave behind. Any number of sweepers may run at once."""
+"""Repairs what lost pools and lost messages leave behind. Any number of sweepers may run at once."""
 
+import logging
+import time
 from collections.abc import Callable
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from evalsite import celery
 from evalsite.campaigns.models import Job, JobStatus, Upload
-from evalsite.campaigns.work import identity, leases, recording, uploading
+from evalsite.campaigns.work import identity, leases, losses, patience, presence, scheduling, uploading
+from evalsite.campaigns.work.allowances import LEASE_SECONDS
 
-MOST_LOSSES = 3
+LONGEST_GAP = max(4.0, LEASE_SECONDS / 2)
+
+logger = logging.getLogger(__name__)
 
 
-def sweep() -> None:
-    reclaim()
-    if leases.waiting().exists() or uploading.waiting().exists():
+class Contact:
+    """A sweeper's touch with the database. While it had none, workers may have had none to renew their leases."""
+
+    def __init__(self, clock: Callable[[], float] = time.time) -> None:
+        """The wall clock runs on while a laptop sleeps."""
+        self.clock = clock
+        self.since: float | None = None
+        self.last = 0.0
+        self.is_recovering = False
+        """From an outage until the leases that ran out in it have been requeued."""
+
+    @property
+    def was_made(self) -> bool:
+        return self.last > 0
+
+    @property
+    def is_steady(self) -> bool:
+        """Whether every live worker has had a whole lease in which to renew."""
+        return self.since is not None and self.last - self.since >= LEASE_SECONDS
+
+    def note(self) -> None:
+        now = self.clock()
+        if self.was_made and abs(now - self.last) > LONGEST_GAP:
+            self.lose()
+        self.since, self.last = self.since or now, now
+
+    def lose(self) -> None:
+        self.since, self.is_recovering = None, True
+
+
+def reclaim(contact: Contact | None = None) -> None:
+    """With no `contact`, the database is taken to have been there all along."""
+    for kind in (Job, Upload):
+        leased = kind.objects.filter(status=JobStatus.LEASED)
+        dead = list(filter(identity.is_known_dead, leased.values_list("worker", flat=True)))
+        _take_back(leased, Q(worker__in=dead), counts=True)
+        if contact is None or contact.is_steady:
+            _take_back(leased, Q(expires__lt=Now()), counts=not (contact and contact.is_recovering))
+    if contact and contact.is_steady:
+        contact.is_recovering = False
+
+
+def wake() -> None:
+    if scheduling.has_waiting(scheduling.Scope()):
         celery.wake_workers()
-    celery.prune_delivered()
+
+
+def tidy() -> None:
+    presence.forget_silent()
     uploading.forget_old()
+    celery.prune_delivered()
 
 
-def reclaim() -> None:
-    _reclaim(Job.objects.filter(status=JobStatus.LEASED), recording.record_failure)
-    _reclaim(Upload.objects.filter(status=JobStatus.LEASED), uploading.fail)
-
-
-def _reclaim(leased: QuerySet[leases.Work], fail: Callable[[leases.Work, str], object]) -> None:
-    dead = [worker for worker in leased.values_list("worker", flat=True) if identity.is_known_dead(worker)]
-    for job in leased.filter(Q(expires__lt=Now()) | Q(worker__in=dead)):
-        if job.losses + 1 < MOST_LOSSES:
-            leases.held(job).update(status=JobStatus.QUEUED, losses=F("losses") + 1)
-        else:
-            fail(job, f"The worker died or froze on this {MOST_LOSSES} times. It may have run out of memory.")
+def _take_back(leased: QuerySet[Job] | QuerySet[Upload], abandoned: Q, counts: bool) -> None:
+    """The write asks again whether it is abandoned, since the lease may have been renewed after the read."""
+    for work in leased.filter(abandoned):
+        try:
+            if counts:
+                losses.charge(work, losses.VANISHED, abandoned)
+            elif leases.held(work).filter(abandoned).update(status=JobStatus.QUEUED):
+                logger.info("Requeued after an outage", extra=leases.facts(work))
+        except Exception as error:
+            if patience.is_outage(error):
+                raise
+            logger.exception("Could not take back a lease", extra=leases.facts(work))

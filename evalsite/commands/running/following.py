@@ -4,9 +4,12 @@ import sys
 import time
 from collections.abc import Callable
 
+from django.db import InterfaceError, OperationalError
 from tqdm import tqdm
 
+from evalsite.artifacts import scratch
 from evalsite.campaigns.models import Campaign, Status
+from evalsite.campaigns.work import patience
 from evalsite.campaigns.work.pool import WorkerPool
 
 POLL_SECONDS = 0.5
@@ -26,7 +29,12 @@ def follow(
     ) as bar:
         while campaign.status in (Status.RUNNING, Status.PAUSED):
             pool.tend()
+            scratch.require_room()  # or the workers would wait for room for ever
             time.sleep(POLL_SECONDS)
-            campaign.refresh_from_db(fields=["status", "ended"])
+            try:
+                bar.update(done() - bar.n)
+                campaign.refresh_from_db(fields=["status", "ended"])
+            except (OperationalError, InterfaceError):  # the pool logs it, and waits for the database
+                patience.drop_connection()
             bar.set_postfix_str("paused in the browser" * (campaign.status == Status.PAUSED), refresh=False)
-            bar.update(done() - bar.n)
+        bar.update(done() - bar.n)

@@ -15,7 +15,7 @@ from evalsite.campaigns.amending.attacks import add_attacks
 from evalsite.campaigns.curves import requesting
 from evalsite.campaigns.models import Role
 from evalsite.campaigns.work import leases as work_leases
-from evalsite.campaigns.work import runner
+from evalsite.campaigns.work import performing, runner
 from solver.evaluation import Evaluation
 from solver.evidence import Attempt, Findings, Outcome
 from tests.evalsite.auditing.forging import Forgery
@@ -147,7 +147,7 @@ def genuine(db, shelf, tmp_path, monkeypatch):
 
     def copy(name):
         if not (shelf / name).exists():
-            runner._cached_plan.cache_clear()
+            performing._cached_plan.cache_clear()
             campaign = MAKERS[name](tmp_path)
             campaign.refresh_from_db()
             write_bundle(campaign, shelf / name)

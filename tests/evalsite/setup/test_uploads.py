@@ -18,7 +18,7 @@ from evalsite.artifacts.models import Artifact
 from evalsite.campaigns import drafts, from_file, library, lifecycle
 from evalsite.campaigns.models import Campaign, DataFile, Job, JobStatus, Lane, Upload
 from evalsite.campaigns.setup import lightness
-from evalsite.campaigns.work import presence, runner, sweeper, uploading
+from evalsite.campaigns.work import losses, presence, runner, sweeper, uploading
 from solver.campaign_file import read_campaign_file
 from solver.errors import InputError
 from tests.evalsite.setup.pages import Page, good_files, idx, npz, resubmit, submit, upload, url
@@ -113,7 +113,7 @@ def test_a_file_that_kills_its_workers_ends_in_a_message(client):
         Upload.objects.update(place="data.inputs", expires=timezone.now() - timedelta(minutes=1))
         assert "2.0\N{NO-BREAK SPACE}KB of pixels" in client.get(waiting).text
         sweeper.reclaim()
-    assert (len(claims), incoming()) == (sweeper.MOST_LOSSES, ["bars.onnx"])
+    assert (len(claims), incoming()) == (losses.MOST_LOSSES, ["bars.onnx"])
     uploading.run(claims[0])  # it was only frozen, and is fenced out
     response = carry_on(client, waiting)
     assert "The worker died" in Page(response).errors["data.inputs"] and not DataFile.objects.exists()

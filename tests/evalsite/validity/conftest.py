@@ -3,7 +3,7 @@ from django.contrib.auth.models import User
 
 from evalsite.campaigns import members
 from evalsite.campaigns.models import Role
-from evalsite.campaigns.work import runner
+from evalsite.campaigns.work import performing
 from tests.support import campaigns as bars
 
 
@@ -12,7 +12,7 @@ def run(admin_user):
     """Finishes a campaign on the bars, in which a lone reader may judge everything."""
 
     def finish(threat=bars.ROTATION_THREAT, cases=bars.ROTATION_CASES[:1], validity=(), **sections):
-        runner._cached_plan.cache_clear()  # an earlier test's plan would bring that test's rule
+        performing._cached_plan.cache_clear()  # an earlier test's plan would bring that test's rule
         validity = {"reads": 1, "sampled_cases": 0, "controls": 0, **dict(validity)}
         campaign = bars.launch(admin_user, threat, cases, validity=validity, **sections)
         members.grant(campaign, User.objects.get_or_create(username="reader")[0], Role.READER, None)
