@@ -41,6 +41,9 @@ COMMANDS = {
     "import": Command("Make a read-only copy of another installation's bundle."),
     "backup": Command("Write the database and every artifact to one file, while work goes on."),
     "restore": Command("Restore a backup into an empty installation, or repair artifacts from it."),
+    "archive": Command("Put a campaign away, read-only, or bring it back."),
+    "delete": Command("Delete an archived campaign for good."),
+    "verify-artifacts": Command("Check every stored artifact against its hash."),
     "vnnlib": Command("Decide a VNN-LIB specification for an ONNX model.", needs_site=False),
     "agreement": Command("Measure agreement in a table of items, raters and labels.", needs_site=False),
 }
@@ -79,7 +82,7 @@ def _run(name: str, arguments: list[str]) -> int:
         signal.signal(number, signal.default_int_handler)
     if COMMANDS[name].needs_site:
         importlib.import_module("django").setup()
-    command = importlib.import_module(f"evalsite.commands.{name}{'_' * keyword.iskeyword(name)}")
+    command = importlib.import_module(f"evalsite.commands.{name.replace('-', '_')}{'_' * keyword.iskeyword(name)}")
     parser = argparse.ArgumentParser(f"counterproof {name}", description=COMMANDS[name].summary)
     command.add_arguments(parser)
     with redirect_stdout(PlainStream(sys.stdout)):
