@@ -830,7 +830,7 @@ class Migration(migrations.Migration):
                 (
                     "losses",
                     models.PositiveIntegerField(
-                        default=0, help_text="How often a worker vanished while holding it."
+                        default=0, help_text="How many of its tries lost their worker."
                     ),
                 ),
                 ("worker", models.CharField(blank=True, max_length=300)),
@@ -1251,7 +1251,7 @@ class Migration(migrations.Migration):
                 (
                     "losses",
                     models.PositiveIntegerField(
-                        default=0, help_text="How often a worker vanished while holding it."
+                        default=0, help_text="How many of its tries lost their worker."
                     ),
                 ),
                 ("worker", models.CharField(blank=True, max_length=300)),
@@ -1416,7 +1416,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="job",
-            index=models.Index(fields=["status", "id"], name="jobs_in_order"),
+            index=models.Index(fields=["status", "campaign", "id"], name="jobs_in_order"),
         ),
         migrations.AddIndex(
             model_name="job",
