@@ -7,8 +7,37 @@ from django.conf import settings
 
 from tests.support.processes import Installation
 from tests.support.servers import HOST, Postgres, Redis, Seaweed
+from tests.support.watching import WatchedBrowser
 
 ROOT = Path(__file__).parent.parent
+SLOWEST = (
+    "tests/faults/",
+    "tests/browser/",
+    "tests/evalsite/commands/",
+    "tests/adjudication/test_reader_page.py",
+)
+
+
+def pytest_report_header():
+    return f"stack: {settings.TEST_STACK}"
+
+
+def pytest_sessionstart():
+    """Without the servers, one line says so for the whole run."""
+    if settings.TEST_STACK == "team":
+        try:
+            Postgres(), Redis()
+        except pytest.skip.Exception as absence:
+            pytest.exit(f"SKIPPED the run on PostgreSQL and Redis: {absence}", pytest.ExitCode.OK)
+        except pytest.fail.Exception as absence:
+            pytest.exit(str(absence), pytest.ExitCode.TESTS_FAILED)
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files go first, so that no process is left with one at the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOWEST))
+    if settings.TEST_STACK == "team":  # the real command has its own stack, so these would only be repeated
+        items[:] = [item for item in items if not any("installation" in name for name in item.fixturenames)]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -55,8 +84,16 @@ def browser():
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         chromium = playwright.chromium.launch(executable_path=program, args=quiet)
         expect.set_options(timeout=30_000)
-        yield chromium
+        yield WatchedBrowser(chromium)
         chromium.close()
+
+
+@pytest.fixture(autouse=True)
+def no_surprises_in_the_browser(request):
+    """A script error, a failed request or a breach of the content security policy fails any browser test."""
+    browser = request.getfixturevalue("browser") if "browser" in request.fixturenames else None
+    yield
+    assert not browser or browser.take_surprises() == []
 
 
 @pytest.fixture

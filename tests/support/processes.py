@@ -71,9 +71,10 @@ class Installation:
 
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
-    while not condition():
+    while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
+    return found
 
 
 def has_ended(process):

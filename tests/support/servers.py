@@ -26,13 +26,13 @@ PATIENCE = 120
 INSTALLED_BY_CI = Path(__file__).parents[2] / ".tools" / "bin"
 
 
-def find_program(name, variable, folders=()):
-    """Skips the test if it is absent, or fails it where COUNTERPROOF_REQUIRE_SERVERS names the program."""
+def find_program(name, variable, folders=(INSTALLED_BY_CI,)):
+    """Skips the test if it is absent, or fails it where COUNTERPROOF_REQUIRED_PROGRAMS names the program."""
     places = [os.environ.get(variable, ""), name, *(str(folder / name) for folder in folders)]
     if program := next(filter(None, map(shutil.which, places)), None):
         return Path(program).absolute()
     reason = f"no `{name}` on PATH: install it, or set {variable} to its path"
-    if name in os.environ.get("COUNTERPROOF_REQUIRE_SERVERS", "").split():
+    if name in os.environ.get("COUNTERPROOF_REQUIRED_PROGRAMS", "").split():
         pytest.fail(reason)
     pytest.skip(reason)
 
@@ -197,7 +197,7 @@ class Seaweed(Server):
 
     def __init__(self):
         super().__init__()
-        self.program = find_program("weed", "COUNTERPROOF_WEED", [INSTALLED_BY_CI])
+        self.program = find_program("weed", "COUNTERPROOF_WEED")
         self.url = f"http://{HOST}:{self.port}"
         self.access_key, self.secret_key = secrets.token_hex(8), secrets.token_hex(16)
         self.ports = {f"{part}.port": free_port() for part in ("master", "volume", "filer")}
