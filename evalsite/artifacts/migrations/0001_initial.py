@@ -23,6 +23,10 @@ class Migration(migrations.Migration):
             fields=[
                 ("sha256", models.CharField(max_length=64, primary_key=True, serialize=False)),
                 ("since", models.DateTimeField(db_index=True)),
+                (
+                    "is_removed",
+                    models.BooleanField(default=False, help_text="Then the row stays a while, as a warning."),
+                ),
             ],
         ),
     ]
