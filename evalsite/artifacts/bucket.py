@@ -111,6 +111,9 @@ class Bucket(ArtifactStorage, S3Storage):
                 for each in self._from_s3(page, "Name").get("Contents", ()):
                     yield each["Key"].removeprefix(self._root), each["Size"], each["LastModified"]
 
+    def require_reachable(self) -> None:
+        self._listed("")
+
     def probe(self) -> None:
         self._listed("", IMPATIENT)
 

@@ -32,9 +32,7 @@ class WriteOnceFolder(ArtifactStorage, FileSystemStorage):
 
     @property
     def drafts(self) -> Path:
-        if self.is_shared and not Path(self.location).is_dir():
-            # Making it would hide that its disk is not mounted, and put evidence where nobody else can see it.
-            raise outages.StorageUnavailable(f"{self.address} is not a folder. Mount its disk, or create it.")
+        self.require_reachable()
         return Path(self.location)
 
     def _open(self, name: str, mode: str = "rb") -> File:
@@ -71,6 +69,14 @@ class WriteOnceFolder(ArtifactStorage, FileSystemStorage):
                     with suppress(FileNotFoundError):
                         found = path.stat()
                         yield name, found.st_size, datetime.fromtimestamp(found.st_mtime, UTC)
+
+    def require_reachable(self) -> None:
+        """Making a shared one would hide that its disk is not mounted, and put evidence where nobody sees it."""
+        with outages.using(self.address):
+            if self.is_shared and not Path(self.location).is_dir():
+                raise outages.StorageUnavailable(
+                    f"{self.address} is not a folder. Mount its disk, or create it."
+                )
 
     def probe(self) -> None:
         with outages.using(self.address):

@@ -19,12 +19,19 @@ CACHE_BYTES = "COUNTERPROOF_CACHE_BYTES"
 
 FOLDER_URL = re.compile(r"file://(/.*)")
 BUCKET_URL = re.compile(r"s3://([A-Za-z0-9][\w.-]{2,62})((?:/[\w-][\w.-]*)*)/?", re.ASCII)
-ENDPOINT_URL = re.compile(r"https?://([A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(:\d{1,5})?(/[\w./-]*)?", re.ASCII)
+LABEL = r"[A-Za-z0-9](?:[A-Za-z0-9-]{0,61}[A-Za-z0-9])?"
+ENDPOINT_URL = re.compile(
+    rf"https?://(?:{LABEL}(?:\.{LABEL})*|\[[0-9A-Fa-f:]+\])(?::(\d{{1,5}}))?(?:/[\w./-]*)?", re.ASCII
+)
 
 
 def storage_setting(home: Path, environment: Mapping[str, str]) -> dict[str, Any]:
     """Raises InputError. It never repeats an address, which could hold a password."""
     given = {name: value.strip() for name, value in environment.items() if value.strip()}
+    if URL not in given and ENDPOINT in given:
+        raise InputError(
+            f"{ENDPOINT} is set, but no bucket is named. Set {URL} to s3://bucket, or set neither."
+        )
     if URL not in given:
         return _folder(home / "artifacts", is_shared=False)
     if found := FOLDER_URL.fullmatch(given[URL]):
@@ -47,17 +54,27 @@ def _bucket(name: str, prefix: str, home: Path, given: Mapping[str, str]) -> dic
         raise InputError(
             f'{URL} names a bucket, which needs more packages: pip install "counterproof[team]".'
         )
-    if ENDPOINT in given and not ENDPOINT_URL.fullmatch(given[ENDPOINT]):
-        raise InputError(f"{ENDPOINT} must look like https://s3.example.org or http://10.0.0.5:8333.")
     options = {
         "bucket_name": name,
         "location": prefix,
-        "endpoint_url": given.get(ENDPOINT),
-        "region_name": given.get(REGION, "us-east-1"),
+        "endpoint_url": _endpoint(given[ENDPOINT]) if ENDPOINT in given else None,
+        "region_name": _region(given.get(REGION, "us-east-1")),
         "cache_folder": home / "cache",
         "cache_bytes": _cache_bytes(given.get(CACHE_BYTES, "20GB")),
     }
     return {"BACKEND": "evalsite.artifacts.bucket.Bucket", "OPTIONS": options | _keys(given)}
+
+
+def _endpoint(text: str) -> str:
+    if not (found := ENDPOINT_URL.fullmatch(text)) or int(found[1] or 0) >= 2**16:
+        raise InputError(f"{ENDPOINT} must look like https://s3.example.org or http://storage:8333.")
+    return text
+
+
+def _region(text: str) -> str:
+    if not re.fullmatch(LABEL, text):
+        raise InputError(f'{REGION} is "{text}". Set it to the name of a region, such as eu-west-1.')
+    return text
 
 
 def _keys(given: Mapping[str, str]) -> dict[str, str | None]:

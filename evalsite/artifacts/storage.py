@@ -51,6 +51,9 @@ class ArtifactStorage(Storage):
         """The name, size and time of each file at any depth, in order of name."""
         raise NotImplementedError
 
+    def require_reachable(self) -> None:
+        raise NotImplementedError
+
     def probe(self) -> None:
         """Raises StorageUnavailable, within a few seconds, if it cannot be used."""
         raise NotImplementedError

@@ -18,12 +18,14 @@ from typing import IO, cast
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db import transaction
 
-from evalsite.artifacts import location, outages
+from evalsite.artifacts import discards, location, outages
 from evalsite.artifacts.folder import new_draft
 from evalsite.artifacts.models import Artifact
 from evalsite.artifacts.outages import StorageUnavailable
 from evalsite.artifacts.storage import ArtifactStorage, Draft, Entry
+from evalsite.campaigns.batching import batched
 
 WRITERS = 4
 """Each file waits for the disk or the network, and those waits can overlap."""
@@ -87,8 +89,16 @@ def put_path(path: Path) -> Artifact:
         return put_file(file)
 
 
+@transaction.atomic
 def record(artifacts: Iterable[Artifact]) -> None:
-    Artifact.objects.bulk_create(artifacts, ignore_conflicts=True)
+    """A deleted campaign may have had the same bytes, whose file may have gone since it was put."""
+    for batch in batched(artifacts):
+        for sha256 in discards.withdraw([artifact.pk for artifact in batch]):
+            if check(sha256) != Condition.SOUND:
+                raise StorageUnavailable(
+                    "A deleted campaign's copy of a file was removed just now. Try again."
+                )
+        Artifact.objects.bulk_create(batch, ignore_conflicts=True)
 
 
 def hash_of(file: IO[bytes]) -> str:
@@ -182,12 +192,8 @@ def probe() -> None:
 
 
 def require_reachable() -> None:
-    """As `probe`, but a full one will do, since it can still be read and cleared out."""
-    try:
-        probe()
-    except StorageUnavailable as outage:
-        if not outage.is_full:
-            raise
+    """Unlike `probe`, it is content with one that is slow, full or read-only."""
+    storage.require_reachable()
 
 
 def require_own() -> None:
