@@ -19,7 +19,12 @@ logger = logging.getLogger(__name__)
 class Bell:
     def __init__(self) -> None:
         self.rings: queue.Queue[None] = queue.Queue()
-        celery.app.task(name=celery.WAKE)(lambda: self._ring())
+
+        @celery.app.task(name=celery.WAKE)
+        def wake() -> None:
+            self.rings.put(None)
+            self.rings.join()
+
         threading.Thread(target=self._listen, daemon=True).start()
 
     @contextmanager
@@ -34,10 +39,6 @@ class Bell:
         yield
         if was_rung:
             self.rings.task_done()
-
-    def _ring(self) -> None:
-        self.rings.put(None)
-        self.rings.join()
 
     def _listen(self) -> None:
         alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
