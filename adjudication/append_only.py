@@ -33,3 +33,14 @@ class AppendOnly(models.Model):
 
     def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise AppendOnlyError(type(self))
+
+
+def unguarded(model: type[Row]) -> models.QuerySet[Row]:
+    """The one way past the guard. It is for the deliberate deletion of a campaign, and for nothing else."""
+    return models.QuerySet(model)
+
+
+def erase(rows: models.QuerySet[Row]) -> None:
+    """Past the guard, in one statement. The database checks foreign keys when the transaction ends."""
+    doomed: Any = unguarded(rows.model).filter(pk__in=rows.values("pk"))
+    doomed._raw_delete(doomed.db)

@@ -21,7 +21,6 @@ ALLOWED_HOSTS, CSRF_TRUSTED_ORIGINS = EXPOSURE.hosts, EXPOSURE.origins
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXIES else None
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = EXPOSURE.is_tls
 SECURE_SSL_HOST = EXPOSURE.authority or None
-SECURE_REDIRECT_EXEMPT = [r"^health"]  # a probe asks the server itself, not its proxy
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if EXPOSURE.is_tls else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = EXPOSURE.is_tls
 SESSION_COOKIE_AGE = 14 * 24 * 3600
@@ -61,6 +60,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "evalsite.artifacts.middleware.ExplainDamage",
+    "evalsite.keeping.middleware.ExplainArchived",
 ]
 
 ROOT_URLCONF = "evalsite.urls"

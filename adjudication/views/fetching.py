@@ -22,14 +22,19 @@ def own_enrolment(request: HttpRequest, study_token: str) -> Enrolment:
 
 
 def own_lease(enrolment: Enrolment, lease_token: str) -> Lease:
-    lease = lookups.row(Lease, token=lease_token, reader_id=enrolment.reader_id)
-    item = lookups.row(Item, id=lease.item_id, study_id=enrolment.study_id) if lease else None
-    if lease is None or item is None:
+    lease = lookups.row(Lease, token=lease_token)
+    if lease is None or lease.reader_id != enrolment.reader_id:
+        raise Http404
+    if (item := lookups.the(Item, id=lease.item_id)).study_id != enrolment.study_id:
         raise Http404
     item.study, lease.item, lease.reader = enrolment.study, item, enrolment.reader
     return lease
 
 
 def owner_of(enrolment: Enrolment) -> str:
-    """The name under which a browser keeps this reader's unsent answers to this study."""
-    return salted_hmac("outbox", f"{enrolment.study.token} {enrolment.reader_id}").hexdigest()[:20]
+    """The name under which a browser keeps this reader's unsent answers to this study.
+
+    It owes nothing to the secret key, so those answers are still sent after a move to another installation.
+    """
+    named = f"{enrolment.study.token} {enrolment.reader_id}"
+    return salted_hmac("outbox", named, secret=f"{enrolment.created.timestamp():.6f}").hexdigest()[:20]

@@ -16,3 +16,4 @@ class Discard(models.Model):
 
     sha256 = models.CharField(max_length=64, primary_key=True)
     since = models.DateTimeField(db_index=True)
+    is_removed = models.BooleanField(default=False, help_text="Then the row stays a while, as a warning.")

@@ -89,16 +89,18 @@ def put_path(path: Path) -> Artifact:
         return put_file(file)
 
 
-@transaction.atomic
 def record(artifacts: Iterable[Artifact]) -> None:
+    for batch in batched(sorted(artifacts, key=lambda artifact: artifact.sha256)):
+        _record(batch)
+
+
+@transaction.atomic
+def _record(artifacts: list[Artifact]) -> None:
     """A deleted campaign may have had the same bytes, whose file may have gone since it was put."""
-    for batch in batched(artifacts):
-        for sha256 in discards.withdraw([artifact.pk for artifact in batch]):
-            if check(sha256) != Condition.SOUND:
-                raise StorageUnavailable(
-                    "A deleted campaign's copy of a file was removed just now. Try again."
-                )
-        Artifact.objects.bulk_create(batch, ignore_conflicts=True)
+    for sha256 in discards.withdraw([artifact.pk for artifact in artifacts]):
+        if check(sha256) != Condition.SOUND:
+            raise StorageUnavailable("A deleted campaign's copy of a file was removed just now. Try again.")
+    Artifact.objects.bulk_create(artifacts, ignore_conflicts=True)
 
 
 def hash_of(file: IO[bytes]) -> str:

@@ -12,6 +12,18 @@ from adjudication import writing
 from adjudication.compiling import Compiled
 from evalsite.audit.bundles import commitments
 from evalsite.audit.models import LogEntry
+from solver.errors import InputError
+
+WHILE_ARCHIVED = "grant", "revoke", "unblind"
+"""Who may see an archived campaign can still change, and that they have seen it is still noted."""
+
+
+class Archived(InputError):
+    """Every change of a campaign is logged in its own transaction, so refusing the entry undoes the change."""
+
+    def __init__(self, campaign_id: int) -> None:
+        super().__init__("This campaign is archived, so nothing was changed. An evaluator can bring it back.")
+        self.campaign_id = campaign_id
 
 
 def append(
@@ -21,7 +33,9 @@ def append(
 
     Keep usernames out of `facts`. Those of `actor` and `subject` can be withheld later, should they come to read.
     """
-    number, previous = next(iter(_latest(campaign_id)), (0, ""))
+    number, previous, archived = next(iter(_latest(campaign_id)), (0, "", None))
+    if archived and event not in WHILE_ARCHIVED:
+        raise Archived(campaign_id)
     entry = LogEntry(
         campaign_id=campaign_id,
         number=number + 1,
@@ -40,6 +54,5 @@ def append(
 
 @Compiled
 def _latest(campaign_id: int) -> QuerySet[LogEntry, Any]:
-    return (
-        LogEntry.objects.filter(campaign=campaign_id).order_by("-number").values_list("number", "sha256")[:1]
-    )
+    entries = LogEntry.objects.filter(campaign=campaign_id).order_by("-number")
+    return entries.values_list("number", "sha256", "campaign__archived")[:1]

@@ -39,8 +39,17 @@ def fetch_campaign(request: HttpRequest, campaign_id: int, roles: tuple[Role, ..
     return get_object_or_404(campaigns_of(user_of(request), roles), pk=campaign_id)
 
 
-def is_evaluator(user: User, campaign: Campaign) -> bool:
+def has_evaluators_role(user: User, campaign: Campaign) -> bool:
     return campaigns_of(user, EVALUATORS).filter(pk=campaign.pk).exists()
+
+
+def is_evaluator(user: User, campaign: Campaign) -> bool:
+    """Whether pages offer them its controls. Those of an archived campaign would only be refused."""
+    return not campaign.archived and has_evaluators_role(user, campaign)
+
+
+def archive_of(user: User) -> QuerySet[Campaign]:
+    return campaigns_of(user, INSPECTORS).filter(trial_of=None, archived__isnull=False)
 
 
 def models_of(user: User) -> QuerySet[ModelFile]:

@@ -8,6 +8,7 @@ from evalsite.campaigns.diagnosing import urls as diagnosing
 from evalsite.campaigns.setup import urls as setup
 from evalsite.campaigns.studying import urls as studying
 from evalsite.campaigns.views import urls as views
+from evalsite.keeping import urls as keeping
 
 app_name = "campaigns"
 urlpatterns = [
@@ -21,4 +22,5 @@ urlpatterns = [
     *comparing.urlpatterns,
     *reporting.urlpatterns,
     *reviewing.urlpatterns,
+    *keeping.urlpatterns,
 ]

@@ -3,14 +3,11 @@ from pathlib import Path
 
 from evalsite import installation
 from evalsite.audit.bundles.exporting.writing import write_bundle
-from evalsite.campaigns.models import Campaign, Status
-from solver.errors import InputError
-
-LISTED = 20
+from evalsite.commands import finding
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("campaign", metavar="CAMPAIGN", help="its name, or the number in its page's address")
+    finding.add_campaign(parser)
     parser.add_argument(
         "--out", type=Path, required=True, metavar="PATH", help="a folder, or a file that ends in .zip"
     )
@@ -18,22 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     installation.prepare()
-    campaign = _find(arguments.campaign)
+    campaign = finding.find_campaign(arguments.campaign)
     head = write_bundle(campaign, arguments.out)
     if campaign.is_working:
         print("The campaign has not finished, so this is how it stands now.")
     print(f"The bundle is in {arguments.out}\nThe head of its log is {head}")
     return 0
-
-
-def _find(wanted: str) -> Campaign:
-    launched = Campaign.objects.exclude(status=Status.DRAFT).filter(trial_of=None).order_by("-pk")
-    numbered = list(launched.filter(pk=wanted)) if wanted.isdecimal() and len(wanted) < 19 else []
-    found = numbered or list(launched.filter(name=wanted)[:LISTED])
-    if len(found) == 1:
-        return found[0]
-    choices = "; ".join(f"{each.pk} ({each.name}, {each.status})" for each in found or launched[:LISTED])
-    if not choices:
-        raise InputError("No campaign has been launched here. Check COUNTERPROOF_HOME.")
-    problem = "Several campaigns are" if found else "No launched campaign is"
-    raise InputError(f'{problem} called "{wanted}". Give one of these numbers: {choices}.')

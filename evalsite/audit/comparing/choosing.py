@@ -25,7 +25,7 @@ def comparable(user: User, campaign: Campaign) -> QuerySet[Campaign]:
 
 def may_replay(user: User, old: Campaign) -> bool:
     """A replay shows the old readers' accounts to the new evaluators. An imported campaign has only pseudonyms."""
-    return not old.trial_of_id and (old.is_imported or access.is_evaluator(user, old))
+    return not old.trial_of_id and (old.is_imported or access.has_evaluators_role(user, old))
 
 
 def offers_replay(user: User, campaign: Campaign, old: Campaign) -> bool:

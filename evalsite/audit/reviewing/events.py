@@ -29,6 +29,8 @@ WORDS = {
     "finish": "The machines' work finished",
     "rerun": "Set the campaign running again",
     "delete": "Deleted the draft",
+    "archive": "Archived the campaign",
+    "unarchive": "Brought the campaign back from the archive",
     "diagnose": "Asked for diagnostics",
     "diagnosis-failed": "The diagnostics failed to run",
     "frame": "Drew {drawn:,} of the {contested:,} contested cases for judging",

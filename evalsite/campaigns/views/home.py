@@ -34,6 +34,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "page": page,
         "rows": [Row(campaign, None if campaign.is_draft else results_of(campaign)) for campaign in page],
+        "has_archive": user.is_superuser or access.archive_of(user).exists(),
         "is_reader": bool(enrolled),
         "waiting": waiting,
         "more_may_come": not waiting and _may_get_more(user, enrolled),
@@ -49,5 +50,5 @@ def _may_get_more(user: User, enrolled: list[Enrolment]) -> bool:
 def _listed_campaigns(user: User) -> QuerySet[Campaign]:
     """A draft has nothing for an auditor to inspect yet."""
     openable = ~Q(status=Status.DRAFT) | Q(pk__in=access.campaigns_of(user, access.EVALUATORS))
-    campaigns = access.campaigns_of(user, access.INSPECTORS).filter(openable, trial_of=None)
+    campaigns = access.campaigns_of(user, access.INSPECTORS).filter(openable, trial_of=None, archived=None)
     return campaigns.select_related("study").order_by("-pk")

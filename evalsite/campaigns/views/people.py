@@ -44,7 +44,7 @@ def remove(request: HttpRequest, pk: int, membership_id: int) -> HttpResponse:
         messages.error(request, "A campaign needs an evaluator. Add another before you remove this one.")
     else:
         messages.success(request, f"{membership.user.username} no longer has the {membership.role} role.")
-    return redirect("campaigns:people", pk) if access.is_evaluator(by, campaign) else redirect("home")
+    return redirect("campaigns:people", pk) if access.has_evaluators_role(by, campaign) else redirect("home")
 
 
 @never_cache

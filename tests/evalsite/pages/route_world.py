@@ -13,6 +13,7 @@ from evalsite.campaigns.developing import trials
 from evalsite.campaigns.intake import Delivery
 from evalsite.campaigns.models import Attempt, JobStatus, Role, Upload
 from evalsite.campaigns.studying.outside.uploads import read_upload
+from evalsite.keeping import archiving
 from solver.diagnostics import Sign
 from tests.evalsite.pages.test_diagnostics import BLIND, QUANTISED
 from tests.support import campaigns, elsewhere, readers
@@ -73,7 +74,10 @@ class Team:
         )
         write_bundle(proved, bundle)
         imported = import_bundle(bundle, self.people["auditor"])
+        archived = self._staffed(campaigns.linf_campaign(self.evaluator, cases=cases[1:]))
+        archiving.archive(archived, self.evaluator)
         return {
+            "archived": archived.pk,
             "proved": proved.pk,
             "attempt_id": Attempt.objects.filter(case__campaign=proved).exclude(certificate=None).first().pk,
             "masked": masked.pk,

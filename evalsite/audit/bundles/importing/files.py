@@ -19,7 +19,7 @@ from evalsite.audit.bundles import layout, originals
 from evalsite.audit.bundles.cells import malformed
 from evalsite.audit.bundles.reader import Bundle
 from evalsite.campaigns import attachments, library
-from evalsite.campaigns.batching import AT_ONCE, batched
+from evalsite.campaigns.batching import batched
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from solver.datasets import Dataset, pack_texts
 from solver.encoding import as_texts, text_of
@@ -60,7 +60,7 @@ def library_rows(bundle: Bundle, stored: Stored) -> tuple[ModelFile, DataFile]:
     """They belong to nobody, so no draft here is offered them."""
     model, data = bundle.campaign.model, bundle.campaign.data
     artifacts = [*stored.evidence, stored.pixels, stored.labels, stored.indexes]
-    Artifact.objects.bulk_create(artifacts, AT_ONCE, ignore_conflicts=True)
+    store.record(artifacts)
     model_file = ModelFile.objects.create(
         artifact_id=model.sha256,
         **model.model_dump(include={"name", "input_shape", "class_count", "class_names"}),

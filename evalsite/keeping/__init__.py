@@ -1,0 +1,1 @@
+"""Care of what an installation holds: backups, and archiving and deleting campaigns."""

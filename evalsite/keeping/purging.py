@@ -1,0 +1,59 @@
+"""Removing the artifacts of deleted campaigns, once they have waited and if nothing else needs them."""
+
+import logging
+import threading
+from datetime import datetime, timedelta
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from evalsite.artifacts import discards, store
+from evalsite.artifacts.models import Discard
+from evalsite.campaigns.batching import batched
+from evalsite.keeping import references
+
+AT_ONCE = 50
+"""On SQLite, nobody else can write while these files are deleted."""
+
+logger = logging.getLogger(__name__)
+_purging = threading.Lock()
+
+
+def purge(wait: timedelta = discards.WAIT) -> int:
+    """How many were removed. If it is cut short, the next call goes on."""
+    due = timezone.now() - wait
+    Discard.objects.filter(is_removed=True, since__lte=timezone.now() - discards.WAIT).delete()
+    waiting = Discard.objects.filter(is_removed=False, since__lte=due)
+    hashes = set(waiting.values_list("pk", flat=True))
+    unneeded = references.unneeded(hashes)
+    for batch in batched(hashes - unneeded):
+        waiting.filter(pk__in=batch).delete()
+    return sum(_remove(batch, due) for batch in batched(sorted(unneeded), AT_ONCE))
+
+
+def purge_in_background() -> None:
+    """For the sweeper, which must not keep lost jobs waiting meanwhile."""
+    is_due = Discard.objects.filter(since__lte=timezone.now() - discards.WAIT).exists()
+    if is_due and _purging.acquire(blocking=False):
+        threading.Thread(target=_purge_and_release, daemon=True).start()
+
+
+@transaction.atomic
+def _remove(hashes: list[str], due: datetime) -> int:
+    taken = discards.take_rows(hashes, due)
+    connection.check_constraints(
+        []
+    )  # on PostgreSQL, a row that has come to need one fails here, and not too late
+    for sha256 in taken:
+        store.delete(sha256)
+    return len(taken)
+
+
+def _purge_and_release() -> None:
+    try:
+        logger.info("Removed %s artifacts of deleted campaigns", purge())
+    except Exception as error:
+        logger.warning("Could not remove the artifacts of deleted campaigns: %s", error)
+    finally:
+        connection.close()
+        _purging.release()
