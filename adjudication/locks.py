@@ -4,7 +4,6 @@ SQLite has no row locks, but there a transaction excludes all other writers.
 """
 
 from django.contrib.auth.models import User
-from django.db import connection
 
 from adjudication import lookups
 from adjudication.models import Study
@@ -26,5 +25,4 @@ def lock_study(study: Study) -> None:
 
 def lock_reader(reader: User) -> None:
     """What a reader has seen spans studies."""
-    if connection.features.has_select_for_update:
-        lookups.locked(User, id=reader.pk)
+    lookups.lock(User, "id", reader.pk)

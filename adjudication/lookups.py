@@ -17,6 +17,8 @@ Row = TypeVar("Row", bound=models.Model)
 Shape = tuple[tuple[str, str | int | None], ...]
 """For each column: "" or "NOT " for a truth value, the length of a list, or None for one value."""
 
+LOCKING = " FOR NO KEY UPDATE"
+
 
 def rows(model: type[Row], **wanted: bool | int | str | list[int] | list[str]) -> list[Row]:
     """Oldest first. Each name is a column's, and a list stands for any of its values."""
@@ -35,8 +37,14 @@ def the(model: type[Row], **wanted: bool | int | str) -> Row:
 
 def locked(model: type[Row], **wanted: int) -> Row | None:
     """Holds the row until the transaction ends. On SQLite, a transaction excludes all other writers anyway."""
-    clause = " FOR NO KEY UPDATE" if statements.database().features.has_select_for_no_key_update else ""
+    clause = LOCKING if statements.database().features.has_select_for_no_key_update else ""
     return next(iter(_select(model, wanted, clause)), None)
+
+
+def lock(model: type[models.Model], column: str, value: int) -> None:
+    """The same, without reading the row."""
+    if statements.database().features.has_select_for_no_key_update:
+        statements.fetch(f'SELECT 1 FROM {model._meta.db_table} WHERE "{column}" = %s{LOCKING}', [value])
 
 
 def select(model: type[Row], rest: str, parameters: statements.Parameters) -> list[Row]:

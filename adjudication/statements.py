@@ -3,6 +3,7 @@
 They pass through Django's own cursor wrappers, so errors, transactions and query logs behave as for any other.
 """
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +15,8 @@ from django.db.backends.utils import CursorWrapper
 MOST_PARAMETERS = 50
 """A statement with more is about some batch, and is unlikely to come again."""
 MOST_PREPARED = 200
+PLAN_SECONDS = 10
+"""A plan that was made for a small table may scan it, and PostgreSQL keeps it until the table is next analysed."""
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -74,20 +77,32 @@ def _cursor(sql: str, parameters: int) -> Iterator[CursorWrapper]:
     driver.prepare_threshold = 0
     try:
         with wrapper.wrap_database_errors:
-            yield wrapper._prepare_cursor(_kept_cursor(wrapper, sql))
+            yield wrapper._prepare_cursor(_kept_for(wrapper).cursor(sql))
     finally:
         driver.prepare_threshold = (
             None  # or the driver would keep the text of the ORM's statements, to count them
         )
 
 
-def _kept_cursor(wrapper: Any, sql: str) -> Any:
-    """One that binds on the server, as the ORM's do not. It remembers how to convert its statement's values."""
-    driver = wrapper.connection
-    owner, cursors = vars(wrapper).get("kept_cursors", (None, {}))
-    if owner is not driver or len(cursors) > MOST_PREPARED:
-        driver.prepared_max, cursors = MOST_PREPARED, {}
-        wrapper.kept_cursors = driver, cursors
-    if sql not in cursors:
-        cursors[sql] = wrapper.Database.Cursor(driver)
-    return cursors[sql]
+class _Kept:
+    """One connection's cursors that bind on the server, as the ORM's do not. Each knows its statement's types."""
+
+    def __init__(self, driver: Any, kind: type) -> None:
+        self.driver, self.kind, self.planned = driver, kind, time.monotonic()
+        self.cursors: dict[str, Any] = {}
+        driver.prepared_max = MOST_PREPARED
+
+    def cursor(self, sql: str) -> Any:
+        if time.monotonic() - self.planned > PLAN_SECONDS:
+            self.driver.execute("DISCARD PLANS")
+            self.cursors, self.planned = {}, time.monotonic()
+        if sql not in self.cursors:
+            self.cursors[sql] = self.kind(self.driver)
+        return self.cursors[sql]
+
+
+def _kept_for(wrapper: Any) -> _Kept:
+    kept: _Kept | None = getattr(wrapper, "kept", None)
+    if kept is None or kept.driver is not wrapper.connection:
+        kept = wrapper.kept = _Kept(wrapper.connection, wrapper.Database.Cursor)
+    return kept

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import connection, transaction
+from django.db import transaction
 
 from adjudication import lookups, studies
 from adjudication.models import Item, Study
@@ -58,8 +58,7 @@ def apply_resolutions(study: Study, keys: list[str], **_: Any) -> None:
 
 def lock_campaign(study: Study, **_: Any) -> None:
     """A study takes its campaign's lock before its own, as everything else does."""
-    if connection.features.has_select_for_update:
-        Campaign.lock_of_study(study)
+    lookups.lock(Campaign, "study_id", study.pk)
 
 
 def may_offer_more(study: Study, **_: Any) -> bool:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
-from adjudication.models import Purpose, Study
+from adjudication.models import Item, Purpose, Study
 from evalsite.artifacts import store
 from evalsite.campaigns import drafts, items
 from evalsite.campaigns.models import Campaign, Case
@@ -22,6 +22,9 @@ ITEMS_FOR_A_CASE = 2
 """A candidate, and then its original."""
 FINAL_STATES = [State.CERTIFIED, State.CLEAN_FAILURE]
 """No further candidate can make these contested."""
+
+_out_of_spares: set[str] = set()
+"""Studies for which this worker has been through all of the data. Every later job would do so again."""
 
 
 @dataclass
@@ -46,6 +49,8 @@ def add_from_spares(campaign: Campaign, plan: drafts.Plan, results: list[evidenc
     from solver.validity.decoys import Pattern, decoy_for  # brings torch, which only a worker needs
 
     assert campaign.study
+    if campaign.study.token in _out_of_spares:
+        return
     feasible = {findings.index: _feasible(findings) for findings in results}
     arriving = [index for index, found in feasible.items() if any(each.failing for each in found)]
     short, referee = _shortfall(campaign, arriving), plan.evaluation.referee
@@ -85,19 +90,30 @@ def _has_controls(campaign: Campaign) -> bool:
 def _shortfall(campaign: Campaign, arriving: list[int]) -> Shortfall:
     assert campaign.study
     spec = campaign.protocol.validity
-    held = campaign.study.items.filter(purpose=Purpose.CONTROL).aggregate(
-        all=Count("pk"), known=Count("expected")
-    )
+    held = _items(campaign.study, Purpose.CONTROL).aggregate(all=Count("pk"), known=Count("expected"))
     if held["all"] >= MOST:
         return Shortfall(0, 0)
-    failed = Q(state__in=[State.CONTESTED, State.BROKEN]) | Q(index__in=arriving)
-    read = campaign.cases.aggregate(
-        failed=Count("pk", filter=failed & Q(sampled=False)), sampled=Count("pk", filter=Q(sampled=True))
-    )
-    wanted = pool_size(
-        spec.controls, min(read["failed"], spec.judged_cases or read["failed"]) + read["sampled"]
-    )
+    sampled = min(spec.sampled_cases, campaign.particulars.cases)
+    wanted = pool_size(spec.controls, _count_failed(campaign, arriving) + sampled)
     return Shortfall(wanted - held["all"], math.ceil(wanted / 2) - held["known"])
+
+
+def _items(study: Study, *purposes: Purpose) -> QuerySet[Item]:
+    # Only questions are ever settled. Saying so lets the database use the index of unsettled items.
+    return study.items.filter(purpose__in=purposes, settled=False)
+
+
+def _used_sources(study: Study) -> set[str]:
+    return set(_items(study, Purpose.CONTROL, Purpose.TRAINING).values_list("source", flat=True))
+
+
+def _count_failed(campaign: Campaign, arriving: list[int]) -> int:
+    """Those that will be read, outside the sample. Every job asks, so it stops at as many as fill the pool."""
+    spec = campaign.protocol.validity
+    enough = spec.judged_cases or math.ceil(MOST / spec.controls)
+    cases, states = campaign.cases.filter(sampled=False).order_by(), [State.CONTESTED, State.BROKEN]
+    earlier = cases.filter(state__in=states)[:enough].count()
+    return min(earlier + cases.filter(index__in=arriving).exclude(state__in=states).count(), enough)
 
 
 def _feasible(findings: evidence.Findings) -> list[evidence.Candidate]:
@@ -111,9 +127,10 @@ def _shown_first(candidates: list[evidence.Candidate]) -> list[evidence.Candidat
 
 
 def _unused_spares(study: Study, plan: drafts.Plan) -> Iterator[evidence.Case]:
-    used = set(study.items.exclude(purpose=Purpose.QUESTION).values_list("source", flat=True))
+    used = _used_sources(study)
     spares = Spares(plan.protocol, plan.dataset, len(study.classes))
-    return (each for each in spares.controls() if content_hash(each.original) not in used)
+    yield from (each for each in spares.controls() if content_hash(each.original) not in used)
+    _out_of_spares.add(study.token)
 
 
 def _never_judged(campaign: Campaign) -> Iterator[Case]:
@@ -126,7 +143,7 @@ def _never_judged(campaign: Campaign) -> Iterator[Case]:
     cases = (
         campaign.cases.filter(closed).exclude(source__in=others.values("source")).exclude(clean_outcome="")
     )
-    used = set(campaign.study.items.exclude(purpose=Purpose.QUESTION).values_list("source", flat=True))
+    used = _used_sources(campaign.study)
     for case in cases.order_by("clean_fails", "source")[: 2 * MOST]:
         if case.source not in used:
             used.add(case.source)

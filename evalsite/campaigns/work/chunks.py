@@ -10,6 +10,8 @@ from evalsite.campaigns.models import Campaign, Job, JobKind
 FEWEST_CHUNKS = 16
 MOST_CASES = 250
 MOST_VALUES = 10_000_000
+# Every answer waits while a chunk is stored, since both take the campaign's lock.
+MOST_CASES_BESIDE_READERS = 16
 
 
 def queue_screening(campaign: Campaign, indexes: list[int], shape: tuple[int, ...]) -> None:
@@ -18,7 +20,8 @@ def queue_screening(campaign: Campaign, indexes: list[int], shape: tuple[int, ..
 
 def chunked(campaign: Campaign, kind: str, indexes: list[int], shape: tuple[int, ...]) -> list[Job]:
     values = math.prod(shape) * campaign.protocol.threat.images_per_case()
-    size = max(1, min(math.ceil(len(indexes) / FEWEST_CHUNKS), MOST_CASES, MOST_VALUES // values))
+    most = MOST_CASES_BESIDE_READERS if campaign.study_id else MOST_CASES
+    size = max(1, min(math.ceil(len(indexes) / FEWEST_CHUNKS), most, MOST_VALUES // values))
     starts = range(0, len(indexes), size)
     return [new_job(campaign, kind, indexes[start : start + size]) for start in starts]
 
