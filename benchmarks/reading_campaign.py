@@ -1,4 +1,4 @@
-"""A finished campaign with any number of contested cases, for `benchmarks.reading`."""
+"""Campaigns with any number of contested cases, for `benchmarks.reading` and `benchmarks.readers`."""
 
 import copy
 import io
@@ -18,6 +18,7 @@ from solver.encoding import content_hash
 
 SIDE, MIDDLE = 28, 14
 CONTROLS = 0.1
+SPARES = 1000
 
 Row = TypeVar("Row", bound=Model)
 
@@ -40,6 +41,18 @@ def contested_campaign(cases: int) -> Campaign:
     originals = library.open_data(data).cases(list(range(cases)))
     _multiply(campaign, [content_hash(each.original) for each in originals])
     return campaign
+
+
+def launched(cases: int) -> Campaign:
+    """The same images, for workers to search with the default methods. Every case turns out contested."""
+    document = {
+        "name": f"Readers {cases}",
+        "data": {"classes": ["across", "down"], "cases": f"0:{cases}"},
+        "threat": {"family": "semantic", "transforms": [{"kind": "rotate", "degrees": [0, 90]}]},
+    }
+    model = library.add_model("bars.onnx", _model(), None)
+    data = library.add_data("bars.npz", _data(cases + SPARES), "", None, None)
+    return lifecycle.launch(drafts.create_draft(document, model, data, None), None)
 
 
 def _model() -> bytes:
