@@ -11,6 +11,7 @@ from evalsite import celery
 from evalsite.campaigns.models import Job, JobStatus, Upload
 from evalsite.campaigns.work import identity, leases, losses, patience, presence, scheduling, uploading
 from evalsite.campaigns.work.allowances import LEASE_SECONDS
+from evalsite.keeping import purging
 
 LONGEST_GAP = max(4.0, LEASE_SECONDS / 2)
 
@@ -67,6 +68,7 @@ def wake() -> None:
 def tidy() -> None:
     presence.forget_silent()
     uploading.forget_old()
+    purging.purge_in_background()
     celery.prune_delivered()
 
 

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -55,6 +56,23 @@ def test_a_dead_local_workers_job_returns_without_waiting_for_its_lease(campaign
         process.kill()
     sweeper.reclaim()
     assert leases.claim("far:1").pk == job.pk
+
+
+def test_only_a_pool_that_can_be_seen_is_known_to_be_dead(monkeypatch):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as process:
+        in_a_live_pool, alone = (
+            identity.worker_name(process.pid, os.getpid()),
+            identity.worker_name(process.pid),
+        )
+        process.kill()
+    earlier_with_our_id = identity.worker_name().rpartition("-")[0] + "-1"
+    assert list(map(identity.is_known_dead, [in_a_live_pool, alone, earlier_with_our_id])) == [
+        False,
+        True,
+        True,
+    ]
+    monkeypatch.setattr(identity, "_process_space", lambda: "another container")
+    assert not identity.is_known_dead(alone)
 
 
 def test_the_heartbeat_renews_the_lease_and_notices_a_cancel(campaign, monkeypatch):
