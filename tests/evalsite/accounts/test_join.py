@@ -68,3 +68,13 @@ def test_a_race_for_one_link_creates_one_account(admin_user):
     newcomers = [User(username=f"reader{number}") for number in range(4)]
     assert all_at_once(lambda user: accept(invitation, user), newcomers).count(True) == 1
     assert User.objects.count() == 2
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_race_for_one_name_leaves_the_losers_their_invitations(admin_user):
+    invited = [invite(admin_user) for _ in range(4)]
+    names = dict(zip((path for _, path in invited), ["same", "same", "Same", "SAME"], strict=True))
+    replies = all_at_once(lambda path: join(Client(), path, names[path]), list(names))
+    assert sorted(reply.status_code for reply in replies) == [200, 200, 200, 302]
+    assert sum("already exists" in reply.text for reply in replies) == 3
+    assert (User.objects.count(), Invitation.objects.filter(used=None).count()) == (2, 3)
