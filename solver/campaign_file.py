@@ -1,14 +1,13 @@
 """Reading and writing a protocol as TOML."""
 
 import difflib
-from functools import reduce
 from typing import Any, get_args
 
 import tomli_w
 
 from solver.errors import InputError
 from solver.protocol import Protocol, parse_protocol
-from solver.records import UNKNOWN_KEY, Record, attached_files
+from solver.records import UNKNOWN_KEY, Record, attached_files, set_at
 from solver.threats import THREATS
 from solver.toml_text import SLASHES, line_with_escape, parse_toml, text_of
 
@@ -24,7 +23,7 @@ def read_campaign_file(content: bytes) -> Protocol:
     _refuse_escapes(text, _patterns(protocol), "Put the pattern in single quotes.")
     windows = {place: path.replace("\\", "/") for place, path in paths.items() if "\\" in path}
     for place, path in windows.items():
-        _set(document, place, path)
+        set_at(document, place, path)
     return _parsed(document) if windows else protocol
 
 
@@ -88,8 +87,3 @@ def _refuse_escapes(text: str, values: dict[str, str], fix: str) -> None:
                 f"on line {line}, a backslash in double quotes turns the next letter into a control character"
             )
             raise InputError(f"{fault}. {fix}", place)
-
-
-def _set(document: Any, place: str, value: str) -> None:
-    *way, key = [int(step) if step.isdigit() else step for step in place.split(".")]
-    reduce(lambda inner, step: inner[step], way, document)[key] = value

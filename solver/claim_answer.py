@@ -9,6 +9,9 @@ from solver.protocol import Protocol
 from solver.records import write_amount
 from solver.statistics.intervals import clopper_pearson
 from solver.threats.ball import Ball
+from solver.threats.containment import fits, lies_within
+from solver.threats.provable import Provable
+from solver.threats.semantic import Semantic
 
 
 class Ruling(StrEnum):
@@ -38,20 +41,33 @@ class ClaimAnswer:
 
 def reach_of(claim: Claim, protocol: Protocol) -> float | None:
     """The greatest distance at which a witness speaks against the claim. None if every witness does."""
-    threat = protocol.threat
+    threat, claimed = protocol.threat_by_content, protocol.claimed
     if not claim.access.includes(threat.access):
         return -1.0
-    if claim.epsilon is None:
+    if lies_within(threat, claimed):
         return None
-    if not isinstance(threat, Ball):
+    if not isinstance(claimed, Ball):
         return -1.0
-    if threat.radius <= claim.epsilon:
-        return None
-    return claim.epsilon if threat.distance_norm is threat.ball_norm else -1.0
+    ball = claimed.ball_norm, claimed.radius
+    if isinstance(threat, Semantic) and threat.within:
+        return None if fits(threat.within.norm, threat.within.epsilon, *ball) else -1.0
+    if isinstance(threat, Provable) and fits(threat.distance_norm, claimed.radius, *ball):
+        return claimed.radius
+    return -1.0
 
 
 def answer(claim: Claim, protocol: Protocol, standing: Standing) -> ClaimAnswer:
-    return ClaimAnswer(*_rule(claim, protocol, standing), _larger(claim, protocol) + _weaker(claim, protocol))
+    return ClaimAnswer(*_rule(claim, protocol, standing), cautions_of(claim, protocol))
+
+
+def cautions_of(claim: Claim, protocol: Protocol) -> list[str]:
+    """How the campaign's threat differs from the claim's. It is known before anything has run."""
+    return (
+        _larger(claim, protocol)
+        + _weaker(claim, protocol)
+        + _across_norms(protocol)
+        + _of_rejections(protocol)
+    )
 
 
 def _rule(claim: Claim, protocol: Protocol, standing: Standing) -> tuple[Ruling, str]:
@@ -98,20 +114,40 @@ def _larger(claim: Claim, protocol: Protocol) -> list[str]:
         return [
             "This threat is not contained in the claim's, so only errors on untouched inputs count against it."
         ]
-    return [
-        f"This threat is larger than the claim's, so only failures within {write_amount(reach)} count against it."
-    ]
+    assert isinstance(protocol.threat, Provable), "only these measure a witness by a norm"
+    distance = f"an {protocol.threat.distance_norm.in_words} distance of {write_amount(reach)}"
+    return [f"This threat goes beyond the claim's, so only failures within {distance} count against it."]
 
 
 def _weaker(claim: Claim, protocol: Protocol) -> list[str]:
-    threat, failure = protocol.threat, protocol.failure
-    is_ball = isinstance(threat, Ball)
-    smaller = claim.epsilon is not None and not (isinstance(threat, Ball) and threat.radius >= claim.epsilon)
+    threat, failure = protocol.threat_by_content, protocol.failure
     ways = {
         f"it sees only {threat.access}, not {claim.access}": not threat.access.includes(claim.access),
-        f"it does not use the whole of epsilon {write_amount(claim.epsilon or 0)}": smaller,
-        "it sends only 8-bit images": is_ball and threat.encoding is Encoding.UINT8,
+        "its changes may leave out some of the claim's": not lies_within(protocol.claimed, threat),
+        "it sends only 8-bit images": isinstance(threat, Ball) and threat.encoding is Encoding.UINT8,
         "only some wrong answers count as failures": bool(failure.describe()),
     }
-    found = [way for way, applies in ways.items() if applies]
-    return [f"This attacker is weaker than the claim allows: {'; '.join(found)}."] if found else []
+    found = "; ".join(way for way, applies in ways.items() if applies)
+    if not found:
+        return []
+    return [f"This attacker is weaker than the claim allows, so no certificate proves it: {found}."]
+
+
+def _of_rejections(protocol: Protocol) -> list[str]:
+    """A claim has no failure event of its own."""
+    if protocol.system.reject is None or protocol.failure.rejection != "failure":
+        return []
+    return ["A rejection counts as a failure here. This answer applies only if the claim counts it so too."]
+
+
+def _across_norms(protocol: Protocol) -> list[str]:
+    """The argument by which evidence in one norm speaks of another."""
+    threat, claimed = protocol.threat, protocol.claimed
+    if not (isinstance(threat, Ball) and isinstance(claimed, Ball)) or threat.ball_norm is claimed.ball_norm:
+        return []
+    inner, outer = sorted((threat.ball_norm, claimed.ball_norm), key=lambda norm: norm.order)
+    return [
+        f"The claim is in the {claimed.ball_norm.in_words} norm, and the threat in {threat.ball_norm.in_words}. "
+        f"Evidence carries over only because an {inner.in_words} ball lies inside the {outer.in_words} ball of the "
+        "same radius."
+    ]

@@ -23,10 +23,10 @@ from solver.failure import FailureEvent
 from solver.limits import limits_in_force
 from solver.mistakes import first_mistake
 from solver.questions import Objective, Tightening
-from solver.records import FileName, Record, Sha256, suggestion
+from solver.records import FileName, Record, Sha256, attached_files, set_at, suggestion
 from solver.selection import Selection
 from solver.system import SystemSpec
-from solver.threats import AnyThreat
+from solver.threats import THREATS, AnyThreat, Threat
 from solver.threats.provable import Provable
 from solver.threats.semantic import Semantic
 from solver.threats.text import Text
@@ -219,11 +219,9 @@ class Protocol(Record):
         return self
 
     @model_validator(mode="after")
-    def _claim_on_the_unit_scale(self) -> Self:
-        epsilon = self.claim and self.claim.epsilon
-        if self.threat.family == "linf" and epsilon and epsilon > 1:
-            message = f'pixels run from 0 to 1, so for {epsilon:g} grey levels write "{epsilon:g}/255"'
-            raise InputError(message, "claim.epsilon")
+    def _claim_a_set(self) -> Self:
+        if self.claim:
+            self.claim.changes(self.threat)
         return self
 
     @model_validator(mode="after")
@@ -249,6 +247,21 @@ class Protocol(Record):
             return None
         return self.validity.rule or RULES.parse({"kind": "foreground"})
 
+    @property
+    def threat_by_content(self) -> Threat:
+        """With each pinned file's hash in place of its name, which says nothing of what it allows."""
+        hashes = self.file_hashes or {}
+        pinned = [place for place in attached_files(self.threat, "threat.") if place in hashes]
+        document = {"threat": self.threat.model_dump(mode="json", exclude_none=True)}
+        for place in pinned:
+            set_at(document, place, hashes[place])
+        return THREATS.parse(document["threat"]) if pinned else self.threat
+
+    @property
+    def claimed(self) -> Threat:
+        """The set of changes that the claim is about."""
+        return (self.claim or Claim()).changes(self.threat_by_content)
+
     def document(self) -> dict[str, Any]:
         """Plain data with every default written out, so that it means the same if a default ever changes."""
         document = self.model_dump(mode="json", exclude_none=True)
@@ -256,6 +269,10 @@ class Protocol(Record):
         document["validity"]["oracle"] = self.oracle.value
         if self.rule:
             document["validity"]["rule"] = self.rule.model_dump(mode="json", exclude_none=True)
+        if self.claim:
+            knows_files = attached_files(self.threat, "threat.").keys() <= (self.file_hashes or {}).keys()
+            claim = self.claim.spelt_out(self.threat_by_content, knows_files)
+            document["claim"] = claim.model_dump(mode="json", exclude_none=True)
         return document
 
 

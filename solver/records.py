@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from importlib.metadata import EntryPoint
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar, get_args, get_origin
 
@@ -91,6 +91,12 @@ def attached_files(record: Record, prefix: str = "") -> dict[str, str]:
         for place, part in inner.items():
             found |= attached_files(part, f"{prefix}{place}.") if isinstance(part, Record) else {}
     return found
+
+
+def set_at(document: Any, place: str, value: str) -> None:
+    """Changes plain data at a dotted place, such as one of `attached_files`."""
+    *way, key = [int(step) if step.isdigit() else step for step in place.split(".")]
+    reduce(lambda inner, step: inner[step], way, document)[key] = value
 
 
 def files_within(files: Mapping[str, bytes], place: str) -> dict[str, bytes]:

@@ -24,6 +24,10 @@ class Norm(StrEnum):
     def order(self) -> float:
         return {Norm.L1: 1, Norm.L2: 2, Norm.LINF: math.inf}[self]
 
+    @property
+    def in_words(self) -> str:
+        return "L-infinity" if self is Norm.LINF else self.name
+
     def of(self, change: np.ndarray) -> float:
         return float(np.linalg.norm(change.ravel(), self.order))
 

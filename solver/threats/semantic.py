@@ -48,8 +48,7 @@ class Within(Record):
         return self
 
     def describe(self) -> str:
-        name = "L-infinity" if self.norm is Norm.LINF else self.norm.name
-        return f"an {name} distance of {write_amount(self.epsilon)}"
+        return f"an {self.norm.in_words} distance of {write_amount(self.epsilon)}"
 
 
 @dataclass(frozen=True)
@@ -222,6 +221,18 @@ class Semantic(Threat):
     def describe(self) -> str:
         steps = " followed by ".join(transform.describe() for transform in self.transforms)
         return f"{steps}, within {self.within.describe()}" if self.within else steps
+
+    def rendering(self) -> str:
+        reading = f"{self.interpolation.capitalize()} interpolation, with {self.describe_padding()}"
+        cut = "at every step" if self.canvas is Canvas.FRAME else "only after the last step"
+        return f"{reading}. What leaves the frame is cut off {cut}."
+
+    def describe_padding(self) -> str:
+        return f"{self.padding} padding" + f" of {self.fill:g}" * (self.padding is Padding.CONSTANT)
+
+    @property
+    def can_show_padding(self) -> bool:
+        return any(transform.reads_padding for transform in self.transforms)
 
     def _steps(self, parameters: Parameters) -> "zip[tuple[Transform, Setting]]":
         return zip(self.transforms, parameters, strict=True)

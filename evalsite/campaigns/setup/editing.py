@@ -11,6 +11,7 @@ from evalsite.campaigns import access, attachments, drafts, lifecycle
 from evalsite.campaigns.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup.fields import with_values
+from solver.errors import InputError
 from solver.protocol import Protocol
 
 
@@ -49,11 +50,19 @@ def save_system(
 
 def clone(campaign: Campaign, by: User) -> Campaign:
     """A new draft with the same set-up, and none of the people or evidence."""
-    document = campaign.draft if campaign.is_draft else campaign.protocol.document()
+    document = _with_claim_spelt_out(campaign) if campaign.is_draft else campaign.protocol.document()
     name = f"Copy of {campaign.name}"[: Campaign._meta.get_field("name").max_length]
     return drafts.create_draft(
         {**document, "name": name}, campaign.model_file, campaign.data_file, by, attachments.of(campaign)
     )
+
+
+def _with_claim_spelt_out(draft: Campaign) -> dict[str, Any]:
+    """So that the copy's claim does not follow a change of its threat. An incomplete draft has no set yet."""
+    try:
+        return with_values(draft.draft, {"claim": drafts.protocol_of(draft).document().get("claim")})
+    except InputError:
+        return dict(draft.draft)
 
 
 @transaction.atomic

@@ -8,12 +8,11 @@ from evalsite.campaigns.drafts import Plan
 from evalsite.campaigns.setup.fields.controls import spelled, titled
 from evalsite.campaigns.wording import counted
 from solver.access import Access
-from solver.claim import Claim
+from solver.claim_answer import cautions_of
 from solver.protocol import Protocol
-from solver.records import Record, write_amount
+from solver.records import Record
 from solver.threats import Threat
-from solver.threats.resampling import Padding
-from solver.threats.semantic import Canvas, Semantic
+from solver.threats.semantic import Semantic
 from solver.threats.text import Text
 from solver.validity.spec import Oracle, ValiditySpec
 
@@ -65,7 +64,7 @@ def facts(plan: Plan) -> list[Fact]:
         *_constraints(protocol.threat),
         Fact("Attacker", f"The attacker {ATTACKERS[protocol.threat.access]}."),
         Fact("Failure", _failure(protocol)),
-        *_claim(protocol.claim),
+        *_claim(protocol),
         Fact("Search", _search(protocol)),
         *_candidates(plan),
         Fact("Validity", _validity(protocol)),
@@ -122,12 +121,12 @@ def _failure(protocol: Protocol) -> str:
     return " ".join(sentences)
 
 
-def _claim(claim: Claim | None) -> Iterator[Fact]:
-    if claim:
+def _claim(protocol: Protocol) -> Iterator[Fact]:
+    if claim := protocol.claim:
         level = "Robust" if claim.accuracy is None else f"{_share(claim.accuracy)} robust accuracy"
-        size = "under this threat" if claim.epsilon is None else f"at epsilon {write_amount(claim.epsilon)}"
+        against = f"against {protocol.claimed.describe()}, by an attacker who {ATTACKERS[claim.access]}"
         mechanism = f" Its mechanism: “{claim.mechanism}”" if claim.mechanism else ""
-        yield Fact("Claim", f"{level} {size}, against an attacker who {ATTACKERS[claim.access]}.{mechanism}")
+        yield Fact("Claim", " ".join([f"{level} {against}.{mechanism}", *cautions_of(claim, protocol)]))
 
 
 def _share(share: float) -> str:
@@ -162,10 +161,7 @@ def _candidates(plan: Plan) -> Iterator[Fact]:
 
 def _resampling(threat: Threat) -> Iterator[Fact]:
     if isinstance(threat, Semantic):
-        beyond = f"{threat.padding} padding" + f" of {threat.fill:g}" * (threat.padding is Padding.CONSTANT)
-        cut = "at every step" if threat.canvas is Canvas.FRAME else "only after the last step"
-        text = f"{titled(threat.interpolation)} interpolation, with {beyond}. What leaves the frame is cut off {cut}."
-        yield Fact("Resampling", text)
+        yield Fact("Resampling", threat.rendering())
 
 
 def _constraints(threat: Threat) -> Iterator[Fact]:

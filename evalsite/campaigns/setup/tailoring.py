@@ -8,9 +8,11 @@ from typing import Any
 from django.http import QueryDict
 
 from evalsite.campaigns.setup.fields import Option, Slot, Ticks, find, value_at
+from evalsite.campaigns.setup.fields.controls import titled
 from solver.access import Access
 from solver.system import STAGES, RandomStage
 from solver.threats import THREATS, Threat
+from solver.threats.ball import Ball
 from solver.threats.provable import Provable
 
 METHODS = "search.methods"
@@ -80,8 +82,36 @@ def tailor(slots: list[Slot], document: dict[str, Any]) -> None:
     for place, selectors in DEPENDENTS.items():
         if slot := find(slots, place):
             slot.refreshes = selectors
+    if slot := find(slots, "claim.family"):
+        _offer_claimed_families(slot, document)
     if _is_text(document) and (slot := find(slots, "threat.access")):
         offer_only(slot, lambda access: access != Access.GRADIENTS)
+
+
+def _offer_claimed_families(slot: Slot, document: dict[str, Any]) -> None:
+    """Any other family needs settings, which only a campaign file or a clone brings."""
+    chosen = slot.text
+    balls = [] if _is_text(document) else [name for name in THREATS if issubclass(THREATS[name], Ball)]
+    slot.template = "choice"
+    slot.options = [Option("", "This campaign's threat", not chosen)] + [
+        Option(name, _claimed_title(name, document), name == chosen)
+        for name in THREATS
+        if name in (*balls, chosen)
+    ]
+
+
+def _claimed_title(family: str, document: dict[str, Any]) -> str:
+    if family == value_at(document, "claim.family") and (settings := value_at(document, "claim.settings")):
+        with suppress(ValueError, TypeError):
+            return titled(THREATS.parse(settings | {"family": family}).describe())
+    return THREATS[family].model_config.get("title") or titled(family)
+
+
+def read_claim(claim: dict[str, Any] | None, saved: dict[str, Any]) -> dict[str, Any] | None:
+    """The settings pass through the form unseen, and go when another family is chosen."""
+    if claim and claim.get("family") != value_at(saved, "claim.family"):
+        return {key: value for key, value in claim.items() if key != "settings"}
+    return claim
 
 
 def offer_only(slot: Slot, applies: Callable[[str], bool]) -> None:

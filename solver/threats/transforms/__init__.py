@@ -96,6 +96,8 @@ class Transform(Record):
 
     leaves_in_place: ClassVar[bool] = False
     """Whether it only changes how things look, so that a rule need not `follow` them."""
+    reads_padding: ClassVar[bool] = False
+    """Whether it can bring into the frame what lies beyond it."""
 
     def axes(self) -> tuple[Axis, ...]:
         raise NotImplementedError
@@ -156,6 +158,8 @@ class Framed(Transform):
 
 class Geometric(Framed):
     """An affine map about the centre."""
+
+    reads_padding = True
 
     def source(self, surface: Surface, setting: Setting) -> tuple[np.ndarray, np.ndarray]:
         """A matrix and a shift that take a result's (down, right) to the place that it is read from."""

@@ -26,6 +26,8 @@ class Crop(Geometric):
         (0.7, 0.9), title="Side", description="The share of the height, and of the width, that is kept."
     )
 
+    reads_padding = False
+
     def axes(self) -> tuple[Axis, ...]:
         return Axis("side", *self.side, neutral=1), Axis("across", 0, 1, None), Axis("down", 0, 1, None)
 

@@ -15,6 +15,8 @@ class Flip(Geometric):
         "horizontal", title="Direction", description="A horizontal flip swaps left and right."
     )
 
+    reads_padding = False
+
     def axes(self) -> tuple[Axis, ...]:
         return (Axis("flipped", 0, 1, is_whole=True),)
 

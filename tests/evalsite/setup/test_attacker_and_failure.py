@@ -63,7 +63,8 @@ def test_a_claim_is_read_back(client, draft):
         "claim.epsilon": "8/255",
     }
     text = client.get(submit(client, url("setup-threat", draft), claim).url).text
-    assert "95% robust accuracy at epsilon 8/255" in text and "&lt;i&gt;Noise" in text
+    assert "95% robust accuracy against changes of up to 8/255 to every pixel" in text
+    assert "&lt;i&gt;Noise" in text
 
 
 def test_attacks_can_be_listed_and_unlisted(client, draft):

@@ -8,9 +8,10 @@ from pydantic import Field
 
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup import steps
+from solver import claim
 from solver.failure import FailureEvent
 from solver.protocol import Protocol
-from solver.records import Amount, Record, Span
+from solver.records import Amount, Span
 from solver.system import STAGES, AnyStage, Stage
 from solver.threats import THREATS, Threat
 from solver.threats.transforms import TRANSFORMS, Axis, Transform
@@ -106,7 +107,7 @@ def test_new_settings_and_sections(client, draft, monkeypatch):
         targets: tuple[int, ...] | None = None
         margin: float = Field(0, ge=0)
 
-    class Claim(Record):
+    class Claim(claim.Claim):
         aims: tuple[Aim, ...]
         epsilon: float | None = None
         behind: AnyStage | None = None

@@ -96,6 +96,7 @@ def _read(posted: QueryDict, draft: Campaign) -> dict[str, Any]:
     values = {entry.place: entry.read(posted) for entry in steps.entries(Step.THREAT)}
     values["search"] = with_values(values["search"], {"methods": tailoring.read_methods(posted)})
     values["validity"] = oracles.read(values["validity"], posted)
+    values["claim"] = tailoring.read_claim(values["claim"], draft.draft)
     if values["threat"] and posted.get("threat:shown") != values["threat"]["family"]:
         return suggestions.after_change_of_family(values, draft.data_file)
     return values
