@@ -28,3 +28,5 @@ class Aim:
     detector: Evasion = Evasion.IGNORE
     weight: float = 1.0
     """Of the detector's score in a joint loss."""
+    is_bare: bool = False
+    """Whether the obstructing stages are left out. That is another system, so it only ever chooses a start."""

@@ -51,6 +51,13 @@ class GradientAttack(Attack):
     random_start: bool = Field(
         True, title="Start at random", description="Otherwise the first run starts at the original."
     )
+    bare_steps: int = Field(
+        0,
+        ge=0,
+        le=1_000_000,
+        title="Steps on the bare model",
+        description="Taken first, with the obstructing stages left out, to choose where each run starts.",
+    )
     surrogate: str = Field(
         PREFERRED,
         min_length=1,
@@ -103,11 +110,13 @@ class GradientAttack(Attack):
     def name(self) -> str:
         surrogate = "" if self.surrogate in (PREFERRED, NONE) else f" via {self.surrogate}"
         detector = "" if self.detector in (Evasion.IGNORE, Evasion.JOINT) else f"{self.detector} "
-        return f"{'aimed ' if self.rivals else ''}{detector}{self.kind}-{self.loss}{surrogate}"
+        start = " from bare" if self.bare_steps else ""
+        return f"{'aimed ' if self.rivals else ''}{detector}{self.kind}-{self.loss}{surrogate}{start}"
 
     def describe(self) -> str:
         aimed = f" at each of the {self.rivals} likeliest rivals" if self.rivals else ""
         starts = f" from {self.restarts} starts" if self.restarts > 1 else ""
+        starts += f", starting where {self.bare_steps} steps on the bare model end" if self.bare_steps else ""
         loss = {Loss.CE: "cross-entropy", Loss.MARGIN: "margin", Loss.DLR: "DLR"}[self.loss]
         guides = "" if self.surrogate in (NONE, PREFERRED) else f', by the surrogate "{self.surrogate}"'
         evasion = (
@@ -137,6 +146,7 @@ class _Descent:
 
     def run(self) -> None:
         attack, begun = self.attack, self.runs
+        self._start_on_the_bare_model()
         for step in range(attack.steps):
             if not self._keep(self.gateway.admit(self.runs, attack.draws, attack.aim)):
                 break
@@ -144,6 +154,19 @@ class _Descent:
         self._finish()
         for run in begun:
             run.effort.end(run)
+
+    def _start_on_the_bare_model(self) -> None:
+        """Nothing that it sees is noted, since that is not the deployed system."""
+        attack, count = self.attack, self.attack.bare_steps
+        aim = Aim(attack.loss, attack.surrogate, is_bare=True)
+        for step in range(count):
+            if not self._keep(self.gateway.admit(self.runs, attack.draws, aim)):
+                return
+            gradients = self.gateway.gradients(self.runs, self.points, attack.draws, aim).gradients
+            assert gradients is not None
+            stride = self.region.stride(self.points, np.nan_to_num(gradients, posinf=0, neginf=0))
+            self.points = self.region.project(self.points + (1 - step / count) * stride)
+            self.stepper = attack.stepper(self.points)
 
     def _step(self, step: int) -> None:
         shown = self.region.encode(self.points)

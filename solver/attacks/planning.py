@@ -90,7 +90,7 @@ def _traits(protocol: "Protocol", threat: Ball, system: System) -> Traits:
         norm=threat.ball_norm,
         surrogates=_surrogates(system.stages),
         guard_surrogates=_surrogates(followed_stages(system)),
-        is_obstructed=any(stage.obstacle or stage.surrogates() for stage in system.stages),
+        is_obstructed=any(stage.obstructs for stage in system.stages),
         is_random=system.is_random,
         draws_per_answer=system.draws_per_answer,
         is_guarded=guard is not None,
@@ -115,7 +115,7 @@ def _adaptations(system: System, traits: Traits) -> Iterator[str]:
                 f"The {stage.kind} stage is random, so each step averages over several draws (EOT), and no single "
                 "draw ends a search."
             )
-        if has_gradients and (stage.obstacle or stage.surrogates()):
+        if has_gradients and stage.obstructs:
             yield _about_obstacle(stage)
     if system.aggregation and has_gradients:
         yield f"The answer is {system.aggregation.describe()}, so the loss combines its draws in the same way."

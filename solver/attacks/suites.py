@@ -69,6 +69,21 @@ def adaptive(traits: Traits) -> Iterator[Attack]:
     else:
         yield from _squares(traits, (1000, None), (5000, 0.5))
     yield Boundary(queries=traits.queries(2000), draws=traits.answers, near=ONLY_IF_UNGUIDED)
+    if traits.access is Access.GRADIENTS and traits.is_obstructed and not traits.is_random:
+        yield _from_the_bare_model()
+
+
+def _from_the_bare_model() -> Attack:
+    """It comes last, so that it takes no passes from the others and moves none of their gates."""
+    return Pgd(
+        bare_steps=20,
+        steps=20,
+        rivals=2,
+        random_start=False,
+        step_size=0.25,
+        detector=Evasion.IGNORE,
+        near=0.5,
+    )
 
 
 def _without_draws(traits: Traits) -> Iterator[Attack]:

@@ -6,7 +6,7 @@ Lengths and caps count looks: steps or queries, for one case. With a sample of 2
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from solver.access import Access
 from solver.attacks import Attack
@@ -66,8 +66,11 @@ class Experiments:
     def one_step(self) -> list[Showing]:
         """A single step to the edge of the ball, along each gradient that the attacks follow."""
         aims = list(dict.fromkeys(attack.aim for attack in self.subject.gradient_attacks))[:MOST_AIMS]
-        draws = self.subject.draws
-        steps = [Apgd(steps=1, random_start=False, draws=draws, **vars(aim)) for aim in aims]
+        step = partial(Apgd, steps=1, random_start=False, draws=self.subject.draws)
+        steps = [
+            step(loss=aim.loss, surrogate=aim.surrogate, detector=aim.detector, weight=aim.weight)
+            for aim in aims
+        ]
         return self.bench.run(steps, self.cases, self.subject.radius)
 
     @property

@@ -98,6 +98,7 @@ def shortened(attack: Attack, length: int, rivals: int = MOST_RIVALS) -> Attack:
     """One start, the likeliest rivals, and at most `length` steps or queries."""
     if isinstance(attack, GradientAttack):
         attack = changed(attack, restarts=1, rivals=attack.rivals and min(attack.rivals, rivals))
+        attack = changed(attack, bare_steps=min(attack.bare_steps, length))
     return with_length(attack, min(length, length_of(attack)))
 
 

@@ -60,6 +60,16 @@ class System:
     def draws_per_answer(self) -> int:
         return self.aggregation.draws if self.aggregation else 1
 
+    def bare(self, shape: Shape) -> "System":
+        """Without the stages that obstruct a gradient, except any that the model needs for its input's shape."""
+        shapes = self.shapes(shape)
+        kept = [
+            stage
+            for at, stage in enumerate(self.stages)
+            if not stage.obstructs or shapes[at] != shapes[at + 1]
+        ]
+        return replace(self, stages=tuple(kept))
+
     def passes_per_draw(self, example: np.ndarray) -> int:
         """A rejection rule may run the model again. A rehearsal without the model shows how often."""
         if self.guard is None:

@@ -65,7 +65,8 @@ class _Batch:
         points = torch.tensor(self.points, device=DEVICE, requires_grad=True)
         images = points if draws == 1 else points.repeat_interleave(draws, dim=0)
         streams = [run.stream for run in self.runs for _ in range(draws)]
-        traced = trace(system, images, streams, self.aim.surrogate, self.meter)
+        followed = system.bare(self.points.shape[1:]) if self.aim.is_bare else system
+        traced = trace(followed, images, streams, self.aim.surrogate, self.meter)
         logits = pooled(traced.logits.reshape(count, draws, -1), system.aggregation)
         excess = self._excess(traced)
         loss, gradients = self._climb(points, logits, excess)

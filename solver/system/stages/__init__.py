@@ -51,6 +51,10 @@ class Stage(Record):
         """Smooth stand-ins for the backward pass (BPDA), by name, the most promising first."""
         return {} if self.has_derivative() else {"identity": self._stretched}
 
+    @property
+    def obstructs(self) -> bool:
+        return bool(self.obstacle or self.surrogates())
+
     def _stretched(self, images: "Tensor") -> "Tensor":
         """The identity, or the nearest thing to it if the stage changes the shape."""
         from torch.nn.functional import adaptive_avg_pool3d

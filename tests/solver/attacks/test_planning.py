@@ -58,6 +58,52 @@ def test_quantisation_is_seen_through_and_the_baseline_runs_on_what_broke():
             assert generic[0].details["gradients"]["zero"] == generic[0].details["gradients"]["taken"]
 
 
+def test_behind_an_obstacle_each_surrogate_restarts_at_random_and_the_last_run_starts_on_the_bare_model():
+    plain, (*others, last) = (
+        evaluation(system={"stages": stages}).particulars.plan.attacks for stages in ([], [QUANTIZE])
+    )
+    restarted = [each for each in others if isinstance(each, Pgd) and each.restarts > 1 and each.random_start]
+    assert [each.surrogate for each in restarted] == ["preferred", "smooth"]
+    assert last.bare_steps and not any(getattr(each, "bare_steps", 0) for each in (*plain, *others))
+
+
+@pytest.mark.parametrize("kind", ["pgd", "apgd"])
+def test_a_start_on_the_bare_model_needs_no_gradient_from_the_stage(kind):
+    record = {"kind": kind, "steps": 2, "rivals": 3, "random_start": False, "surrogate": "none"}
+    system = {"stages": [QUANTIZE]}
+    cold, warm = (
+        evaluate(system=system, search={"attacks": [record | {"bare_steps": steps}]}) for steps in (0, 3)
+    )
+    clean_failures = {found.index for found in warm if found.clean.fails}
+    assert broken(cold) - clean_failures == set()
+    assert broken(warm) | clean_failures == breakable_behind_quantisation()
+    costs = [found.attempts[0].cost for found in warm if found.attempts and found.index not in broken(warm)]
+    assert {cost.backward for cost in costs} == {3 * (3 + 2)}
+
+
+def test_fooling_the_bare_model_is_no_success():
+    """Two levels round every change away."""
+    system, case = {"stages": [{"kind": "quantize", "levels": 2}]}, flat_case(0.3)
+    model = Function(lambda x: torch.stack([0.7 + 0 * x[:, 0], x[:, 0] + x[:, 1]], dim=1), 2)
+    search = {"attacks": [{"kind": "pgd", "steps": 2, "bare_steps": 5, "random_start": False}]}
+    assert broken(evaluate(model, WIDE, search, [case])) == {0}
+    ((attempt,),) = (found.attempts for found in evaluate(model, WIDE, search, [case], system=system))
+    assert (attempt.candidates, attempt.details["first_success"]) == ([], None)
+    assert attempt.details["lead"] == pytest.approx(0.7)
+
+
+def test_a_denoising_loop_is_attacked_through_its_unrolled_steps():
+    """The loop keeps an image's mean, so on a grey image the model's answer turns exactly where the bare one's does."""
+    model = Function(lambda x: torch.stack([0.55 + 0 * x[:, 0], x.mean(dim=1)], dim=1), 2)
+    system = {"stages": [{"kind": "total_variation", "iterations": 5}]}
+    cases, search = [flat_case(0.46), flat_case(0.44, index=1)], {"max_passes": 30}
+    findings = evaluate(model, WIDE, search, cases, system=system)
+    assert broken(findings) == {0}
+    first = findings[0].attempts[0]
+    assert first.outcome is Outcome.WITNESS
+    assert first.details["surrogates"] == [{"stage": "total_variation", "surrogate": "unrolled"}]
+
+
 def test_the_baseline_is_the_same_whether_or_not_the_attacks_ran_first():
     def generic(methods):
         findings = evaluate(
@@ -136,6 +182,11 @@ def test_objectives_that_follow_the_detector_get_past_it(objective):
     ((candidate,),) = (attempt.candidates for attempt in found.attempts)
     assert candidate.prediction == 1
     assert candidate.is_witness == (not candidate.rejected) == (objective is not Evasion.IGNORE)
+
+
+def test_the_default_plan_has_every_objective_that_follows_a_detector():
+    plan = evaluation(SUM, WIDE, second_model=FIRST, system={"reject": WATCH}).particulars.plan
+    assert {each.detector for each in plan.attacks if isinstance(each, Pgd)} == set(Evasion)
 
 
 def test_a_detector_with_no_gradient_is_passed_by_its_scores(monkeypatch):

@@ -122,8 +122,12 @@ def remedied(diagnosis, sign, **sections):
         {"threat": {"family": "linf", "epsilon": 1e-4}},
         {"threat": {"family": "unrestricted"}},
         {"system": {"stages": [NOISE, QUANTIZE]}, "problem": FEW},
+        {
+            "system": {"stages": [{"kind": "total_variation", "iterations": 3, "weight": 0.02}]},
+            "problem": FEW,
+        },
     ],
-    ids=["l2", "tiny epsilon", "unrestricted", "noise and quantise"],
+    ids=["l2", "tiny epsilon", "unrestricted", "noise and quantise", "optimisation loop"],
 )
 def test_the_adaptive_default_raises_no_alarm(sections):
     diagnosis = examine(**sections)
