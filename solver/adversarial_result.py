@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from solver.batch.rows import is_infeasible
 from solver.questions.options import Objective, SolveStatus, Tightening
 
 _DERIVED = ("is_infeasible", "witness_verified")
@@ -52,7 +53,7 @@ class AdversarialResult:
 
     @property
     def is_infeasible(self) -> bool:
-        return self.solve_status == SolveStatus.INFEASIBLE
+        return is_infeasible(self.solve_status)
 
     def __contains__(self, key: str) -> bool:
         return _attribute(key) in (*_DERIVED, *(field.name for field in fields(self)))
