@@ -7,7 +7,7 @@ from evalsite.campaigns.deriving.rates import Rates
 from evalsite.campaigns.funnels import funnel_of
 from evalsite.campaigns.models import Campaign, ImportedLabel
 from evalsite.campaigns.rates import rates_of
-from evalsite.campaigns.wording import counted, percent, validity_rule
+from evalsite.campaigns.wording import counted, coverage_from, validity_rule
 from solver.validity.spec import Oracle
 
 
@@ -53,14 +53,5 @@ def headline(funnel: Funnel) -> str:
 
 
 def coverage(funnel: Funnel) -> str:
-    """A failure rate says little of a generator that rarely finds anything valid, so this goes beside it."""
-    if not funnel.searched:
-        return "No case has been searched."
-    found = funnel.cases.label_preserving
-    told = (
-        f"A label-preserving candidate was found for {found:,} of {counted(funnel.searched, 'case')} searched "
-        f"({percent(found, funnel.searched)}), and one that fails for {funnel.cases.failing:,}."
-    )
-    return told + f" Candidates that nobody has judged may add {counted(funnel.unknown, 'case')}." * bool(
-        funnel.unknown
-    )
+    cases = funnel.cases
+    return coverage_from(funnel.searched, cases.label_preserving, cases.failing, funnel.unknown)

@@ -37,6 +37,17 @@ def listed(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
 
+def coverage_from(searched: int, label_preserving: int, failing: int, unknown: int) -> str:
+    """Counts of cases. A failure rate says little of a generator that rarely finds anything valid."""
+    if not searched:
+        return "No case has been searched."
+    told = (
+        f"A label-preserving candidate was found for {label_preserving:,} of {counted(searched, 'case')} searched "
+        f"({percent(label_preserving, searched)}), and one that fails for {failing:,}."
+    )
+    return told + f" Candidates that nobody has judged may add {counted(unknown, 'case')}." * bool(unknown)
+
+
 def state_name(state: str) -> str:
     return state.replace("_", " ").capitalize()
 

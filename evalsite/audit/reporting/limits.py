@@ -11,6 +11,7 @@ from evalsite.campaigns.wording import counted, listed, share
 from solver.access import Access
 from solver.protocol import Protocol
 from solver.states import State
+from solver.threats.semantic import Semantic
 from solver.validity.spec import Oracle
 
 
@@ -36,6 +37,7 @@ def limits_from(facts: Document, protocol: Protocol) -> list[str]:
         *(f"{each['title']}: {each['message']}" for each in facts["preflight"] if each["level"] != "ok"),
         *facts["unanswered_diagnostics"],
         *_of_searches(facts, protocol),
+        *_of_padding(facts, protocol),
         *_of_proofs(facts, protocol),
         *_of_draws(facts, protocol),
         *usage.sentences(usage.Usage(**facts["held_out"])),
@@ -86,6 +88,16 @@ def _of_searches(facts: Document, protocol: Protocol) -> Iterator[str]:
         yield f"Sweeps broke {counted(missed, 'more case')} within the threat, so the ceiling is too high by that many."
     if rejected := facts["rejected_originals"]:
         yield f"The system rejects {counted(rejected, 'untouched input')}, and gets no credit for those."
+
+
+def _of_padding(facts: Document, protocol: Protocol) -> Iterator[str]:
+    threat, states = protocol.threat, facts["states"]
+    has_failures = states[State.BROKEN] or states[State.CONTESTED]
+    if has_failures and isinstance(threat, Semantic) and threat.can_show_padding:
+        yield (
+            f"These transforms can bring {threat.describe_padding()} into the frame, and a failure may be due to "
+            "that alone. If the deployment's images have other borders, run a clone with another padding."
+        )
 
 
 def _of_proofs(facts: Document, protocol: Protocol) -> Iterator[str]:

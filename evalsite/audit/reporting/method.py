@@ -7,6 +7,7 @@ from evalsite.campaigns.wording import counted, listed, share, validity_rule
 from solver.attacks.planning import AttackPlan
 from solver.protocol import Protocol
 from solver.threats.ball import Ball
+from solver.threats.semantic import Semantic
 from solver.threats.text import Text
 
 
@@ -54,6 +55,8 @@ def _threat(protocol: Protocol) -> Iterator[str]:
     threat = protocol.threat
     described = threat.describe()
     yield f"{described[:1].upper()}{described[1:]}, encoded as {threat.encoding}."
+    if isinstance(threat, Semantic):
+        yield threat.rendering()
     yield f"The attacker has access to the system's {threat.access}."
 
 
@@ -86,5 +89,10 @@ def _budgets(protocol: Protocol) -> Iterator[str]:
         f"{search.selection_draws:,} draws to choose a candidate": protocol.system.is_random,
     }
     yield f"For each case, up to {listed([limit for limit, applies in limits.items() if applies])}."
+    if protocol.system.is_random:
+        yield (
+            "All of a case's candidates meet the same selection draws, so their selection counts are not "
+            "independent. No reported limit rests on those draws."
+        )
     if not is_ball and "verify" not in methods:
         yield f"Up to {search.keep:,} failures and {search.sample:,} random candidates were saved for each case."

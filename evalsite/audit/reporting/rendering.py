@@ -82,6 +82,7 @@ def _context(document: Document, protocol: Protocol, links: Links) -> dict[str, 
         "states": rows.states(document),
         "by_class": rows.classes(document),
         "funnel": rows.funnel(document),
+        "coverage": _coverage(document["funnel"]["cases"]),
         "outcomes": rows.outcomes(document) if document["outcomes"] else None,
         "costs": rows.costs(document),
         "missed": ranges_of(missed) if len(missed) <= MOST_NAMED else "",
@@ -110,6 +111,12 @@ def _limits(document: Document, links: Links) -> list[str]:
         if each.filters
     }
     return [linked.get(sentence, sentence) for sentence in document["limits"]]
+
+
+def _coverage(cases: Document) -> str:
+    return wording.coverage_from(
+        cases["searched"], cases["label_preserving"], cases["failing"], cases["unknown"]
+    )
 
 
 def _example(example: Document) -> Document:

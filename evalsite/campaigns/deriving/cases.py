@@ -51,7 +51,7 @@ def _note_validity(campaign: Campaign, dossier: Dossier) -> None:
     case, unread = dossier.case, dossier.tally.unsaved * (campaign.protocol.oracle is Oracle.HUMAN)
     case.failing_unjudged = len(dossier.judged(Validity.UNJUDGED)) + unread
     case.awaits = reading_order.awaited(campaign, dossier)
-    case.outcome = str(verdicts.original_outcome(case) or "")
+    case.outcome = str(verdicts.original_outcome(case, dossier.testimony) or "")
     case.read_as = verdicts.read_as(dossier.original, case.label)
     case.readers_label = dossier.original.label if dossier.original else None
 

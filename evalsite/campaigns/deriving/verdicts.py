@@ -86,12 +86,19 @@ def rate(candidate: Candidate, testimony: Testimony) -> Rated:
     return Rated(candidate, Verdict(Validity.UNJUDGED), Source.NOBODY)
 
 
-def original_outcome(case: Case) -> InputOutcome | None:
-    """A rule judges the original as it does the candidates. Otherwise it has the data's label. None if unscored."""
+def original_outcome(case: Case, testimony: Testimony) -> InputOutcome | None:
+    """Readers or a rule judge the original as they do the candidates. None if the system gave it no answer."""
     if case.prediction is None:
         return None
-    verdict = _rules_word(case.verdict) if case.verdict else Verdict(Validity.VALID)
-    return outcome_of(verdict, Answer(case.prediction, case.is_rejected, case.clean_fails), case.label)
+    answer = Answer(case.prediction, case.is_rejected, case.clean_fails)
+    return outcome_of(_verdict_on_original(case, testimony), answer, case.label)
+
+
+def _verdict_on_original(case: Case, testimony: Testimony) -> Verdict:
+    """One that nobody has judged has the data's label."""
+    if reading := reading_of_original(case, testimony):
+        return verdict_from(reading, Reading(case.label), case.label, testimony.unusable)
+    return _rules_word(case.verdict) if case.verdict else Verdict(Validity.VALID)
 
 
 def reading_of_original(case: Case, testimony: Testimony) -> Reading | None:

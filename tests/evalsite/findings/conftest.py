@@ -25,9 +25,8 @@ def launched(by, cases=4, **validity):
 def eventful(evaluator, auditor, reader):  # noqa: F811
     """Case 0 is broken by a ruling and 1 by agreement; 2 is dismissed; 3 is open, as its original is misread."""
     examples = [{"case": 4, "note": HOSTILE}]
-    campaign = launched(
-        evaluator.user, disagreement="majority", instructions=HOSTILE, expertise=HOSTILE, examples=examples
-    )
+    texts = {"instructions": HOSTILE, "expertise": f"A year of reading bars. {HOSTILE}"}
+    campaign = launched(evaluator.user, disagreement="majority", examples=examples, **texts)
     study, (careless, *team) = campaign.study, enlist(campaign, 7)
     (adjudicator,) = enlist(campaign, 1, "umpire", Role.ADJUDICATOR)
     members.grant(campaign, auditor.user, Role.AUDITOR, None)

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from collections import Counter
 
+import pytest
+
 from adjudication import managing
 from evalsite.audit import log
 from evalsite.audit.reporting import gathering, rendering, spreadsheet
@@ -135,3 +137,33 @@ def test_the_version_changes_with_evidence_and_with_nothing_else(evaluator, audi
     managing.exclude(campaign.study, person, evaluator.user, "Careless")
     assert len({*versions, version_of(campaign)}) == 4
     assert gathering.figures(campaign)["version"] == version_of(campaign)
+
+
+def told_of(campaign):
+    return text_of(rendering.html_of(gathering.figures(campaign), campaign.protocol))
+
+
+def test_the_method_says_how_images_were_rendered_and_originals_scored(db):
+    threat = bars.ROTATION_THREAT | {"padding": "reflect", "interpolation": "nearest", "canvas": "enlarged"}
+    told = told_of(bars.finish(bars.launch(None, threat, bars.ROTATION_CASES[:1])))
+    assert (
+        "Nearest interpolation, with reflect padding. What leaves the frame is cut off only after the last"
+        in told
+    )
+    assert "An original that readers settled is scored by their answer, and any other by the data" in told
+
+
+@pytest.mark.parametrize(
+    ("transform", "contested", "is_told"),
+    [
+        ({"kind": "rotate", "degrees": [0, 90]}, 1, True),
+        ({"kind": "rotate", "degrees": [0, 1]}, 0, False),
+        ({"kind": "brightness", "amount": [-1, 0]}, 1, False),
+    ],
+)
+def test_the_limits_name_the_padding_if_a_failure_could_be_due_to_it(db, transform, contested, is_told):
+    threat = {"family": "semantic", "transforms": [transform], "fill": 0.25}
+    campaign = bars.launch(None, threat, bars.ROTATION_CASES[1:2], search={"methods": ["grid"]})
+    report = gathering.figures(bars.finish(campaign))
+    assert report["states"]["contested"] == contested
+    assert any("can bring constant padding of 0.25 into" in limit for limit in report["limits"]) is is_told

@@ -2,13 +2,14 @@ from dataclasses import astuple
 
 import pytest
 
-from evalsite.audit.reporting import gathering
+from evalsite.audit.reporting import gathering, rendering
 from evalsite.campaigns import dossiers, reading_order
 from evalsite.campaigns.funnels import funnel_of
 from solver.evidence import Verdict
 from solver.states import Validity
 from solver.validity.rules.foreground import Foreground
 from tests.evalsite.pages.looking import url, words
+from tests.evalsite.reporting.conftest import text_of
 from tests.support import campaigns as bars
 from tests.support.bundles import candidate_rows
 from tests.support.campaigns import ACROSS, DOWN
@@ -69,6 +70,17 @@ def test_a_rules_rates_are_exact_and_its_word_is_in_the_bundle(ruled, admin_clie
     assert "foreground stays in view" in figures["validity"]["rule"]
     assert "Validity rests on the rule" in words(admin_client.get(url("result", campaign)))
     assert "s score1" in words(admin_client.get(url("case", campaign, 0)))
+
+
+def test_beside_the_rates_is_the_share_of_cases_with_a_valid_candidate(run, monkeypatch, admin_client):
+    def judge(rule, case, threat, parameters, inputs):
+        return [VALID if case.index == 0 or not each else UNUSABLE for each in parameters]
+
+    monkeypatch.setattr(Foreground, "judge", judge)
+    campaign = run(cases=[(ACROSS, level, ACROSS) for level in (1.0, 0.9, 0.8)], validity={"oracle": "rule"})
+    report = text_of(rendering.html_of(gathering.figures(campaign), campaign.protocol))
+    for page in (report, words(admin_client.get(url("validity", campaign)))):
+        assert "was found for 1 of 3 cases searched (33.33%), and one that fails for 1." in page
 
 
 def test_the_original_is_scored_by_the_same_rule(ruled):

@@ -54,7 +54,9 @@ def test_a_witness_is_dismissed_only_if_its_original_is_read_correctly(
     case = give(campaign, *choices)
     assert (case.state, case.awaits, case.read_as) == (state, awaits, read_as)
     assert campaign.study.items.filter(settled=False).count() == open_items
-    assert (case.label, case.outcome) == (ACROSS, "kept_right")
+    assert (case.label, case.clean_outcome) == (ACROSS, "correct")
+    outcomes = {"other": "changed_not_followed", "unusable": "unusable_answered", "uncertain": "uncertain"}
+    assert case.outcome == outcomes.get(read_as, "kept_right")
 
 
 def test_unusable_can_leave_a_case_contested(turned):

@@ -2,6 +2,7 @@ import pytest
 from django.urls import reverse
 
 from adjudication.choices import UNUSABLE
+from evalsite.audit.reporting import gathering, rendering
 from evalsite.campaigns.amending import regeneration
 from evalsite.campaigns.funnels import funnel_of
 from evalsite.campaigns.ledger import ledger_of
@@ -9,6 +10,7 @@ from evalsite.campaigns.models import Attempt
 from evalsite.campaigns.work import rows
 from solver.generation.collector import OUT_OF_TIME
 from tests.evalsite.pages.looking import url, words
+from tests.evalsite.reporting.conftest import text_of
 from tests.support import campaigns as bars
 from tests.support.campaigns import ACROSS, DOWN
 
@@ -78,9 +80,14 @@ def test_a_random_system_has_one_more_measured_each_time(run, read):
     )
     case = read(campaign, DOWN)
     assert (case.state, case.failing_unjudged, case.candidates.count()) == ("contested", 1, 4)
+    assert gathering.figures(campaign)["draws_reused"] == 0
     regenerate(campaign)
     case = read(campaign, DOWN)
     assert (case.state, case.frozen_state, case.candidates.count()) == ("unbroken", "unbroken", 5)
+    report = gathering.figures(campaign)
+    told = text_of(rendering.html_of(report, campaign.protocol))
+    assert report["draws_reused"] == 1 and "In 1 case a later candidate met the same draws again" in told
+    assert "candidates meet the same selection draws" in told
 
 
 @pytest.mark.parametrize(
