@@ -3,16 +3,22 @@
 import csv
 import io
 import json
+import re
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from evalsite.audit.bundles.exporting.writing import write_bundle
+from evalsite.audit.checking.auditing import audit
 from evalsite.campaigns import claims, drafts, library, lifecycle
 from evalsite.campaigns.limits import limits_of
 from evalsite.campaigns.results import results_of
+from evalsite.campaigns.work import performing
+from solver.attacks import suites
+from solver.attacks.square import Square
 from solver.claim_answer import Ruling
+from tests.evalsite.pages.looking import url, words
 from tests.support import campaigns
 from tests.support.linear import LinearProblem
 
@@ -99,24 +105,32 @@ def test_the_report_says_when_a_budget_cut_a_search_short(passes, is_told):
     assert ("In 1 unbroken case the cap on passes" in told) is is_told
 
 
-def test_the_report_lists_what_the_generic_suite_missed(tmp_path, client, admin_user):
-    system = {"stages": [{"kind": "quantize", "levels": 256}]}
-    search = {"methods": ["attack", "baseline"], **QUIET}
-    campaign = campaigns.linf_campaign(None, cases=campaigns.LINF_CASES[2:4], system=system, search=search)
-    _, attempts, report = bundle_of(campaign, tmp_path)
-    broken_by = {
-        baseline: {
-            int(row["case"]) for row in attempts if (row["baseline"], row["outcome"]) == (baseline, "witness")
-        }
-        for baseline in ("true", "false")
-    }
-    assert broken_by["false"] == {0, 1}
-    assert report["generic_suite"]["compared"] == 2
-    assert {row["case"] for row in report["generic_suite"]["missed"]} == broken_by["false"] - broken_by[
-        "true"
-    ]
-    client.force_login(admin_user)
-    assert "that the adaptive attacks broke" in client.get(f"/campaigns/{campaign.pk}/searches/").text
+def test_the_report_lists_what_the_generic_suite_missed(tmp_path, admin_client):
+    """The generic suite has no gradient behind the quantiser, and a random start leaves so bright a bar ahead."""
+    system = {"stages": [{"kind": "noise", "sigma": 0.01}, {"kind": "quantize", "levels": 8}]}
+    threat, search = {"family": "linf", "epsilon": 0.3}, QUIET | {"selection_draws": 20}
+    campaign = campaigns.linf_campaign(
+        None, threat=threat, cases=[(0, 0.4, 0)], system=system, search=search, failure={"draws": 50}
+    )
+    (case,), _, report = bundle_of(campaign, tmp_path)
+    (missed,) = report["generic_suite"]["missed"]
+    assert (missed["case"], missed["feasible"], missed["artifact"]) == (0, True, case["artifact"])
+    assert missed["surrogates"] == [{"stage": "quantize", "surrogate": "identity"}]
+    levels = np.rint(np.load(tmp_path / missed["artifact"])[0] * 7) / 7
+    across, down = (np.delete(line[campaigns.MIDDLE], campaigns.MIDDLE).mean() for line in (levels, levels.T))
+    assert missed["outputs"] == pytest.approx([across, down, -1], abs=0.02) and down > across
+    assert list(audit(tmp_path).account.problems) == []
+    page = words(admin_client.get(url("searches", campaign)))
+    assert re.search(r"Case 0 pgd-margin .*identity.* Feasible, fails on 50 of 50 draws", page)
+
+
+def test_workers_run_the_plan_that_was_frozen_though_the_default_has_changed(monkeypatch):
+    campaign = campaigns.launch(None, cases=campaigns.LINF_CASES[2:3], search=QUIET | {"methods": ["attack"]})
+    monkeypatch.setattr(suites, "adaptive", lambda traits: [Square(queries=3)])
+    performing._cached_plan.cache_clear()
+    (attempt,) = campaigns.finish(campaign).cases.get().attempts.all()
+    frozen = json.loads(campaign.particulars_json)["plan"]["attacks"][0]
+    assert attempt.details["attack"] == {key: value for key, value in frozen.items() if value is not None}
 
 
 def test_a_generic_suite_that_the_cap_cut_short_has_missed_nothing(tmp_path):
