@@ -8,7 +8,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -68,6 +68,15 @@ class Installation:
             return database.execute(statement).fetchall()
         return []
 
+    @contextmanager
+    def write_locks(self):
+        """Inside it, no other process is in the middle of a write to SQLite."""
+        with ExitStack() as locks:
+            for path in sorted(self.home.glob("*.sqlite3")):
+                database = locks.enter_context(closing(sqlite3.connect(path, timeout=PATIENCE)))
+                database.execute("BEGIN EXCLUSIVE")
+            yield
+
 
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE
@@ -82,6 +91,18 @@ def has_ended(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def family_of(command):
+    leader = psutil.Process(command.pid)
+    return [each for each in [leader, *leader.children(recursive=True)] if not has_ended(each)]
+
+
+def kill(command):
+    """With all that it has started, as when its machine loses power."""
+    family = family_of(command)
+    os.killpg(command.pid, signal.SIGKILL)
+    wait_until(lambda: all(map(has_ended, family)))
 
 
 def read_table(path):
