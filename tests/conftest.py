@@ -1,12 +1,11 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from django.conf import settings
 
 from tests.support.processes import Installation
-from tests.support.servers import HOST, Postgres, Redis, Seaweed
+from tests.support.servers import HOST, Postgres, Redis, Seaweed, find_program
 from tests.support.watching import WatchedBrowser
 
 ROOT = Path(__file__).parent.parent
@@ -70,10 +69,7 @@ def browser():
     """A real Chromium. Its event loop must end with the module, or Django refuses later database calls."""
     from playwright.sync_api import expect, sync_playwright
 
-    names = [os.environ.get("COUNTERPROOF_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
-    program = next(filter(None, map(shutil.which, names)), None)
-    if program is None:
-        pytest.skip("no Chromium on PATH: install it, or set COUNTERPROOF_CHROMIUM")
+    program = find_program("chromium", "COUNTERPROOF_CHROMIUM", ["chromium-browser", "google-chrome"])
     quiet = [
         "--disable-background-networking",
         "--disable-component-update",
@@ -90,7 +86,7 @@ def browser():
 
 @pytest.fixture(autouse=True)
 def no_surprises_in_the_browser(request):
-    """A script error, a failed request or a breach of the content security policy fails any browser test."""
+    """A script error, a missing static file or a breach of the content security policy fails any browser test."""
     browser = request.getfixturevalue("browser") if "browser" in request.fixturenames else None
     yield
     assert not browser or browser.take_surprises() == []

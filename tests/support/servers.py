@@ -26,12 +26,13 @@ PATIENCE = 120
 INSTALLED_BY_CI = Path(__file__).parents[2] / ".tools" / "bin"
 
 
-def find_program(name, variable, folders=(INSTALLED_BY_CI,)):
+def find_program(name, variable, elsewhere=()):
     """Skips the test if it is absent, or fails it where COUNTERPROOF_REQUIRED_PROGRAMS names the program."""
-    places = [os.environ.get(variable, ""), name, *(str(folder / name) for folder in folders)]
+    chosen = os.environ.get(variable)
+    places = [chosen] if chosen else [name, INSTALLED_BY_CI / name, *elsewhere]
     if program := next(filter(None, map(shutil.which, places)), None):
         return Path(program).absolute()
-    reason = f"no `{name}` on PATH: install it, or set {variable} to its path"
+    reason = f"`{chosen or name}` was not found: install it, or set {variable} to its path"
     if name in os.environ.get("COUNTERPROOF_REQUIRED_PROGRAMS", "").split():
         pytest.fail(reason)
     pytest.skip(reason)
@@ -117,7 +118,7 @@ class Postgres(Server):
     def __init__(self, durable=False):
         """Without `durable` it never waits for the disk, and still loses nothing when killed."""
         super().__init__()
-        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/postgres"), reverse=True)
         self.program, self.durable = find_program("postgres", "COUNTERPROOF_POSTGRES", debian), durable
         self.password = secrets.token_hex(16)
         if os.geteuid() == 0:  # it refuses to run as root
