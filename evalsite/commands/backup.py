@@ -21,10 +21,10 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         if path.is_dir() or arguments.path.endswith("/"):
             path /= f"counterproof-{timezone.now():%Y%m%d-%H%M%S}.tar"
-        with outages.recognised():
-            manifest = back_up(path)
+        manifest = back_up(path)
     except OSError as error:
-        raise InputError(f"Cannot write {path} ({error.strerror}). Choose another place.") from None
+        advice = "Free some space there" if error.errno in outages.NO_ROOM else "Choose another place"
+        raise InputError(f"Cannot write {path} ({error.strerror}), so no backup was made. {advice}.") from None
     except OperationalError as error:
         raise InputError(f"Cannot use the database ({str(error).strip()}). Check DATABASE_URL.") from None
     print(f"The backup is in {path}, with the database and {counted(manifest.artifacts, 'artifact')}.")

@@ -1,5 +1,6 @@
 """Taking a backup while others go on writing. It changes nothing, and so upgrades no database."""
 
+import json
 import tempfile
 from collections.abc import Iterator
 from importlib import metadata
@@ -7,6 +8,7 @@ from itertools import tee
 from pathlib import Path
 from typing import IO
 
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from evalsite.artifacts import store
@@ -15,7 +17,7 @@ from evalsite.keeping import layout, rows, writing
 from evalsite.keeping.schema import Schema, Table
 from solver.errors import InputError
 
-ARTIFACTS = "artifacts.artifact"
+ARTIFACTS, DISCARDS = "artifacts.artifact", "artifacts.discard"
 
 
 def back_up(path: Path) -> layout.Manifest:
@@ -24,10 +26,8 @@ def back_up(path: Path) -> layout.Manifest:
         with snapshot():
             schema = _schema()
             _add_rows(writer, schema)
-            artifacts = schema.lasting[ARTIFACTS]
-            sizes = artifacts._base_manager.order_by("pk").values_list("pk", "size")
-            listing.writelines(f"{sha256} {size}\n" for sha256, size in sizes.iterator())
-        return writer.finish(list(_add_artifacts(writer, listing, artifacts)))
+            _list_artifacts(schema, listing)
+        return writer.finish(list(_add_artifacts(writer, listing, schema.lasting[ARTIFACTS])))
 
 
 def _schema() -> Schema:
@@ -56,13 +56,18 @@ def _add_rows(writer: writing.Writer, schema: Schema) -> None:
             writer.add_file(layout.rows_name(label, number), part)
 
 
+def _list_artifacts(schema: Schema, listing: IO[str]) -> None:
+    is_discarded = Exists(schema.lasting[DISCARDS]._base_manager.filter(pk=OuterRef("pk")))
+    found = schema.lasting[ARTIFACTS]._base_manager.order_by("pk").values_list("pk", "size", is_discarded)
+    listing.writelines(f"{json.dumps(row)}\n" for row in found.iterator())
+
+
 def _add_artifacts(writer: writing.Writer, listing: IO[str], table: Table) -> Iterator[str]:
-    """Yields those that are lost. One whose row has gone since the snapshot was a deleted campaign's."""
+    """Yields those that are lost. One that was discarded before the snapshot, and removed since, is no loss."""
     listing.seek(0)
-    listed, wanted = tee(line.split() for line in listing)
-    for (_, size), (sha256, parts) in zip(listed, store.ahead(sha256 for sha256, _ in wanted), strict=True):
-        if (
-            not writer.add_artifact(sha256, int(size), parts)
-            and table._base_manager.filter(pk=sha256).exists()
-        ):
+    listed, wanted = tee(map(json.loads, listing))
+    contents = store.ahead(sha256 for sha256, _, _ in wanted)
+    for (_, size, was_discarded), (sha256, parts) in zip(listed, contents, strict=True):
+        is_added = writer.add_artifact(sha256, size, parts)
+        if not is_added and (not was_discarded or table._base_manager.filter(pk=sha256).exists()):
             yield sha256

@@ -8,9 +8,9 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from evalsite.artifacts import discards, store
-from evalsite.artifacts.models import Discard
+from evalsite.artifacts.models import Artifact, Discard
 from evalsite.campaigns.batching import batched
-from evalsite.keeping import references
+from evalsite.keeping import belongings, references
 
 AT_ONCE = 50
 """On SQLite, nobody else can write while these files are deleted."""
@@ -40,10 +40,12 @@ def purge_in_background() -> None:
 
 @transaction.atomic
 def _remove(hashes: list[str], due: datetime) -> int:
+    """A row may have come to need one since the long read. At the commit it would be too late for the file."""
+    for key in belongings.keys_to(Artifact):
+        held = key.model._base_manager.filter(**{f"{key.name}__in": hashes}).values(key.attname)
+        Discard.objects.filter(pk__in=held).delete()
     taken = discards.take_rows(hashes, due)
-    connection.check_constraints(
-        []
-    )  # on PostgreSQL, a row that has come to need one fails here, and not too late
+    connection.check_constraints([])  # PostgreSQL lets others write meanwhile
     for sha256 in taken:
         store.delete(sha256)
     return len(taken)

@@ -7,6 +7,7 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Max
 
 from evalsite.keeping.schema import Schema, Table
 from solver.errors import InputError
@@ -80,6 +81,18 @@ def upgrade() -> None:
         executor.migrate(latest)
     if connection.vendor == "postgresql":
         _execute(["ANALYZE"])
+
+
+def number_after(table: Table, last: int) -> None:
+    """New rows get keys above this one, and above those that the table has."""
+    name = table._meta.db_table
+    last = max(last, table._base_manager.aggregate(last=Max("pk"))["last"] or 0)
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", [name, last])
+        else:
+            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [name])
+            cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [name, last])
 
 
 def _present_schema() -> Schema:

@@ -12,11 +12,11 @@ from typing import IO
 
 from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, ProgrammingError
-from django.db.models import F
+from django.db.models import F, Max
 
 from evalsite.artifacts import store
 from evalsite.artifacts.models import Artifact
-from evalsite.campaigns.models import Job, JobStatus
+from evalsite.campaigns.models import Campaign, Job, JobStatus, Tombstone
 from evalsite.keeping import layout, reading, replacing, rows
 from evalsite.keeping.reading import Backup
 from evalsite.keeping.schema import TRANSIENT, Schema
@@ -49,6 +49,7 @@ def restore(backup: Backup) -> Restored:
         with _explained(backup), replacing.new_tables(schema):
             _load_rows(backup, schema)
         replacing.upgrade()
+        _retire_deleted_numbers()
         Job.objects.filter(status=JobStatus.LEASED).update(status=JobStatus.QUEUED, token=F("token") + 1)
         _put_artifacts(backup, lambda _: True)
     return Restored(manifest, not schema.is_latest, replaced)
@@ -84,6 +85,12 @@ def _load_rows(backup: Backup, schema: Schema) -> None:
     for name, file in backup.members():
         if (found := layout.ROWS.fullmatch(name)) and found[1] not in TRANSIENT:
             rows.load(schema.lasting[found[1]], file)
+
+
+def _retire_deleted_numbers() -> None:
+    """Otherwise an old link to a deleted campaign could come to show a new one."""
+    if last := Tombstone.objects.aggregate(last=Max("number"))["last"]:
+        replacing.number_after(Campaign, last)
 
 
 @contextmanager
