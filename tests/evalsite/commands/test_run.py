@@ -1,8 +1,6 @@
 import gzip
 import hashlib
 import json
-import os
-import signal
 from collections import Counter
 
 import numpy as np
@@ -15,7 +13,7 @@ from evalsite.campaigns import from_file
 from evalsite.campaigns.models import Campaign
 from solver.errors import InputError
 from tests.support.linear import LinearProblem
-from tests.support.processes import has_ended, read_table, wait_until
+from tests.support.processes import has_ended, kill, read_table, wait_until
 
 ROTATION = 'family = "semantic"\ntransforms = [{ kind = "rotate", degrees = [-30, 30], grid = 31 }]'
 
@@ -77,22 +75,30 @@ def test_wk17a_under_rotation_has_the_reference_count_of_contested_cases(
         assert int(row["failing_unjudged"]) > 0
 
 
+def statuses(installation):
+    return dict(installation.query("SELECT id, status FROM campaigns_job"))
+
+
+def kill_if_a_job_is_held(installation, process):
+    """Each job's status at that moment. Without the locks, a dying worker might commit one more change."""
+    with installation.write_locks():
+        if "leased" not in (before := statuses(installation)).values():
+            return None
+        kill(process)
+        return before
+
+
 def test_a_killed_run_resumes_and_redoes_only_the_work_in_flight(installation, tmp_path):
     problem = LinearProblem.random(count=1500)
     arguments = ["run", problem.write(tmp_path), "--out", tmp_path / "out", "--workers", 2]
-    jobs = "SELECT id, status, token FROM campaigns_job"
     with installation.start(*arguments) as process:
-        wait_until(lambda: {"done", "leased"} <= {status for _, status, _ in installation.query(jobs)})
-        os.killpg(process.pid, signal.SIGKILL)
-    before = {job: status for job, status, _ in installation.query(jobs)}
+        wait_until(lambda: "done" in statuses(installation).values())
+        before = wait_until(lambda: kill_if_a_job_is_held(installation, process))
     assert "queued" in before.values()
 
     assert installation.call(*arguments).returncode == 0
-    claims = {job: token for job, _, token in installation.query(jobs)}
-    # `before` can miss what a dying worker was just committing, so it cannot say exactly which jobs were held.
-    redone = {job for job in claims if claims[job] > 1}
-    assert len(redone) <= 2, "at most one for each worker"
-    assert not redone & {job for job in before if before[job] == "done"}
+    redone = {job for (job,) in installation.query("SELECT id FROM campaigns_job WHERE token > 1")}
+    assert redone == {job for job in before if before[job] == "leased"}
     assert [row["state"] for row in read_table(tmp_path / "out/cases.csv")] == problem.states(0.04)
     assert max(Counter(installation.query("SELECT case_id, method FROM campaigns_attempt")).values()) == 1
 
