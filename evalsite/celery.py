@@ -1,10 +1,12 @@
 """Celery's wiring. Messages carry no job: each one only tells a worker to look in the database."""
 
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from celery import Celery
 from django.conf import settings
+from kombu import Connection
 from kombu.transport.sqlalchemy import Channel, Transport
 
 WAKE = "counterproof.wake"
@@ -37,13 +39,27 @@ app.conf.update(
 
 
 def wake_workers() -> None:
+    with _connected() as connection:
+        for _ in range(WAKE_UPS - _waiting(connection)):
+            app.send_task(WAKE, connection=connection)
+
+
+def waiting_messages() -> int:
+    with _connected() as connection:
+        return _waiting(connection)
+
+
+def _waiting(connection: Connection) -> int:
+    return int(connection.default_channel.queue_declare(QUEUE, durable=True, auto_delete=False).message_count)
+
+
+@contextmanager
+def _connected() -> Iterator[Connection]:
     with app.connection_for_write() as connection:
         connection.ensure_connection(max_retries=0)
         channel = connection.default_channel
         try:
-            waiting = channel.queue_declare(QUEUE, durable=True, auto_delete=False).message_count
-            for _ in range(WAKE_UPS - waiting):
-                app.send_task(WAKE, connection=connection)
+            yield connection
         finally:
             if isinstance(channel, Channel):  # it never returns its database connection to the pool
                 channel.session.close()

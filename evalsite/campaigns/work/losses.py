@@ -2,12 +2,15 @@
 
 import logging
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
+from django.db import transaction
 from django.db.models import F, Q
 
-from evalsite.campaigns.models import Job, JobStatus, Upload
-from evalsite.campaigns.work import leases, recording, uploading
+from evalsite.campaigns.models import Campaign, Job, JobStatus, Upload
+from evalsite.campaigns.work import leases, patience, recording, uploading
 
 MOST_LOSSES = 3
 
@@ -47,6 +50,26 @@ def of_exit(status: int) -> Loss | None:
 def charge(work: leases.Work, loss: Loss, only_if: Q | None = None) -> None:
     """The new token fences the worker out, should it wake, and lets only one of several sweepers go on."""
     is_last = work.losses + 1 >= _most_losses(work, loss)
+    if is_last and isinstance(work, Job):
+        with transaction.atomic():  # or another sweeper could charge it again before it has been given up
+            Campaign.lock(work.campaign_id)
+            _charge(work, loss, only_if, is_last)
+    else:
+        _charge(work, loss, only_if, is_last)
+
+
+@contextmanager
+def contained(work: Job | Upload) -> Iterator[None]:
+    """A fault in accounting for one lease must not hold up the others. An outage is raised."""
+    try:
+        yield
+    except Exception as error:
+        if patience.is_outage(error):
+            raise
+        logger.exception("Could not take back a lease", extra=leases.facts(work))
+
+
+def _charge(work: leases.Work, loss: Loss, only_if: Q | None, is_last: bool) -> None:
     status = JobStatus.LEASED if is_last else JobStatus.QUEUED
     row = leases.held(work).filter(only_if or Q())
     if not row.update(status=status, token=F("token") + 1, losses=F("losses") + 1):

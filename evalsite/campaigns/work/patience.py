@@ -16,13 +16,16 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.25, 10.0
 LONGEST_IDLE_TRANSACTION = max(10, 4 * LEASE_SECONDS)
 LONGEST_LOCK_WAIT = 5
 
+SESSION_UNUSABLE = ("25P03", "25006")
+"""PostgreSQL ended a transaction that stood idle, or is a read-only standby. Neither is an OperationalError."""
+STATEMENT_TOO_LARGE = "54"
+"""A class of PostgreSQL's errors which is one, though no wait would mend it."""
+
 logger = logging.getLogger(__name__)
 
 
 def is_outage(error: BaseException) -> bool:
-    return outages.behind(error) is not None or any(
-        isinstance(cause, db.OperationalError | db.InterfaceError) for cause in _causes(error)
-    )
+    return outages.behind(error) is not None or any(map(_is_database_outage, _causes(error)))
 
 
 def persist(action: Callable[[], object], may_go_on: Callable[[], bool] = lambda: True) -> None:
@@ -70,6 +73,13 @@ def _execute(statement: str) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(statement)
+
+
+def _is_database_outage(error: BaseException) -> bool:
+    code = getattr(error.__cause__, "sqlstate", None) or ""
+    if code.startswith(STATEMENT_TOO_LARGE) or "too many SQL variables" in str(error):
+        return False
+    return code in SESSION_UNUSABLE or isinstance(error, db.OperationalError | db.InterfaceError)
 
 
 def _causes(error: BaseException | None) -> list[BaseException]:

@@ -8,18 +8,15 @@ from collections.abc import Callable
 from typing import Self
 
 from django import db
-from django.db.models.functions import Now
 
 from evalsite import installation
-from evalsite.campaigns.models import Job, JobStatus, Lane, Upload
+from evalsite.campaigns.models import Lane
 from evalsite.campaigns.work import identity, leases, losses, patience, presence, scheduling, sweeper
-from evalsite.campaigns.work.reports import Report
+from evalsite.campaigns.work.holders import Holders
 from evalsite.campaigns.work.scheduling import Errand, Scope
 from evalsite.campaigns.work.watching import Worker
 
 MOST_FAILED_STARTS = 5
-GRACE_SECONDS = leases.HEARTBEAT_SECONDS + 1
-"""For a worker to notice by itself that its job is no longer its own."""
 REPEAT_SECONDS = 60
 """A fault that lasts is logged this often."""
 
@@ -37,7 +34,7 @@ class WorkerPool:
         self.campaign_id: int | None = None
         self.failed_starts = 0
         self.contact = sweeper.Contact()
-        self.withdrawn_since: dict[Report, float] = {}
+        self.holders = Holders()
         self.overdue: set[Errand] = set()
         self.next_announcement = 0.0
         self.next_complaints: dict[str, float] = {}
@@ -84,7 +81,7 @@ class WorkerPool:
     def _tend_leases(self) -> None:
         with patience.without_long_locks():
             self._account_for_ended()
-            self._check_holders()
+            self.holders.check(self.workers)
             self._announce()
             self._send_on_errands()
             self.contact.note()
@@ -123,7 +120,8 @@ class WorkerPool:
             worker = self.ended[0]
             if loss := self._blame(worker):
                 for work in leases.held_by(worker.name):
-                    losses.charge(work, loss)
+                    with losses.contained(work):
+                        losses.charge(work, loss)
             leases.hand_back(worker.name)
             presence.withdraw([worker.name])
             self.ended.pop(0)
@@ -132,17 +130,6 @@ class WorkerPool:
         """A worker that waits for an absent database looks just like one that hangs."""
         loss = worker.loss
         return None if loss and loss.is_hang and self.contact.is_recovering else loss
-
-    def _check_holders(self) -> None:
-        reports = [(worker, report) for worker in self.workers if (report := worker.report) and report.pk]
-        earlier, self.withdrawn_since = self.withdrawn_since, {}
-        for worker, report in reports:
-            if _still_holds(worker, report):
-                continue
-            self.withdrawn_since[report] = earlier.get(report, time.monotonic())
-            if time.monotonic() - self.withdrawn_since[report] > GRACE_SECONDS and worker.report == report:
-                logger.info("Killing a worker whose job was withdrawn", extra={"worker": worker.name})
-                worker.kill()
 
     def _announce(self) -> None:
         if time.monotonic() >= self.next_announcement:
@@ -159,12 +146,3 @@ class WorkerPool:
         for errand in waiting & self.overdue:
             self._add(Worker(errand))
         self.overdue = waiting
-
-
-def _still_holds(worker: Worker, report: Report) -> bool:
-    """Or has itself concluded it. A long call into a library can stop a heartbeat, so the pool stands in."""
-    row = (Upload if report.is_upload else Job).objects.filter(pk=report.pk, token=report.token)
-    late = row.filter(status=JobStatus.LEASED, expires__lt=Now() + leases.LEASE * 0.6)
-    if not worker.is_stopped and late.exists():
-        late.update(expires=Now() + leases.LEASE)
-    return row.exclude(status__in=[JobStatus.QUEUED, JobStatus.CANCELLED]).exists()

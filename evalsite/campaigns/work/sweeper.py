@@ -9,7 +9,7 @@ from django.db.models.functions import Now
 
 from evalsite import celery
 from evalsite.campaigns.models import Job, JobStatus, Upload
-from evalsite.campaigns.work import identity, leases, losses, patience, presence, scheduling, uploading
+from evalsite.campaigns.work import identity, leases, losses, presence, scheduling, uploading
 from evalsite.campaigns.work.allowances import LEASE_SECONDS
 from evalsite.keeping import purging
 
@@ -75,12 +75,8 @@ def tidy() -> None:
 def _take_back(leased: QuerySet[Job] | QuerySet[Upload], abandoned: Q, counts: bool) -> None:
     """The write asks again whether it is abandoned, since the lease may have been renewed after the read."""
     for work in leased.filter(abandoned):
-        try:
+        with losses.contained(work):
             if counts:
                 losses.charge(work, losses.VANISHED, abandoned)
             elif leases.held(work).filter(abandoned).update(status=JobStatus.QUEUED):
                 logger.info("Requeued after an outage", extra=leases.facts(work))
-        except Exception as error:
-            if patience.is_outage(error):
-                raise
-            logger.exception("Could not take back a lease", extra=leases.facts(work))

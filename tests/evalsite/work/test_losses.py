@@ -1,10 +1,15 @@
 """Whose fault it is. An outage is nobody's."""
 
 import errno
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from threading import Barrier
+from types import SimpleNamespace
 
+import psycopg
 import pytest
-from django.db import OperationalError
+from django.db import Error, OperationalError, connection
+from django.db.utils import DatabaseErrorWrapper
 from django.utils import timezone
 
 from evalsite.artifacts import store
@@ -35,6 +40,56 @@ def test_a_hang_costs_three_deadlines_whatever_the_size_of_its_chunk(campaign, p
     assert hangs == [3, 1, 1]
     states = list(campaign.cases.values_list("state", flat=True))
     assert states == [*problem.states(0.04)[:4], "error", *problem.states(0.04)[5:]]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "status"), [(0, JobStatus.QUEUED), (losses.MOST_LOSSES - 1, JobStatus.FAILED)]
+)
+def test_racing_sweepers_charge_a_loss_once(campaign, monkeypatch, earlier, status):
+    job, jobs, charge, together = leases.claim("far:1"), campaign.jobs.count(), losses.charge, Barrier(4)
+    leases.held(job).update(losses=earlier)
+    expire(job)
+
+    def once_all_have_seen_it(*arguments):
+        together.wait(60)
+        charge(*arguments)
+
+    def sweep(_):
+        sweeper.reclaim()
+        connection.close()
+
+    monkeypatch.setattr(losses, "charge", once_all_have_seen_it)
+    with ThreadPoolExecutor(together.parties) as threads:
+        list(threads.map(sweep, range(together.parties)))
+    assert standing(job) == (status, earlier + 1)
+    assert campaign.jobs.count() - jobs == (job.size if status == JobStatus.FAILED else 0)
+
+
+def test_a_job_that_cannot_be_given_up_is_not_charged_and_holds_up_no_other(campaign, monkeypatch):
+    awkward, plain = leases.claim("far:1"), leases.claim("far:2")
+    leases.held(awkward).update(losses=losses.MOST_LOSSES - 1)
+    expire(awkward), expire(plain)
+    monkeypatch.setattr(recording, "record_failure", lambda *_, **__: 1 / 0)
+    sweeper.reclaim()
+    assert standing(awkward) == (JobStatus.LEASED, losses.MOST_LOSSES - 1)
+    assert standing(plain) == (JobStatus.QUEUED, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "is_outage"),
+    [
+        ("admin_shutdown", True),
+        ("deadlock_detected", True),
+        ("idle_in_transaction_session_timeout", True),
+        ("read_only_sql_transaction", True),
+        ("program_limit_exceeded", False),
+        ("unique_violation", False),
+    ],
+)
+def test_only_what_a_wait_can_mend_is_an_outage(name, is_outage):
+    with pytest.raises(Error) as caught, DatabaseErrorWrapper(SimpleNamespace(Database=psycopg)):
+        raise psycopg.errors.lookup(name)("the server said so")
+    assert patience.is_outage(caught.value) is is_outage
 
 
 def test_a_lease_that_is_renewed_while_the_sweeper_looks_is_left_alone(campaign, monkeypatch):

@@ -3,13 +3,13 @@
 import os
 import signal
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import psutil
 import pytest
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import connection
+from django.db import connection, transaction
 
 from evalsite import celery
 from evalsite.audit.reviewing import rechecks
@@ -18,8 +18,9 @@ from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus, Lane, S
 from evalsite.campaigns.work import losses, presence, watching
 from evalsite.campaigns.work.pool import WorkerPool
 from solver.system.stages import STAGES
+from tests.evalsite.work import endless
 from tests.support.linear import LinearProblem
-from tests.support.processes import has_ended, wait_until
+from tests.support.processes import Installation, has_ended, wait_until
 
 PROBLEM, GUILTY, EPSILON = LinearProblem.random(count=4), 2, 1e-6
 CALM = PROBLEM.states(EPSILON)
@@ -124,16 +125,17 @@ def test_only_the_guilty_case_ends_in_error_and_says_why(
 
 
 def test_an_idle_worker_takes_messages_from_a_broker_that_was_wiped(pool):
-    def messages():
-        with celery.app.connection_for_write() as broker:
-            return broker.default_channel.queue_declare(celery.QUEUE, durable=True).message_count
-
     celery.wake_workers()
-    wait_until(lambda: messages() == 0)
-    for file in settings.HOME.glob("broker.sqlite3*"):
-        file.unlink(missing_ok=True)
-    pool.tend()
-    wait_until(lambda: messages() == 0)
+    wait_until(lambda: celery.waiting_messages() == 0)
+    if settings.CELERY_BROKER_URL.startswith(celery.SQLITE_PREFIX):
+        for file in settings.HOME.glob("broker.sqlite3*"):
+            file.unlink(missing_ok=True)
+        pool.tend()
+    else:
+        with celery.app.connection_for_write() as broker:
+            broker.default_channel.client.flushdb()
+    celery.wake_workers()
+    wait_until(lambda: celery.waiting_messages() == 0)
 
 
 def test_a_worker_past_the_memory_cap_is_killed(pool, launch, sprung, monkeypatch):
@@ -180,6 +182,44 @@ def test_a_recheck_passes_a_stuck_worker_and_a_cancel_ends_it(pool, launch, spru
     lifecycle.cancel(campaign, None)
     tend_until(pool, lambda: all(map(has_ended, family)))
     assert (len(family), guilty_job(campaign).losses) == (2, 0)
+
+
+def test_two_campaigns_take_turns_on_one_worker(pool, launch):
+    with transaction.atomic():  # so that the worker finds both at once
+        both = {launch("nothing", time_limit).pk for time_limit in (600, 601)}
+    tend_until(pool, lambda: Campaign.objects.filter(status=Status.FINISHED).count() == 2)
+    assert set(Job.objects.order_by("leased").values_list("campaign", flat=True)[:2]) == both
+
+
+def busy_solver(process):
+    """Its HiGHS process, once that is well into a solve."""
+    for child in process.children(recursive=True):
+        with suppress(psutil.Error):
+            if any("highs_child" in part for part in child.cmdline()) and child.cpu_times().user > 1:
+                return child
+    return None
+
+
+def test_a_cancel_ends_a_solve_in_highs(pool, tmp_path):
+    campaign = from_file.start_or_resume(endless.write(tmp_path))
+    (worker,) = (worker for worker in pool.workers if not worker.errand)
+    tend_until(pool, lambda: busy_solver(worker.seen))
+    solver = busy_solver(worker.seen)
+    lifecycle.cancel(campaign, None)
+    wait_until(lambda: has_ended(solver) and not worker.is_busy)  # untended, so the worker does it by itself
+    assert (worker.process.poll(), campaign.cases.get().state) == (None, "pending")
+
+
+def test_sigterm_to_the_command_ends_a_solve_and_hands_its_lease_back(tmp_path):
+    installation = Installation(tmp_path / "home")
+    with installation.start("run", endless.write(tmp_path), "--out", tmp_path / "out", "--workers", 1) as run:
+        wait_until(lambda: time.sleep(0.1) or busy_solver(psutil.Process(run.pid)))
+        family = psutil.Process(run.pid).children(recursive=True)
+        run.terminate()
+        run.wait(60)
+        wait_until(lambda: all(map(has_ended, family)))
+    jobs = installation.query("SELECT status, losses FROM campaigns_job WHERE kind = 'settle'")
+    assert jobs == [("queued", 0)]
 
 
 def test_a_pool_that_stops_hands_its_leases_back(pool, launch, sprung):

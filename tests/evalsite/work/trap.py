@@ -35,6 +35,9 @@ class Trap(Stage):
     def affine(self):
         return np.ones(1), np.zeros(1)
 
+    def _nothing(self):
+        pass
+
     def _sleep(self):
         time.sleep(600)
 
