@@ -13,6 +13,7 @@ from evalsite.campaigns.work import patience
 from evalsite.campaigns.work.pool import WorkerPool
 
 POLL_SECONDS = 0.5
+LOOKS_PER_POLL = 5
 LOG_SECONDS = 10
 """How often the progress bar is redrawn when it goes to a file."""
 
@@ -30,11 +31,19 @@ def follow(
         while campaign.status in (Status.RUNNING, Status.PAUSED):
             pool.tend()
             scratch.require_room()  # or the workers would wait for room for ever
-            time.sleep(POLL_SECONDS)
             try:
+                _wait_a_little(campaign)
                 bar.update(done() - bar.n)
-                campaign.refresh_from_db(fields=["status", "ended"])
             except (OperationalError, InterfaceError):  # the pool logs it, and waits for the database
                 patience.drop_connection()
             bar.set_postfix_str("paused in the browser" * (campaign.status == Status.PAUSED), refresh=False)
         bar.update(done() - bar.n)
+
+
+def _wait_a_little(campaign: Campaign) -> None:
+    """Every core is idle from the campaign's end until that is noticed, and looking costs less than tending."""
+    for _ in range(LOOKS_PER_POLL):
+        time.sleep(POLL_SECONDS / LOOKS_PER_POLL)
+        campaign.refresh_from_db(fields=["status", "ended"])
+        if campaign.ended:
+            return
