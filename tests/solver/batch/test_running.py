@@ -1,3 +1,4 @@
+import copy
 import csv
 import inspect
 import math
@@ -107,6 +108,14 @@ def test_a_witness_is_stored_with_its_measurements(batch, folder):
     assert result["WitnessOutput"] == pytest.approx(result["PerturbedInputValue"], abs=1e-6)
     assert result["WitnessDistance"] == pytest.approx(0.05, abs=1e-5)
     assert (result["SolveStatus"], result["WitnessMargin"]) == ("OPTIMAL", row.witness_margin)
+
+
+def test_saving_leaves_the_result_as_it_was(batch, intercept):
+    seen = []
+    intercept(lambda result: seen.append((result, copy.deepcopy(result))) or result)
+    batch([FRAGILE])
+    ((saved, before),) = seen
+    np.testing.assert_equal(vars(saved), vars(before))
 
 
 def test_numbers_that_a_solve_did_not_give_are_nan(batch, folder):
