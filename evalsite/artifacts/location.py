@@ -52,7 +52,7 @@ def _folder(path: Path, *, is_shared: bool) -> dict[str, Any]:
 def _bucket(name: str, prefix: str, home: Path, given: Mapping[str, str]) -> dict[str, Any]:
     if not (find_spec("storages") and find_spec("boto3")):
         raise InputError(
-            f'{URL} names a bucket, which needs more packages: pip install "counterproof[team]".'
+            f"{URL} names a bucket, which needs more packages. In the checkout, run pip install '.[team]'."
         )
     options = {
         "bucket_name": name,

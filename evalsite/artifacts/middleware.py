@@ -27,11 +27,19 @@ def outage_page(request: HttpRequest, error: BaseException | None) -> HttpRespon
     if (outage := outages.behind(error)) is None:
         return None
     logger.error("%s", outage)
+    _drop_partial_upload(request)
     _hear_out(request)
     page = render_to_string("artifacts/full.html" if outage.is_full else "artifacts/unreachable.html")
     return HttpResponse(
         page, status=507 if outage.is_full else 503, headers={"Retry-After": str(RETRY_SECONDS)}
     )
+
+
+def _drop_partial_upload(request: HttpRequest) -> None:
+    """Django leaves it to the garbage collector, and until then it would keep the disk full."""
+    for handler in request.upload_handlers:
+        with suppress(OSError):
+            handler.upload_interrupted()
 
 
 def _hear_out(request: HttpRequest) -> None:

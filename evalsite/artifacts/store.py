@@ -233,10 +233,11 @@ def _elsewhere() -> StorageUnavailable:
 
 
 def _read_if_small(sha256: str) -> tuple[str, Iterable[bytes]]:
-    """A large one would hold its connection idle while it waited."""
-    with closing(parts(sha256)) as content:
-        start = list(islice(content, 2))
-    return sha256, start if len(start) < 2 else parts(sha256)
+    """A large one would hold its connection idle while it waited. Damage is raised to whoever reads the parts."""
+    with suppress(DamagedArtifact), closing(parts(sha256)) as content:
+        if len(start := list(islice(content, 2))) < 2:
+            return sha256, start
+    return sha256, parts(sha256)
 
 
 @contextmanager

@@ -164,7 +164,7 @@ def given_up(delivery: Delivery, place: str, reason: str) -> Receipt:
 
 def put_off(delivery: Delivery, reason: str) -> Receipt:
     """For a reading that failed through no fault of the files. They are all kept."""
-    place = MODEL if delivery.names(MODEL) else INPUTS
+    place = MODEL if delivery.names(MODEL) or delivery.model_file is None else INPUTS
     return given_up(delivery, place, reason).model_copy(update={"kept": PLACES})
 
 

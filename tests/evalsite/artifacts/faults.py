@@ -30,6 +30,11 @@ def files_limited_to(size):
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
+def cramped(function, size):
+    """The same function, during which no file can grow past this size."""
+    return files_limited_to(size)(function)
+
+
 @contextmanager
 def full_at(table):
     """Adding a row to this table fails as on a full disk: SQLite runs out of pages, and PostgreSQL gives its code."""

@@ -45,6 +45,17 @@ def test_bytes_come_back_and_putting_them_again_mends_them(each_storage, content
             reading(name)
 
 
+def test_reading_ahead_goes_on_past_damage(each_storage):
+    names = missing, damaged, _ = [store.put(content).pk for content in (b"missing", b"damaged", b"sound")]
+    store.delete(missing)
+    overwrite(damaged, b"rot")
+    *faulty, (_, sound) = store.ahead(names)
+    for name, parts in faulty:
+        with pytest.raises(DamagedArtifact, match=name):
+            list(parts)
+    assert (len(faulty), list(sound)) == (2, [b"sound"])
+
+
 def test_wrong_bytes_never_take_a_name(each_storage):
     name = store.put(b"right").pk
     for content in (b"wrong", LARGE):
@@ -207,7 +218,7 @@ def test_a_malformed_setting_is_refused_before_any_connection(tmp_path, monkeypa
 
 def test_a_bucket_needs_the_team_extra(tmp_path, monkeypatch):
     monkeypatch.setattr(location, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"counterproof\[team\]"):
+    with pytest.raises(InputError, match=r"\.\[team\]"):
         location.storage_setting(tmp_path, BUCKET)
 
 
