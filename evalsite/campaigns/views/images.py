@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from evalsite.artifacts import store
-from evalsite.campaigns import pictures
+from evalsite.campaigns import access, judging, pictures
 from evalsite.campaigns.models import Attempt, Candidate
 from evalsite.campaigns.views.fetching import fetch_candidate, fetch_case, fetch_launched
 from solver.encoding import to_png
@@ -55,6 +55,7 @@ def certificate(request: HttpRequest, pk: int, attempt_id: int) -> HttpResponse:
     )
     if attempt.certificate_id is None:
         raise Http404
+    judging.note_unblinding(campaign, access.user_of(request), [attempt.case])
     name = f"case-{attempt.case.index}-{attempt.certificate_id[:12]}.certificate"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(store.read(attempt.certificate_id), "application/octet-stream", headers=headers)

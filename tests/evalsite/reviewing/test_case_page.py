@@ -36,8 +36,9 @@ def test_the_last_stage_shows_what_the_model_got_on_that_draw(noisy, auditor):
 def test_a_proof_is_downloadable_or_else_solver_attested(finished, auditor):
     proof = finished.cases.get(index=0).attempts.get(outcome="proved")
     path = url("certificate", finished, proof.pk)
-    assert path in auditor.get(url("case", finished, 0)).text
     assert auditor.get(path).content == store.read(proof.certificate_id)
+    assert [each.source for each in auditor.user.unblindings.all()] == [proof.case.source]
+    assert path in auditor.get(url("case", finished, 0)).text
     QuerySet(Attempt).filter(pk=proof.pk).update(certificate=None, solver_attested=True)
     assert "Solver-attested" in words(auditor.get(url("case", finished, 0)))
     assert auditor.get(path).status_code == 404
