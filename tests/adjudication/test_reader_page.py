@@ -149,8 +149,8 @@ def test_single_key_shortcuts_can_be_switched_off_for_good(visit, readers):
 
 def test_a_double_press_answers_once_and_the_next_item_needs_no_request(visit, readers):
     page = visit(new_study(readers[:1], "abc", Design(reads=1)), readers[0])
-    page.wait_for_function(
-        "performance.getEntries().filter(({name}) => name.endsWith('stimulus')).length == 2"
+    page.wait_for_function(  # a bare expression is polled by eval, which the policy forbids
+        "() => performance.getEntries().filter(({name}) => name.endsWith('stimulus')).length == 2"
     )
     stalled = []
     page.route("**/read/**", lambda route: stalled.append(route))

@@ -1,8 +1,10 @@
 import pytest
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
 from django.test import Client
 from django.urls import reverse
+from django.utils import timezone
 
 from adjudication import leases
 from adjudication.models import Judgment
@@ -12,6 +14,7 @@ from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.audit.bundles.importing.arrival import import_bundle
 from evalsite.campaigns import members
 from evalsite.campaigns.models import Role
+from evalsite.keeping import archiving
 from solver.errors import InputError
 from tests.adjudication.threads import all_at_once
 from tests.support import bundles, campaigns, readers
@@ -67,6 +70,57 @@ def test_a_removed_reader_hands_back_their_item_and_leaves_their_judgments(
     write_bundle(campaign, tmp_path / "bundle")
     assert bundles.faults_in(tmp_path / "bundle") == []
     assert not any(b"reader1" in content for content in bundles.files_in(tmp_path / "bundle").values())
+
+
+def change_password(user):
+    user.set_password("another passphrase")
+    passwords.save(user)
+
+
+ENDINGS = {
+    "removal": lambda user: standing.remove(user, User.objects.get(is_superuser=True)),
+    "deactivation alone": lambda user: User.objects.filter(pk=user.pk).update(is_active=False),
+    "a new password": change_password,
+    "expiry": lambda user: Session.objects.update(expire_date=timezone.now()),
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_reader_in_the_middle_of_an_item_is_stopped_at_the_next_request(client, admin_user, member, ending):
+    """Readers' requests find the session and the user by a quicker way than Django's own."""
+    campaign = campaigns.rotation_campaign(admin_user)
+    members.grant(campaign, member, Role.READER, None)
+    campaign.study.enrolments.update(briefed=1)
+    client.force_login(member)
+    next_url, fields = reverse("adjudication:next", args=[campaign.study.token]), {"edition": 1, "seconds": 2}
+    first = client.post(next_url).json()["item"]
+    assert not client.post(first["answerUrl"], fields | {"answer": 0}).json()["late"]
+    held = client.post(next_url).json()["item"]
+    assert client.get(held["stimulusUrl"]).status_code == 200
+
+    ENDINGS[ending](member)
+    replies = [
+        client.post(held["answerUrl"], fields | {"answer": 1}),
+        client.get(held["stimulusUrl"]),
+        client.post(next_url),
+    ]
+    assert all(reply.url.startswith(reverse("accounts:sign-in")) for reply in replies)
+    assert [each.choice for each in Judgment.objects.filter(reader=member)] == [0]
+
+
+def test_an_archived_campaign_stops_neither_a_removal_nor_an_invitation(admin_client, admin_user, member):
+    campaign = campaigns.rotation_campaign(admin_user)
+    members.grant(campaign, member, Role.READER, None)
+    readers.read_one(campaign, member, campaigns.ACROSS)
+    assert leases.next_lease(campaign.study, member)
+    link = members.invite(campaign, Role.READER, admin_user)
+    archiving.archive(campaign, admin_user)
+
+    assert "1 removed" in act(admin_client, "remove", member).text
+    fields = {"username": "reader2", "password1": "a long passphrase", "password2": "a long passphrase"}
+    assert Client().post(link, fields).url == reverse("home")
+    assert [each.user.username for each in campaign.memberships.filter(role=Role.READER)] == ["reader2"]
+    assert Judgment.objects.filter(reader=member).count() == 1
 
 
 @pytest.mark.parametrize("ending", ["demote", "remove"])

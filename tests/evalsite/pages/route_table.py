@@ -172,4 +172,7 @@ CAMPAIGNS = {
     "recheck-status": page(INSPECTORS),
 }
 
+# Middleware answers these by their paths, before any route is looked for.
+UNROUTED = {"/health": form(ANYONE), "/health/": form(ANYONE)}
+
 RULES = SITE | {f"campaigns:{name}": rule for name, rule in CAMPAIGNS.items()}

@@ -7,7 +7,8 @@ from django.db import connection, transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from tests.evalsite.pages.route_table import ANYONE, RULES, SIGNED_OUT
+from evalsite.operations.middleware import HEALTH_PATHS
+from tests.evalsite.pages.route_table import ANYONE, RULES, SIGNED_OUT, UNROUTED
 from tests.evalsite.pages.route_world import CONSTANTS, World
 
 A_WRITE = re.compile(r"\s*(INSERT|UPDATE|DELETE)\b", re.IGNORECASE)
@@ -86,16 +87,19 @@ def faults_of(visitor, who, method, path, expected):
         yield f"{place}: the wrong content security policy"
 
 
+def faults_for_anyone(visitor, rule, path):
+    for method in ("get", "post"):
+        for who in sorted(ANYONE):
+            yield from faults_of(visitor, who, method, path, expected_of(rule, who, method))
+
+
 def faults_at(visitor, world, name, parameters):
     rule = RULES[name]
     keys = {parameter: rule.using.get(parameter, parameter) for parameter in parameters}
     own = {parameter: world.values[key] for parameter, key in keys.items()}
     inner = [each for each in parameters[1:] if keys[each] not in {*CONSTANTS, *OF_THE_INSTALLATION}]
+    yield from faults_for_anyone(visitor, rule, reverse(name, kwargs=own))
     for method in ("get", "post"):
-        for who in sorted(ANYONE):
-            yield from faults_of(
-                visitor, who, method, reverse(name, kwargs=own), expected_of(rule, who, method)
-            )
         for parameter in inner:
             mixed = reverse(name, kwargs=own | {parameter: world.foreign[keys[parameter]]})
             # An administrator may see both campaigns, and so may compare them.
@@ -105,6 +109,7 @@ def faults_at(visitor, world, name, parameters):
 
 def test_every_route_has_one_rule_that_lets_someone_in():
     assert sorted(name for name, _ in ROUTES) == sorted(RULES), "bring route_table.py up to date"
+    assert set(UNROUTED) == set(HEALTH_PATHS)
     assert all(rule.get or rule.post for rule in RULES.values())
 
 
@@ -112,4 +117,5 @@ def test_each_route_lets_in_only_those_that_its_rule_names(world):
     visitor = Visitor(world.cookies)
     assert set(world.cookies) == ANYONE
     faults = [fault for route in ROUTES for fault in faults_at(visitor, world, *route)]
+    faults += [fault for path, rule in UNROUTED.items() for fault in faults_for_anyone(visitor, rule, path)]
     assert not faults, "\n".join(faults)
