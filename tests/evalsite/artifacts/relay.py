@@ -15,7 +15,7 @@ METHODS = (b"GET ", b"PUT ", b"HEAD ", b"POST ", b"DELETE ")
 
 @contextmanager
 def relay(port):
-    """Once `puts` more PUTs or `bytes` more of the replies have passed, it hangs up on everyone until they are raised."""
+    """Once `puts` more PUTs or `bytes` more of the replies have passed, it hangs up until they are raised."""
     state = SimpleNamespace(puts=inf, bytes=inf, requests=[], connections=0, refused=0)
 
     class Handler(socketserver.BaseRequestHandler):
