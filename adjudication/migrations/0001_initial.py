@@ -832,11 +832,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="item",
-            index=models.Index(fields=["study", "source", "purpose"], name="items_of_a_source"),
+            index=models.Index(fields=["source", "study", "purpose"], name="items_of_a_source"),
         ),
         migrations.AddConstraint(
             model_name="item",
-            constraint=models.UniqueConstraint(fields=("study", "key"), name="one_item_for_each_key"),
+            constraint=models.UniqueConstraint(fields=("key", "study"), name="one_item_for_each_key"),
         ),
         migrations.AddConstraint(
             model_name="import",
