@@ -10,6 +10,8 @@ def test_a_live_part_sends_a_signed_out_page_to_sign_in_and_back(client, db):
     response = client.get(reverse("campaigns:summary", args=[3]), headers=headers)
     assert response.status_code == 401
     assert response["HX-Redirect"] == reverse("accounts:sign-in") + "?next=/campaigns/3/"
+    garbled = client.get(reverse("campaigns:summary", args=[3]), headers=headers | {"HX-Current-URL": "//["})
+    assert garbled["HX-Redirect"] == reverse("accounts:sign-in") + "?next=/"
 
 
 def test_downloading_a_lost_artifact_says_what_is_wrong(admin_client, admin_user):
