@@ -105,10 +105,10 @@ def record_elsewhere(
 def _under_lock(lease: Lease) -> tuple[Lease, Enrolment]:
     study, reader = lease.item.study, lease.reader
     locks.lock_for_change(study)
-    current, enrolment = lookups.the(Lease, id=lease.pk), leases.enrolment_of(study, reader)
+    (current,) = lookups.joined(Lease, "item", "own.id = %s", [lease.pk])
+    enrolment = leases.enrolment_of(study, reader)
     assert enrolment, "an enrolment outlasts a withdrawal"
-    current.item, current.reader = lookups.the(Item, id=lease.item_id), reader
-    current.item.study = study
+    current.item.study, current.reader = study, reader
     return current, enrolment
 
 

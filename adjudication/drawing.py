@@ -28,7 +28,8 @@ UNTRAINED = f"""NOT EXISTS (
 ANSWERS_UNSEEN = """NOT EXISTS (
     SELECT 1 FROM adjudication_unblinding shown WHERE shown.user_id = %(reader)s AND shown.source = item.source)"""
 
-OPEN_SIBLING = """SELECT 1 FROM adjudication_item sibling WHERE sibling.study_id = item.study_id
+# Adding nothing keeps the database from the study's indexes, by which it would walk every item.
+OPEN_SIBLING = """SELECT 1 FROM adjudication_item sibling WHERE sibling.study_id + 0 = item.study_id
     AND sibling.source = item.source AND sibling.purpose = 'question' AND NOT sibling.settled"""
 # Side by side, siblings could split a small team and both stall.
 FIRST_OF_ITS_SOURCE = f"NOT EXISTS ({OPEN_SIBLING} AND sibling.id < item.id)"

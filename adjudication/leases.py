@@ -106,10 +106,8 @@ def release(study: Study, reader: User) -> None:
 
 def open_leases(enrolment: Enrolment) -> list[Lease]:
     """In the order served, with their items."""
-    leases = lookups.rows(Lease, reader_id=enrolment.reader_id, answered=False, skipped=False)
-    items = {item.pk: item for item in lookups.rows(Item, id=[lease.item_id for lease in leases])}
-    for lease in leases:
-        lease.item = items[lease.item_id]
+    where = "own.reader_id = %s AND NOT own.answered AND NOT own.skipped"
+    leases = lookups.joined(Lease, "item", where, [enrolment.reader_id])
     return [lease for lease in leases if lease.item.study_id == enrolment.study_id]
 
 
@@ -152,9 +150,7 @@ def _begun(enrolment: Enrolment, in_training: bool) -> list[Lease]:
 
 
 def _renew(held: list[Lease]) -> int:
-    for lease in held:
-        lease.expires = timezone.now() + LIFETIME
-    writing.update(held, "expires")
+    writing.assign(held, "expires", timezone.now() + LIFETIME)
     return len(held)
 
 

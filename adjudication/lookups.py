@@ -54,6 +54,30 @@ def select(model: type[Row], rest: str, parameters: statements.Parameters) -> li
     return [_instance(model, zip(names, values, strict=True)) for values in found]
 
 
+def joined(model: type[Row], relation: str, where: str, parameters: statements.Parameters) -> list[Row]:
+    """Oldest first, each with the row that its `relation` points at. `where` calls the two `own` and `other`."""
+    sql, other, columns = _joining(model, relation)
+    own_names, other_names, made = _columns(model)[0], _columns(other)[0], []
+    for values in columns.convert(statements.fetch(f"{sql} WHERE {where}", parameters)):
+        made.append(_instance(model, zip(own_names, values, strict=False)))
+        related = _instance(other, zip(other_names, values[len(own_names) :], strict=True))
+        made[-1]._state.fields_cache[relation] = related
+    return sorted(made, key=attrgetter("pk"))
+
+
+@cache
+def _joining(model: type[models.Model], relation: str) -> tuple[str, type[models.Model], statements.Columns]:
+    key: Any = model._meta.get_field(relation)
+    own, other = model._meta, key.related_model._meta
+    names = [f'own."{each.column}"' for each in own.concrete_fields]
+    names += [f'other."{each.column}"' for each in other.concrete_fields]
+    tables = (
+        f'{own.db_table} own JOIN {other.db_table} other ON other."{other.pk.column}" = own."{key.column}"'
+    )
+    columns = statements.Columns([each.cached_col for each in (*own.concrete_fields, *other.concrete_fields)])
+    return f"SELECT {', '.join(names)} FROM {tables}", key.related_model, columns
+
+
 def _select(model: type[Row], wanted: dict[str, Any], clause: str = "") -> list[Row]:
     shape = tuple((column, _shape_of(value)) for column, value in wanted.items())
     return select(model, _where(shape, clause), list(_flat(wanted.values())))

@@ -3,9 +3,9 @@
 They pass through Django's own cursor wrappers, so errors, transactions and query logs behave as for any other.
 """
 
+import selectors
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -15,8 +15,11 @@ from django.db.backends.utils import CursorWrapper
 MOST_PARAMETERS = 50
 """A statement with more is about some batch, and is unlikely to come again."""
 MOST_PREPARED = 200
-PLAN_SECONDS = 10
+PLAN_SECONDS = 20
 """A plan that was made for a small table may scan it, and PostgreSQL keeps it until the table is next analysed."""
+PLANNING = "DISCARD PLANS; SET plan_cache_mode = force_generic_plan; SET jit = off"
+"""A plan for particular values would take a study that is newer than the statistics to be empty."""
+TRUSTED_SECONDS = 1
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -48,61 +51,79 @@ def database() -> BaseDatabaseWrapper:
 
 def fetch(sql: str, parameters: Parameters) -> list[tuple[Any, ...]]:
     """Values come as the driver gives them."""
-    with _cursor(sql, len(parameters)) as cursor:
-        cursor.execute(sql, parameters)
-        return list(cursor.cursor.fetchall())
+    return _run(sql, [parameters])
 
 
 def execute(sql: str, rows: Sequence[Sequence[Any]]) -> None:
     """Once for each row of parameters."""
-    if not rows:
-        return
-    with _cursor(sql, len(rows[0])) as cursor:
-        if len(rows) == 1:
-            cursor.execute(sql, rows[0])
-        else:
-            cursor.executemany(sql, rows)
+    if rows:
+        _run(sql, rows, has_result=False)
 
 
-@contextmanager
-def _cursor(sql: str, parameters: int) -> Iterator[CursorWrapper]:
+def _run(sql: str, rows: Sequence[Parameters], has_result: bool = True) -> list[tuple[Any, ...]]:
     wrapper: Any = database()
-    if wrapper.vendor != "postgresql" or parameters > MOST_PARAMETERS:
-        with wrapper.cursor() as cursor, wrapper.wrap_database_errors:
-            yield cursor
-        return
-    wrapper.close_if_health_check_failed()
-    wrapper.ensure_connection()
-    driver = wrapper.connection
-    driver.prepare_threshold = 0
-    try:
-        with wrapper.wrap_database_errors:
-            yield wrapper._prepare_cursor(_kept_for(wrapper).cursor(sql))
-    finally:
-        driver.prepare_threshold = (
-            None  # or the driver would keep the text of the ORM's statements, to count them
-        )
+    with wrapper.wrap_database_errors:
+        if wrapper.vendor != "postgresql" or len(rows[0]) > MOST_PARAMETERS:
+            with wrapper.cursor() as cursor:
+                return _send(cursor, sql, rows, has_result)
+        kept = _kept_for(wrapper)
+        cursor = wrapper._prepare_cursor(kept.cursor(sql))
+        kept.driver.prepare_threshold = 0
+        try:
+            return _send(cursor, sql, rows, has_result)
+        finally:
+            # Otherwise the driver would keep the text of the ORM's statements, to count them.
+            kept.driver.prepare_threshold = None
+
+
+def _send(cursor: CursorWrapper, sql: str, rows: Sequence[Any], has_result: bool) -> list[tuple[Any, ...]]:
+    if len(rows) == 1:
+        cursor.execute(sql, rows[0])
+    else:
+        cursor.executemany(sql, rows)
+    return list(cursor.cursor.fetchall()) if has_result else []
 
 
 class _Kept:
     """One connection's cursors that bind on the server, as the ORM's do not. Each knows its statement's types."""
 
-    def __init__(self, driver: Any, kind: type) -> None:
-        self.driver, self.kind, self.planned = driver, kind, time.monotonic()
+    def __init__(self, driver: Any, library: Any) -> None:
+        self.driver, self.library = driver, library
+        self.planned = self.used = float("-inf")
         self.cursors: dict[str, Any] = {}
         driver.prepared_max = MOST_PREPARED
 
     def cursor(self, sql: str) -> Any:
-        if time.monotonic() - self.planned > PLAN_SECONDS:
-            self.driver.execute("DISCARD PLANS")
-            self.cursors, self.planned = {}, time.monotonic()
+        self.used = time.monotonic()
+        if self.used - self.planned > PLAN_SECONDS:
+            self.driver.execute(PLANNING)
+            self.cursors, self.planned = {}, self.used
         if sql not in self.cursors:
-            self.cursors[sql] = self.kind(self.driver)
+            self.cursors[sql] = self._new_cursor()
         return self.cursors[sql]
+
+    def is_plainly_alive(self) -> bool:
+        """It was in use a moment ago, and the server has not spoken since, as it does when it ends a connection."""
+        if self.driver.closed or time.monotonic() - self.used > TRUSTED_SECONDS:
+            return False
+        with selectors.DefaultSelector() as watch:
+            watch.register(self.driver, selectors.EVENT_READ)
+            return not watch.select(0)
+
+    def _new_cursor(self) -> Any:
+        """Django's reader of times is written in Python. The driver's own gives the same, since all are in UTC."""
+        cursor, defaults = self.library.Cursor(self.driver), self.library.adapters
+        kind = defaults.types["timestamptz"].oid
+        cursor.adapters.register_loader(kind, defaults.get_loader(kind, self.library.pq.Format.TEXT))
+        return cursor
 
 
 def _kept_for(wrapper: Any) -> _Kept:
     kept: _Kept | None = getattr(wrapper, "kept", None)
+    if not wrapper.health_check_done:
+        wrapper.health_check_done = bool(kept and kept.is_plainly_alive())
+        wrapper.close_if_health_check_failed()
     if kept is None or kept.driver is not wrapper.connection:
-        kept = wrapper.kept = _Kept(wrapper.connection, wrapper.Database.Cursor)
+        wrapper.ensure_connection()
+        kept = wrapper.kept = _Kept(wrapper.connection, wrapper.Database)
     return kept

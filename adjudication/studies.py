@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
+from django.db.models.lookups import Exact
 
 from adjudication import blinding, locks, lookups, seats, staffing, stimuli, writing
 from adjudication.choices import Choice, check_choice, from_columns
@@ -114,13 +115,19 @@ def add_item(
     if paired and original is None:
         raise ValueError("A paired study shows each item beside its original.")
     _check_expected(study, purpose, expected)
-    if known := lookups.row(Item, study_id=study.pk, key=key):
-        return known
+    if known := items_by_key(study, [key]):
+        return known[0]
     item = Item(study=study, key=key, source=source, artifact_sha256=artifact_sha256, expected=expected)
     item.purpose, item.seats = purpose, study.reads if purpose == Purpose.QUESTION else 0
     shown = stimuli.encoded(stimulus, study.medium)
     beside = stimuli.encoded(original, study.medium) if paired and original is not None else None
     return _insert(item, shown, beside)
+
+
+def items_by_key(study: Study, keys: Iterable[str]) -> list[Item]:
+    """The study is checked here, or the database might walk all of its items."""
+    found = (item for batch in _batches(keys) for item in lookups.rows(Item, key=batch))
+    return [item for item in found if item.study_id == study.pk]
 
 
 @transaction.atomic(savepoint=False)
@@ -180,9 +187,14 @@ def resolutions(study: Study, keys: Iterable[str]) -> dict[str, Choice]:
     return latest
 
 
+def having_keys(study_id: int, keys: list[str]) -> Q:
+    """For rows that have an item. Adding nothing keeps the database from walking all of the study's items."""
+    return Q(Exact(F("item__study_id") + 0, study_id), item__key__in=keys)
+
+
 @Compiled
 def _resolutions(study_id: int, keys: list[str]) -> QuerySet[Resolution, Any]:
-    rows = Resolution.objects.filter(item__study=study_id, item__key__in=keys)
+    rows = Resolution.objects.filter(having_keys(study_id, keys))
     return rows.order_by("pk").values_list("item__key", "answer", "unusable", "basis")
 
 

@@ -33,7 +33,8 @@ def items_of(study: Study) -> QuerySet[Item]:
 def is_due(enrolment: Enrolment) -> bool:
     if enrolment.qualified is not None or enrolment.adjudicator:
         return False
-    return bool(lookups.rows(Item, study_id=enrolment.study_id, purpose=Purpose.TRAINING, settled=False))
+    first = "WHERE study_id = %s AND purpose = 'training' AND NOT settled ORDER BY position LIMIT 1"
+    return bool(lookups.select(Item, first, [enrolment.study_id]))
 
 
 def _remaining(enrolment: Enrolment) -> QuerySet[Item]:

@@ -38,6 +38,15 @@ def update(rows: Sequence[models.Model], *names: str) -> None:
         statements.execute(sql, [_values(row, fields) for row in rows])
 
 
+def assign(rows: Sequence[models.Model], name: str, value: Any) -> None:
+    """Give a few rows of one model the same value, in one statement."""
+    if rows:
+        for row in rows:
+            setattr(row, name, value)
+        sql, fields = _updating(_changeable(rows[0]), (name,), len(rows))
+        statements.execute(sql, [_values(rows[0], fields) + [row.pk for row in rows[1:]]])
+
+
 def _changeable(row: models.Model) -> type[models.Model]:
     if isinstance(row, AppendOnly):
         raise AppendOnlyError(type(row))
@@ -75,8 +84,9 @@ def _putting(model: type[models.Model]) -> tuple[str, Fields]:
 
 
 @cache
-def _updating(model: type[models.Model], names: tuple[str, ...]) -> tuple[str, Fields]:
+def _updating(model: type[models.Model], names: tuple[str, ...], count: int = 1) -> tuple[str, Fields]:
     by_name, key = {field.name: field for field in model._meta.concrete_fields}, model._meta.pk
     fields = [by_name[name] for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
-    return f'UPDATE {model._meta.db_table} SET {changes} WHERE "{key.column}" = %s', [*fields, key]
+    keys = ", ".join(["%s"] * count)
+    return f'UPDATE {model._meta.db_table} SET {changes} WHERE "{key.column}" IN ({keys})', [*fields, key]

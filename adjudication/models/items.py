@@ -46,13 +46,14 @@ class Item(models.Model):
     disputed = models.BooleanField(default=False, help_text="Waits for an adjudicator; likewise.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_item_for_each_key")]
+        # Without statistics, PostgreSQL takes any index that starts with the study to be as good as the right one.
+        constraints = [models.UniqueConstraint(fields=["key", "study"], name="one_item_for_each_key")]
         indexes = [
             models.Index(
                 fields=["study", "purpose", "position"], condition=Q(settled=False), name="unsettled_items"
             ),
             models.Index(fields=["study", "position"], condition=Q(disputed=True), name="disputed_items"),
-            models.Index(fields=["study", "source", "purpose"], name="items_of_a_source"),
+            models.Index(fields=["source", "study", "purpose"], name="items_of_a_source"),
         ]
 
 

@@ -5,8 +5,8 @@ from django.http import Http404, HttpRequest
 from django.utils.crypto import salted_hmac
 from django.views.decorators.cache import cache_control
 
-from adjudication import leases, lookups
-from adjudication.models import Enrolment, Item, Lease, Study
+from adjudication import lookups
+from adjudication.models import Enrolment, Lease
 
 # Unlike `never_cache`, it adds no header that varies.
 never_stored = cache_control(no_store=True, private=True)
@@ -14,20 +14,18 @@ never_stored = cache_control(no_store=True, private=True)
 
 def own_enrolment(request: HttpRequest, study_token: str) -> Enrolment:
     assert isinstance(request.user, User), "every reader's page needs a sign-in"
-    study = lookups.row(Study, token=study_token)
-    enrolment = leases.enrolment_of(study, request.user) if study else None
-    if enrolment is None or not enrolment.active:
-        raise Http404
-    return enrolment
+    where = "other.token = %s AND own.reader_id = %s AND own.active"
+    for enrolment in lookups.joined(Enrolment, "study", where, [study_token, request.user.pk]):
+        enrolment.reader = request.user
+        return enrolment
+    raise Http404
 
 
 def own_lease(enrolment: Enrolment, lease_token: str) -> Lease:
-    lease = lookups.row(Lease, token=lease_token)
-    if lease is None or lease.reader_id != enrolment.reader_id:
+    lease = next(iter(lookups.joined(Lease, "item", "own.token = %s", [lease_token])), None)
+    if lease is None or (lease.reader_id, lease.item.study_id) != (enrolment.reader_id, enrolment.study_id):
         raise Http404
-    if (item := lookups.the(Item, id=lease.item_id)).study_id != enrolment.study_id:
-        raise Http404
-    item.study, lease.item, lease.reader = enrolment.study, item, enrolment.reader
+    lease.item.study, lease.reader = enrolment.study, enrolment.reader
     return lease
 
 

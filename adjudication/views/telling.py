@@ -29,7 +29,8 @@ def choice_from(field: str, study: Study) -> Choice:
 
 def of_turn(enrolment: Enrolment, turn: Turn, *, is_holding: bool) -> Told:
     study = enrolment.study
-    told: Told = {"status": turn.status, "answered": turn.answered, "edition": study.edition.number}
+    edition = enrolment.briefed if turn.lease else study.edition.number  # only the briefed get an item
+    told: Told = {"status": turn.status, "answered": turn.answered, "edition": edition}
     if turn.lease:
         return told | {"item": _item(enrolment, turn.lease) | _stage(enrolment, turn, turn.lease)}
     idle = not is_holding and turn.status is not Status.BRIEFING

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from adjudication import lookups, studies
-from adjudication.models import Item, Study
+from adjudication.models import Study
 from evalsite.audit import log
 from evalsite.campaigns import case_states, items, reading_order
 from evalsite.campaigns.amending import reuse
@@ -81,7 +81,4 @@ def _own_cases(campaign: Campaign, ids: Iterable[int]) -> list[Case]:
 
 
 def _unsettled(study: Study, keys: list[str]) -> set[str]:
-    offered = (
-        item for batch in batched(keys) for item in lookups.rows(Item, study_id=study.pk, key=list(batch))
-    )
-    return {item.key for item in offered if not item.settled}
+    return {item.key for item in studies.items_by_key(study, keys) if not item.settled}

@@ -11,6 +11,7 @@ from adjudication.choices import from_columns
 from adjudication.compiling import Compiled
 from adjudication.models import Enrolment, Judgment, Lease, Medium, Resolution, Stimulus, Study
 from adjudication.settling import Basis
+from adjudication.studies import having_keys
 from evalsite.audit.bundles import layout, records
 from evalsite.campaigns import items
 from evalsite.campaigns.batching import batched
@@ -111,12 +112,12 @@ def _resolved(items: Q) -> QuerySet[Resolution, Any]:
 
 @Compiled
 def _judged_of(study_id: int, keys: list[str]) -> QuerySet[Judgment, Any]:
-    return _judged(Q(item__study=study_id, item__key__in=keys), study_id)
+    return _judged(having_keys(study_id, keys), study_id)
 
 
 @Compiled
 def _resolved_of(study_id: int, keys: list[str]) -> QuerySet[Resolution, Any]:
-    return _resolved(Q(item__study=study_id, item__key__in=keys))
+    return _resolved(having_keys(study_id, keys))
 
 
 def _named(rows: Iterable[Sequence[Any]], keys: Keys | None = None) -> Iterator[tuple[Any, ...]]:
