@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from evalsite.campaigns import pacing
 from evalsite.campaigns.models import Job, Upload
 from evalsite.campaigns.work import allowances, leases, losses, patience, performing, recording, uploading
 from evalsite.campaigns.work.reports import reporter
@@ -28,7 +29,9 @@ def drain(worker: str, campaign_id: int | None = None, errand: Errand | None = N
         elif job := leases.claim(worker, campaign_id, errand, turns):
             started = time.monotonic()
             run(job)
-            turns.charge(job.campaign_id, time.monotonic() - started)
+            seconds = time.monotonic() - started
+            turns.charge(job.campaign_id, seconds)
+            time.sleep(pacing.pause_after(job, seconds))
         else:
             return
 
