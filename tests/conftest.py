@@ -13,6 +13,10 @@ SLOWEST = (
     "tests/faults/",
     "tests/browser/",
     "tests/evalsite/commands/",
+    "tests/packaging/",
+    "tests/evalsite/work/test_processes.py",
+    "tests/evalsite/keeping/test_moving.py",
+    "tests/evalsite/operations/test_compose.py",
     "tests/adjudication/test_reader_page.py",
 )
 
