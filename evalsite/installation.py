@@ -14,7 +14,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock
 from kombu.exceptions import OperationalError as BrokerError
 
-from evalsite.artifacts import outages, store
+from evalsite.artifacts import outages, reachability
 from evalsite.celery import wake_workers
 from solver.errors import InputError
 
@@ -23,7 +23,7 @@ MIGRATION_LOCK = int.from_bytes(b"cntrprf", "big")
 
 def prepare() -> None:
     """Create or upgrade the database and the broker's tables, one process at a time."""
-    store.require_reachable()
+    reachability.require_reachable()
     with FileLock(settings.HOME / "prepare.lock"):
         try:
             with _alone_in_the_database():

@@ -1,9 +1,10 @@
 """Artifacts in a folder."""
 
+import errno
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -25,6 +26,8 @@ class WriteOnceFolder(ArtifactStorage, FileSystemStorage):
     def __init__(self, location: Path, is_shared: bool = False) -> None:
         FileSystemStorage.__init__(self, location)
         self.is_shared = is_shared
+        self._landmark: Path | None = None
+        """A folder that was seen inside. None is ever removed, so without it this is a bare mount point."""
 
     @property
     def address(self) -> str:
@@ -49,6 +52,7 @@ class WriteOnceFolder(ArtifactStorage, FileSystemStorage):
                 with new_draft(self.drafts) as draft:
                     draft.writelines(content.chunks())
                     publish(draft, path)
+        self._landmark = self._landmark or path.parent
         return name
 
     def delete(self, name: str) -> None:
@@ -70,13 +74,24 @@ class WriteOnceFolder(ArtifactStorage, FileSystemStorage):
                         found = path.stat()
                         yield name, found.st_size, datetime.fromtimestamp(found.st_mtime, UTC)
 
+    def sync(self, folders: Iterable[str]) -> None:
+        paths = [self.path(folder) for folder in folders]
+        with outages.using(self.address):
+            for path in [*paths, self.address] if paths else []:
+                _sync_folder(path)
+
     def require_reachable(self) -> None:
         """Making a shared one would hide that its disk is not mounted, and put evidence where nobody sees it."""
         with outages.using(self.address):
-            if self.is_shared and not Path(self.location).is_dir():
-                raise outages.StorageUnavailable(
-                    f"{self.address} is not a folder. Mount its disk, or create it."
-                )
+            if self.is_shared:
+                self._require_mounted(Path(self.location))
+
+    def _require_mounted(self, root: Path) -> None:
+        if not root.is_dir():
+            raise outages.StorageUnavailable(f"{root} is not a folder. Mount its disk, or create it.")
+        self._landmark = self._landmark or next(root.glob("[0-9a-f][0-9a-f]"), None)
+        if self._landmark and not self._landmark.is_dir():
+            raise outages.StorageUnavailable(f"{root} has lost what it held. Check that its disk is mounted.")
 
     def probe(self) -> None:
         with outages.using(self.address):
@@ -106,6 +121,17 @@ def publish(draft: IO[bytes] | File, path: Path) -> None:
         spare = source.with_name(DRAFT + secrets.token_hex(8))
         os.link(source, spare)
         spare.replace(path)
+
+
+def _sync_folder(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network disks cannot be asked
+            raise
+    finally:
+        os.close(descriptor)
 
 
 def _is_same(first: Path, second: Path) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from evalsite.artifacts import store
+from evalsite.artifacts import reachability, store
 from evalsite.artifacts.models import Artifact
 from evalsite.artifacts.outages import StorageUnavailable
 from evalsite.artifacts.storage import Entry
@@ -25,7 +25,7 @@ class Finding:
 
 def findings() -> Iterator[Finding]:
     """One for each artifact. Raises StorageUnavailable if the storage as a whole goes away."""
-    store.require_own()
+    reachability.require_own()
     pool = ThreadPoolExecutor(store.READERS if store.storage.cache else 2)
     try:
         for batch in _batches():
@@ -67,7 +67,7 @@ def _inspect(artifact: Artifact) -> Finding:
     try:
         return Finding(artifact, store.check(artifact.pk))
     except StorageUnavailable as outage:
-        store.require_reachable()
+        reachability.require_reachable()
         return Finding(artifact, None, str(outage))
 
 
@@ -75,5 +75,5 @@ def _still_stands(finding: Finding) -> bool:
     """Its campaign may have been deleted, or its disk unmounted, since the check began."""
     if finding.condition is not Condition.MISSING:
         return True
-    store.require_reachable()
+    reachability.require_reachable()
     return Artifact.objects.filter(pk=finding.artifact.pk).exists()

@@ -1,6 +1,7 @@
 """What the store asks of a place, beyond Django's storage API."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +12,12 @@ from django.core.files.storage import Storage
 
 if TYPE_CHECKING:
     from evalsite.artifacts.cache import Cache
+
+NAME = re.compile(r"([0-9a-f]{2})/(\1[0-9a-f]{62})")
+
+
+def name_of(sha256: str) -> str:
+    return f"{sha256[:2]}/{sha256}"
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,9 @@ class ArtifactStorage(Storage):
     def entries(self, folder: str = "") -> Iterator[tuple[str, int, datetime]]:
         """The name, size and time of each file at any depth, in order of name."""
         raise NotImplementedError
+
+    def sync(self, folders: Iterable[str]) -> None:
+        """Make the names that were saved in these outlast a power cut. A bucket has by the time it answers."""
 
     def require_reachable(self) -> None:
         raise NotImplementedError

@@ -5,7 +5,6 @@ again mends a damaged artifact.
 """
 
 import hashlib
-import re
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -20,19 +19,17 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from evalsite.artifacts import discards, location, outages
+from evalsite.artifacts import discards, outages, reachability
 from evalsite.artifacts.folder import new_draft
 from evalsite.artifacts.models import Artifact
 from evalsite.artifacts.outages import StorageUnavailable
-from evalsite.artifacts.storage import ArtifactStorage, Draft, Entry
+from evalsite.artifacts.storage import NAME, ArtifactStorage, Draft, Entry, name_of
 from evalsite.campaigns.batching import batched
 
 WRITERS = 4
 """Each file waits for the disk or the network, and those waits can overlap."""
 READERS = 8
 PART = 2**20
-SAMPLED = 20
-NAME = re.compile(r"([0-9a-f]{2})/(\1[0-9a-f]{62})")
 
 storage = cast(ArtifactStorage, default_storage)
 
@@ -77,7 +74,7 @@ def put_file(file: IO[bytes], expected: str | None = None) -> Artifact:
     with _draft() as draft:
         artifact = copy(chain(start, rest), draft)
         _require(artifact.pk, expected)
-        storage.save(_name(artifact.pk), Draft(draft))
+        storage.save(name_of(artifact.pk), Draft(draft))
         if storage.cache:
             storage.cache.keep(artifact.pk, draft)
     return artifact
@@ -90,8 +87,15 @@ def put_path(path: Path) -> Artifact:
 
 
 def record(artifacts: Iterable[Artifact]) -> None:
-    for batch in batched(sorted(artifacts, key=lambda artifact: artifact.sha256)):
+    ordered = sorted(artifacts, key=lambda artifact: artifact.sha256)
+    sync(artifact.sha256 for artifact in ordered)
+    for batch in batched(ordered):
         _record(batch)
+
+
+def sync(hashes: Iterable[str]) -> None:
+    """Before their rows are committed, or a power cut could keep the rows and lose the files' names."""
+    storage.sync({name_of(sha256).partition("/")[0] for sha256 in hashes})
 
 
 @transaction.atomic
@@ -145,7 +149,7 @@ def ahead(hashes: Iterable[str]) -> Iterator[tuple[str, Iterable[bytes]]]:
 
 def local_path(sha256: str) -> Path:
     """For artifacts too large to read whole. Open it soon. The caller checks the parts that it uses."""
-    name = _name(sha256)
+    name = name_of(sha256)
     with suppress(FileNotFoundError):
         if storage.cache:
             return storage.cache.fetch(sha256, parts, partial(storage.size, name))
@@ -167,7 +171,7 @@ def read_often(sha256: str) -> bytes:
 def check(sha256: str) -> Condition:
     """Reads all of the stored file, and never a local copy."""
     try:
-        file = storage.open(_name(sha256))
+        file = storage.open(name_of(sha256))
     except FileNotFoundError:
         return Condition.MISSING
     with outages.using(storage.address), file:
@@ -183,27 +187,9 @@ def listing() -> Iterator[Entry]:
 
 def delete(sha256: str) -> None:
     """Only the file, if there is one. Its row must be gone first."""
-    storage.delete(_name(sha256))
+    storage.delete(name_of(sha256))
     if storage.cache:
         storage.cache.drop(sha256)
-
-
-def probe() -> None:
-    """Cheap enough for a health check. Raises StorageUnavailable."""
-    storage.probe()
-
-
-def require_reachable() -> None:
-    """Unlike `probe`, it is content with one that is slow, full or read-only."""
-    storage.require_reachable()
-
-
-def require_own() -> None:
-    """Raises StorageUnavailable unless this is the storage that the database's artifacts were put in."""
-    require_reachable()
-    sample = Artifact.objects.order_by("pk").values_list("pk", flat=True)[:SAMPLED]
-    if sample and not any(storage.exists(_name(sha256)) for sha256 in sample):
-        raise _elsewhere()
 
 
 def pieces(file: IO[bytes]) -> Iterator[bytes]:
@@ -213,23 +199,17 @@ def pieces(file: IO[bytes]) -> Iterator[bytes]:
 @contextmanager
 def _opened(sha256: str) -> Iterator[IO[bytes]]:
     try:
-        file = storage.open(_name(sha256))
+        file = storage.open(name_of(sha256))
     except FileNotFoundError:
         raise _absence(sha256) from None
     with outages.using(storage.address), file:
         yield file
 
 
-def _absence(sha256: str) -> Exception:
-    """A disk that is not mounted looks like an empty folder, and a mistyped address like an empty bucket."""
-    return DamagedArtifact(sha256) if next(listing(), None) else _elsewhere()
-
-
-def _elsewhere() -> StorageUnavailable:
-    return StorageUnavailable(
-        f"{storage.address} does not hold this installation's artifacts. Check that its disk is mounted, and that "
-        f"every machine has the same {location.URL}. If they are lost, run `counterproof restore BACKUP --repair`."
-    )
+def _absence(sha256: str) -> DamagedArtifact:
+    """Raises StorageUnavailable instead, if it is the whole storage that is absent."""
+    reachability.require_any_artifact()
+    return DamagedArtifact(sha256)
 
 
 def _read_if_small(sha256: str) -> tuple[str, Iterable[bytes]]:
@@ -264,14 +244,10 @@ def copy(content: Iterable[bytes], draft: IO[bytes]) -> Artifact:
 def _write(content: bytes, expected: str | None = None) -> Artifact:
     sha256 = hashlib.sha256(content).hexdigest()
     _require(sha256, expected)
-    storage.save(_name(sha256), ContentFile(content))
+    storage.save(name_of(sha256), ContentFile(content))
     return Artifact(sha256=sha256, size=len(content))
 
 
 def _require(sha256: str, expected: str | None) -> None:
     if expected not in (None, sha256):
         raise DamagedArtifact(str(expected))
-
-
-def _name(sha256: str) -> str:
-    return f"{sha256[:2]}/{sha256}"

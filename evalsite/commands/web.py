@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from evalsite import installation
 from evalsite.accounts import sign_in_links
+from evalsite.artifacts import reachability
 from evalsite.operations.web_server import WebServer
 
 THREADS = 8
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser, processes: int = 2) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with suppress(KeyboardInterrupt), server(arguments) as web:
         installation.prepare()
+        reachability.require_own()
         sign_in_links.first_administrator()
         web.begin()
         # No link: a server's output goes to logs that more people can read than may administer it.

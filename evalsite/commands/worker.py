@@ -3,7 +3,7 @@ import time
 from contextlib import suppress
 
 from evalsite import installation
-from evalsite.artifacts import store
+from evalsite.artifacts import reachability
 from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options
 
@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     installation.prepare()
-    store.require_own()
+    reachability.require_own()
     with WorkerPool(arguments.workers) as pool:
         print(f"Workers: {arguments.workers}. Press Ctrl-C to stop.", flush=True)
         work_until_interrupted(pool)

@@ -14,7 +14,7 @@ from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, ProgrammingError
 from django.db.models import F, Max
 
-from evalsite.artifacts import store
+from evalsite.artifacts import reachability, store
 from evalsite.artifacts.models import Artifact
 from evalsite.campaigns.models import Campaign, Job, JobStatus, Tombstone
 from evalsite.keeping import layout, reading, replacing, rows
@@ -41,7 +41,7 @@ class Restored:
 def restore(backup: Backup) -> Restored:
     """Raises InputError, and changes no row, unless all of it can be restored."""
     replacing.require_empty()
-    store.require_reachable()
+    reachability.require_reachable()
     manifest = backup.verify()
     schema = _schema_of(backup)
     with replacing.all_or_nothing():
@@ -107,16 +107,18 @@ def _explained(backup: Backup) -> Iterator[None]:
 
 
 def _put_artifacts(backup: Backup, is_wanted: Callable[[str], bool]) -> int:
-    count, waiting = 0, deque[Future[Artifact]]()
+    count, waiting, one_in_each_folder = 0, deque[Future[Artifact]](), {}
     with ThreadPoolExecutor(store.WRITERS) as pool:
         for name, file in backup.members():
             if (found := layout.ARTIFACT.fullmatch(name)) and is_wanted(found[1]):
                 count += 1
+                one_in_each_folder[found[1][:2]] = found[1]
                 waiting.extend(_put(pool, file, found[1]))
             if len(waiting) > AHEAD:
                 waiting.popleft().result()
         for each in waiting:
             each.result()
+    store.sync(one_in_each_folder.values())
     return count
 
 

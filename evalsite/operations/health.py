@@ -9,7 +9,7 @@ from threading import Lock
 from django.conf import settings
 
 from evalsite import celery, installation
-from evalsite.artifacts import store
+from evalsite.artifacts import reachability
 
 KEPT_SECONDS = 2
 BROKER_PATIENCE = {"socket_connect_timeout": 3, "socket_timeout": 3}
@@ -25,7 +25,7 @@ class Part:
 
 
 def check() -> list[Part]:
-    probes = {"database": installation.require_known_schema, "broker": _broker, "storage": store.probe}
+    probes = {"database": installation.require_known_schema, "broker": _broker, "storage": reachability.probe}
     return [Part(name, _trouble_of(probe)) for name, probe in probes.items()]
 
 

@@ -11,7 +11,7 @@ from django.utils.text import slugify
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from evalsite.artifacts import store
+from evalsite.artifacts import reachability
 from evalsite.audit.bundles.exporting.writing import zipped_bundle
 from evalsite.audit.bundles.importing.arrival import import_bundle
 from evalsite.campaigns import access, judging, members
@@ -51,7 +51,7 @@ def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpRespo
         if "reveal" not in request.POST:
             return redirect("campaigns:bundle", pk)
         veil.lift(request, campaign)
-    store.require_reachable()  # once the download has begun, no page can say why it broke off
+    reachability.require_reachable()  # once the download has begun, no page can say why it broke off
     _unblind(request, campaign)
     disposition = content_disposition_header(True, f"{slugify(campaign.name)[:80] or 'campaign'}-bundle.zip")
     return StreamingHttpResponse(

@@ -6,7 +6,7 @@ from typing import NoReturn
 from django.db import close_old_connections
 from django.db.backends.signals import connection_created
 
-from evalsite.artifacts import store
+from evalsite.artifacts import reachability
 from evalsite.campaigns.work import leases, patience, runner, scheduling
 from evalsite.campaigns.work.bell import Bell
 from evalsite.campaigns.work.scheduling import Scope
@@ -39,7 +39,7 @@ class _Shift:
         close_old_connections()
         if self.was_cut_short:
             leases.hand_back(self.name)  # even a claim whose answer never came
-            store.probe()
+            reachability.probe()
         self.was_cut_short = True
         if scheduling.has_waiting(self.scope):
             runner.drain(self.name, self.scope.campaign_id, self.scope.errand)

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from evalsite.artifacts import cache, location, store
+from evalsite.artifacts import cache, location, reachability, store
 from evalsite.artifacts.models import Artifact
 from evalsite.artifacts.outages import StorageUnavailable
 from evalsite.artifacts.store import Condition, DamagedArtifact
@@ -80,10 +80,36 @@ def test_a_folder_that_is_not_mounted_is_an_outage(use_storage, tmp_path):
     use_storage({location.URL: disk.as_uri()})
     name = store.put(b"evidence").pk
     shutil.rmtree(disk)
-    for action in (lambda: store.read(name), lambda: store.put(b"more"), store.probe):
+    for action in (lambda: store.read(name), lambda: store.put(b"more"), reachability.probe):
         with pytest.raises(StorageUnavailable, match=r"(?i)mount"):
             action()
     assert not disk.exists()
+
+
+def test_nothing_is_written_to_a_bare_mount_point(use_storage, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    use_storage({location.URL: disk.as_uri()})
+    name = store.put(b"evidence").pk
+    use_storage({location.URL: disk.as_uri()}, "another machine")
+    reachability.require_own()
+    disk.rename(tmp_path / "away")
+    disk.mkdir()
+    for action in (lambda: store.put(b"more"), reachability.probe, lambda: store.read(name)):
+        with pytest.raises(StorageUnavailable, match="mounted"):
+            action()
+    disk.rmdir()
+    (tmp_path / "away").rename(disk)
+    assert (store.read(store.put(b"more").pk), store.read(name)) == (b"more", b"evidence")
+
+
+def test_a_file_and_its_name_are_on_disk_before_its_row_is_saved(folder, monkeypatch):
+    synced = {}
+    artifact = store.put_file(io.BytesIO(b"evidence"))
+    monkeypatch.setattr(
+        os, "fsync", lambda file: synced.update({os.fstat(file).st_ino: Artifact.objects.count()})
+    )
+    store.record([artifact])
+    assert synced == {parent.stat().st_ino: 0 for parent in store.local_path(artifact.pk).parents[:2]}
 
 
 def test_another_installations_storage_is_noticed(use_storage):
@@ -91,10 +117,10 @@ def test_another_installations_storage_is_noticed(use_storage):
     store.put_file(io.BytesIO(b"theirs"))
     use_storage({}, "ours")
     store.put(b"ours")
-    store.require_own()
+    reachability.require_own()
     use_storage({}, "theirs")
     with pytest.raises(StorageUnavailable, match=location.URL):
-        store.require_own()
+        reachability.require_own()
 
 
 def test_small_artifacts_take_one_request_each_on_few_connections(bucket, network):
@@ -112,7 +138,7 @@ def test_a_broken_connection_is_an_outage_and_never_damage(bucket, network):
         network.bytes = 1_500_000
         with pytest.raises(StorageUnavailable, match=location.ENDPOINT):
             action(name)
-    for action in (store.probe, lambda: store.put(b"more"), lambda: store.put_file(io.BytesIO(LARGE))):
+    for action in (reachability.probe, lambda: store.put(b"more"), lambda: store.put_file(io.BytesIO(LARGE))):
         with pytest.raises(StorageUnavailable):
             action()
     assert (Artifact.objects.count(), [path.name for path in store.storage.drafts.iterdir()]) == (
@@ -131,7 +157,7 @@ def test_a_broken_connection_is_an_outage_and_never_damage(bucket, network):
 )
 def test_a_wrong_setting_is_named(use_storage, s3, name, value, advice):
     use_storage(s3 | {name: value})
-    for action in (store.probe, lambda: store.read("0" * 64)):
+    for action in (reachability.probe, lambda: store.read("0" * 64)):
         with pytest.raises(StorageUnavailable, match=advice) as refusal:
             action()
         assert s3[location.SECRET_KEY] not in str(refusal.value)
@@ -151,7 +177,7 @@ def test_a_proxys_own_page_is_neither_an_artifact_nor_a_receipt(bucket, use_stor
     with http.server.HTTPServer((HOST, 0), Proxy) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         use_storage(s3 | {location.ENDPOINT: f"http://{HOST}:{server.server_port}"})
-        for action in (store.probe, lambda: store.check("0" * 64), lambda: store.put(b"evidence")):
+        for action in (reachability.probe, lambda: store.check("0" * 64), lambda: store.put(b"evidence")):
             with pytest.raises(StorageUnavailable) as outage:
                 action()
             assert outage.value.is_full == (status == 507)

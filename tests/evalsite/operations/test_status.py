@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import strip_tags
 
-from evalsite.artifacts import store
+from evalsite.artifacts import reachability
 from evalsite.campaigns import members
 from evalsite.campaigns.models import JobStatus, Lane, Presence, Role
 from evalsite.campaigns.work import leases, presence
@@ -88,7 +88,7 @@ def test_only_administrators_learn_what_the_trouble_is(client, owner, admin_user
         raise OSError("/srv/private is gone")
 
     campaigns.launch(owner)
-    monkeypatch.setattr(store, "probe", probe)
+    monkeypatch.setattr(reachability, "probe", probe)
     response = client.get("/health")
     assert (response.status_code, response.json()["storage"]) == (503, "down")
     assert "/srv/private" in words_for(admin_user)
