@@ -1,7 +1,9 @@
 """Removing the artifacts of deleted campaigns, once they have waited and if nothing else needs them."""
 
 import logging
+import math
 import threading
+import time
 from datetime import datetime, timedelta
 
 from django.db import connection, transaction
@@ -14,9 +16,12 @@ from evalsite.keeping import belongings, references
 
 AT_ONCE = 50
 """On SQLite, nobody else can write while these files are deleted."""
+PAUSE_SECONDS = 600
+"""After a failure. Each try reads the whole database, and a sweeper asks every second."""
 
 logger = logging.getLogger(__name__)
 _purging = threading.Lock()
+_failed_at = -math.inf
 
 
 def purge(wait: timedelta = discards.WAIT) -> int:
@@ -34,7 +39,7 @@ def purge(wait: timedelta = discards.WAIT) -> int:
 def purge_in_background() -> None:
     """For the sweeper, which must not keep lost jobs waiting meanwhile."""
     is_due = Discard.objects.filter(since__lte=timezone.now() - discards.WAIT).exists()
-    if is_due and _purging.acquire(blocking=False):
+    if is_due and time.monotonic() - _failed_at > PAUSE_SECONDS and _purging.acquire(blocking=False):
         threading.Thread(target=_purge_and_release, daemon=True).start()
 
 
@@ -52,9 +57,11 @@ def _remove(hashes: list[str], due: datetime) -> int:
 
 
 def _purge_and_release() -> None:
+    global _failed_at
     try:
         logger.info("Removed %s artifacts of deleted campaigns", purge())
     except Exception as error:
+        _failed_at = time.monotonic()
         logger.warning("Could not remove the artifacts of deleted campaigns: %s", error)
     finally:
         connection.close()

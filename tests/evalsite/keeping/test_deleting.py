@@ -1,3 +1,4 @@
+import math
 import threading
 from datetime import timedelta
 
@@ -5,6 +6,7 @@ import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.db import connection, transaction
+from django.utils import timezone
 
 from adjudication.models import Lease, Stimulus, Study, Unblinding
 from evalsite.artifacts import discards, store
@@ -199,3 +201,20 @@ def test_a_writer_that_meets_the_removal_gets_no_row_without_a_file(transactiona
     assert "Try again" in outcomes[0] and not Artifact.objects.exists()
     assert store.read(store.put(b"the same bytes").pk) == b"the same bytes"
     assert not Discard.objects.exists()
+
+
+def test_a_purge_that_failed_is_not_repeated_at_every_sweep(discarded, monkeypatch):
+    tries = []
+
+    def refused():
+        tries.append("purge")
+        raise StorageUnavailable("These keys may not delete.")
+
+    Discard.objects.update(since=timezone.now() - 2 * discards.WAIT)
+    monkeypatch.setattr(purging, "purge", refused)
+    monkeypatch.setattr(purging, "_failed_at", -math.inf)
+    for pause, expected in [(3600, 1), (3600, 1), (0, 2)]:
+        monkeypatch.setattr(purging, "PAUSE_SECONDS", pause)
+        purging.purge_in_background()
+        with purging._purging:
+            assert len(tries) == expected
