@@ -53,7 +53,7 @@ def load_dataset(
         with faults_at(INPUTS), request.open_files:
             return _read(sources, request, into)
     except BaseException:
-        if into:
+        if into and into.is_file():
             into.unlink(missing_ok=True)
         raise
 

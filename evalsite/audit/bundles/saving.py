@@ -3,6 +3,7 @@
 import filecmp
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -30,7 +31,7 @@ def is_zip(path: Path) -> bool:
 
 def require_usable(path: Path) -> None:
     """Raises InputError if writing a bundle there would replace something else."""
-    if is_zip(path) and path.exists() and not _is_zipped_bundle(path):
+    if is_zip(path) and path.exists() and not (path.is_file() and _is_zipped_bundle(path)):
         raise InputError(f"{path} exists, and is not a bundle. Choose another name.")
     if not is_zip(path) and path.exists() and not path.is_dir():
         raise InputError(f"{path} is not a folder. Choose a folder, or a name that ends in .zip.")
@@ -59,6 +60,8 @@ def _save_zip(files: Files, path: Path) -> None:
     draft = path.with_name(DRAFT)
     try:
         _write(draft, zipped(files))
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())  # it may be all that is kept of a campaign which is deleted next
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import stat
 import tracemalloc
 import zipfile
@@ -86,6 +87,10 @@ def test_only_a_bundle_is_replaced_by_a_zip(tmp_path):
     with pytest.raises(InputError, match="is not a bundle"):
         saving.save(stream(FILES), tmp_path / "theirs.zip")
     assert (tmp_path / "theirs.zip").read_bytes() == b"holiday pictures"
+    os.mkfifo(tmp_path / "pipe.zip")
+    with pytest.raises(InputError, match="is not a bundle"):
+        saving.save(stream(FILES), tmp_path / "pipe.zip")
+    assert (tmp_path / "pipe.zip").is_fifo()
 
 
 @pytest.mark.parametrize(

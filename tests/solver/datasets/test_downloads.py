@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import pickle
 import tarfile
 from contextlib import suppress
@@ -98,3 +99,10 @@ def test_a_damaged_tar_file_never_loses_examples_in_silence():
     for content in altered(whole, 30):
         with suppress(InputError):
             assert np.array_equal(load_dataset(content).labels, LABELS)
+
+
+def test_a_refusal_removes_no_output_that_is_not_a_plain_file(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(InputError, match="empty"):
+        load_dataset(b"", into=pipe)
+    assert pipe.is_fifo()
