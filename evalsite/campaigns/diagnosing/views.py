@@ -11,6 +11,7 @@ from evalsite.campaigns.diagnosing import actions, findings, queueing
 from evalsite.campaigns.diagnosing.charts import Chart, charts_of
 from evalsite.campaigns.models import Campaign, Diagnosis, Status
 from evalsite.campaigns.progress import seems_unattended
+from evalsite.campaigns.views import veil
 from evalsite.campaigns.views.fetching import fetch_launched
 from solver.diagnostics import Check, Verdict
 from solver.errors import InputError
@@ -46,6 +47,7 @@ def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
         "sections": sections,
         "any_passed": any(check.verdict is Verdict.PASSED for each in sections for check in each.checks),
         "failures": findings.failed_jobs(campaign),
+        "hides_errors": veil.hides_cases(request, campaign),  # one may quote a case
         "under_way": queueing.is_under_way(campaign),
         "can_run": campaign.status != Status.CANCELLED and bool(queueing.undiagnosed(campaign)),
     }

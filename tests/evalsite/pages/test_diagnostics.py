@@ -2,11 +2,11 @@
 
 import pytest
 
-from evalsite.campaigns import diagnosing, lifecycle
+from evalsite.campaigns import diagnosing, lifecycle, members
 from evalsite.campaigns.developing import trials
 from evalsite.campaigns.diagnosing import urls
 from evalsite.campaigns.diagnosing.charts import round_ticks
-from evalsite.campaigns.models import Job, JobKind, JobStatus, Status
+from evalsite.campaigns.models import Job, JobKind, JobStatus, Role, Status
 from evalsite.campaigns.work import leases, recording, runner
 from solver.diagnostics import Diagnosis, Sign
 from solver.protocol import document_hash
@@ -136,6 +136,17 @@ def test_a_failure_marks_no_case_shows_its_reason_and_can_be_retried(evaluator):
     assert diagnosing.unanswered(campaign) == ["Diagnostics could not finish: Out of <memory>"]
     evaluator.post(url("diagnose", campaign))
     assert diagnosing.unanswered(campaigns.finish(campaign)) == []
+
+
+def test_a_failures_reason_is_kept_from_someone_who_may_yet_judge(evaluator):
+    campaign = campaigns.rotation_campaign(evaluator.user)
+    Job.objects.filter(pk=campaign.jobs.last().pk).update(
+        kind=JobKind.DIAGNOSE, status=JobStatus.FAILED, error="a quoted case"
+    )
+    assert "a quoted case" in evaluator.get(url("diagnostics", campaign)).text
+    members.grant(campaign, evaluator.user, Role.READER, None)
+    page = evaluator.get(url("diagnostics", campaign)).text
+    assert "a quoted case" not in page and "The reason is hidden" in page
 
 
 def test_they_can_be_run_later_and_change_no_evidence(finished, evaluator):
