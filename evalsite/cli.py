@@ -82,7 +82,9 @@ def _run(name: str, arguments: list[str]) -> int:
         signal.signal(number, signal.default_int_handler)
     if COMMANDS[name].needs_site:
         importlib.import_module("django").setup()
-    command = importlib.import_module(f"evalsite.commands.{name.replace('-', '_')}{'_' * keyword.iskeyword(name)}")
+    command = importlib.import_module(
+        f"evalsite.commands.{name.replace('-', '_')}{'_' * keyword.iskeyword(name)}"
+    )
     parser = argparse.ArgumentParser(f"counterproof {name}", description=COMMANDS[name].summary)
     command.add_arguments(parser)
     with redirect_stdout(PlainStream(sys.stdout)):

@@ -7,7 +7,14 @@ import dj_database_url
 
 from solver.errors import InputError
 
-CONNECT_SECONDS = 5
+PATIENCE = {
+    "connect_timeout": 5,
+    # A machine that vanishes sends no reset, and the system's own limits run to hours.
+    "keepalives_idle": 20,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 50_000,  # milliseconds
+}
 
 
 def database_at(url: str) -> dict[str, Any]:
@@ -23,7 +30,7 @@ def database_at(url: str) -> dict[str, Any]:
             "or unset it to use SQLite."
         )
     _require("psycopg", "DATABASE_URL")
-    database.setdefault("OPTIONS", {}).setdefault("connect_timeout", CONNECT_SECONDS)
+    database["OPTIONS"] = PATIENCE | database.get("OPTIONS", {})
     return database
 
 

@@ -4,13 +4,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.evalsite.operations.composing import ROOT, SECRETS, Composition, configure, new_secrets
+from tests.evalsite.operations.composing import LAUNCH, ROOT, SECRETS, Composition, configure, new_secrets
 from tests.evalsite.operations.visiting import Visitor
 from tests.support.accessibility import violations
 from tests.support.linear import LinearProblem
 from tests.support.processes import wait_until
-
-LAUNCH = "from pathlib import Path; from evalsite.campaigns import from_file; from_file.start_or_resume(Path({!r}))"
 
 
 @pytest.mark.parametrize("missing", SECRETS)

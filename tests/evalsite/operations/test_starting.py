@@ -5,6 +5,8 @@ import pytest
 from evalsite import home, installation
 from evalsite.operations import services
 from solver.errors import InputError
+from tests.evalsite.operations.composing import LAUNCH
+from tests.support.linear import LinearProblem
 from tests.support.processes import PATIENCE, Installation, wait_until
 
 WAITING = """
@@ -42,6 +44,22 @@ def test_a_wrong_password_is_one_message_that_does_not_repeat_it(team_installati
     done = team_installation.call("web", "--port", 0)
     assert done.returncode == 2 and "Check DATABASE_URL" in done.stderr
     assert "hunter2" not in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_web_server_without_the_teams_storage_does_not_start(team_installation, tmp_path):
+    launch = LAUNCH.format(str(LinearProblem.random().write(tmp_path)))
+    done = team_installation.call(
+        "shell", "-c", f"from evalsite import installation; installation.prepare(); {launch}"
+    )
+    assert done.returncode == 0, done.stderr
+    team_installation.environment["COUNTERPROOF_HOME"] = str(tmp_path / "another-machine")
+    done = team_installation.call("web", "--port", 0)
+    assert (done.returncode, "COUNTERPROOF_STORAGE_URL" in done.stderr) == (2, True), done.stderr
+
+
+def test_the_operators_own_options_win():
+    options = services.database_at("postgres://db/name?connect_timeout=30")["OPTIONS"]
+    assert options == services.PATIENCE | {"connect_timeout": 30}
 
 
 @pytest.mark.parametrize("url", ["mysql://a:hunter2@db/x", "postgres://a:hunter2#@db:x/y", "hunter2"])
