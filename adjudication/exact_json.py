@@ -37,5 +37,14 @@ class ExactJSONField(models.JSONField):
 
     def get_lookup(self, name: str) -> Any:
         found = super().get_lookup(name)
-        is_inside = found is not None and issubclass(found, PostgresOperatorLookup)
-        return (lambda column, wanted: found(Searchable(column), wanted)) if found and is_inside else found
+        return _searching(found) if found and issubclass(found, PostgresOperatorLookup) else found
+
+
+def _searching(lookup: type) -> type:
+    """The same lookup, made on the searchable form of its column."""
+
+    class Searching(lookup):
+        def __init__(self, column: Any, wanted: Any) -> None:
+            super().__init__(Searchable(column), wanted)
+
+    return Searching

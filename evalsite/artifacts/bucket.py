@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 from boto3.exceptions import Boto3Error
 from botocore.config import Config
@@ -80,7 +80,7 @@ class Bucket(ArtifactStorage, S3Storage):
     def _open(self, name: str, mode: str = "rb") -> File:
         with self._reaching():
             reply = self._from_s3(self.connection.meta.client.get_object(**self._key(name)), "ETag")
-        return File(_Download(reply["Body"], self))
+        return File(cast(IO[bytes], _Download(reply["Body"], self)))
 
     def _save(self, name: str, content: File) -> str:
         with self._reaching():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from django.core.management.color import no_style
 from django.db import connection, transaction
@@ -14,6 +15,7 @@ from solver.errors import InputError
 
 DJANGOS_OWN = {"auth.permission", "contenttypes.contenttype"}
 USERS = "auth.user"
+RECORD = cast(Table, MigrationRecorder.Migration)
 ELSEWHERE = "Point COUNTERPROOF_HOME, and DATABASE_URL if you use it, at a new one."
 
 
@@ -48,7 +50,7 @@ def require_empty() -> str | None:
 
 def drop_tables() -> str | None:
     """Like `require_empty`, but nobody can add a row between the look and the drop."""
-    tables = [table for table in [*_present_schema().tables, MigrationRecorder.Migration] if _exists(table)]
+    tables = list(filter(_exists, [*_present_schema().tables, RECORD]))
     if tables and connection.vendor == "postgresql":
         _execute(
             [f"LOCK TABLE {', '.join(connection.ops.quote_name(each._meta.db_table) for each in tables)}"]
@@ -65,7 +67,7 @@ def new_tables(schema: Schema) -> Iterator[None]:
     """Fill them inside. Indexes and foreign keys come afterwards, which is quicker and checks every row."""
     recorder = MigrationRecorder(connection)
     with connection.schema_editor() as editor:
-        for table in [recorder.Migration, *schema.tables]:
+        for table in [RECORD, *schema.tables]:
             editor.create_model(table)
         recorder.migration_qs.bulk_create(
             recorder.Migration(app=app, name=name) for app, name in sorted(schema.migrations)

@@ -38,8 +38,9 @@ def load(table: Table, part: IO[bytes]) -> None:
         if connection.vendor == "postgresql":
             _copy(target, rows)
         else:
+            insert = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})"
             with connection.cursor() as cursor:
-                cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows)
+                cursor.executemany(insert, rows)  # type: ignore[arg-type]  # SQLite takes any iterable
 
 
 def _rows_of(table: Table) -> Iterator[list[Any]]:

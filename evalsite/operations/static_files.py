@@ -30,7 +30,7 @@ def publish() -> None:
         logger.warning("Static files will not be cached or compressed: %s", error)
         return
     settings.STATIC_ROOT = folder.parent
-    settings.WHITENOISE_IMMUTABLE_FILE_TEST = f"^{settings.STATIC_URL}[0-9a-f]{{{DIGITS}}}/"  # type: ignore[misc]
+    settings.WHITENOISE_IMMUTABLE_FILE_TEST = f"^{settings.STATIC_URL}[0-9a-f]{{{DIGITS}}}/"
     staticfiles_storage.base_url = f"{settings.STATIC_URL}{folder.name}/"  # type: ignore[attr-defined]
 
 

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
@@ -72,7 +73,7 @@ def tidy() -> None:
     celery.prune_delivered()
 
 
-def _take_back(leased: QuerySet[Job] | QuerySet[Upload], abandoned: Q, counts: bool) -> None:
+def _take_back(leased: QuerySet[Any], abandoned: Q, counts: bool) -> None:
     """The write asks again whether it is abandoned, since the lease may have been renewed after the read."""
     for work in leased.filter(abandoned):
         with losses.contained(work):
