@@ -24,7 +24,9 @@ def run(arguments: argparse.Namespace) -> int:
         manifest = back_up(path)
     except OSError as error:
         advice = "Free some space there" if error.errno in outages.NO_ROOM else "Choose another place"
-        raise InputError(f"Cannot write {path} ({error.strerror}), so no backup was made. {advice}.") from None
+        raise InputError(
+            f"Cannot write {path} ({error.strerror}), so no backup was made. {advice}."
+        ) from None
     except OperationalError as error:
         raise InputError(f"Cannot use the database ({str(error).strip()}). Check DATABASE_URL.") from None
     print(f"The backup is in {path}, with the database and {counted(manifest.artifacts, 'artifact')}.")
