@@ -24,6 +24,7 @@ class _Answer:
     comment: str
     edition: Edition
     time_taken: timedelta | None
+    blind: bool
     elsewhere: bool = False
 
 
@@ -44,6 +45,8 @@ def record_answer(
     """
     study = lease.item.study
     check_choice(choice, study.classes)
+    # The reader has already chosen, so these need no lock, and every other reader waits while it is held.
+    blind, editions = blinding.is_blind(study, lease.reader, lease.item), _editions(study)
     lease, enrolment = _under_lock(lease)
     if lease.answered:
         return lease.item.judgments.get(reader=lease.reader, attempt=lease.attempt)
@@ -51,8 +54,8 @@ def record_answer(
         return None
     span = timezone.now() - lease.served
     time_taken = span if seconds is None else _duration(seconds, span)
-    shown = _edition(study, enrolment.briefed or None if edition is None else edition)
-    answer = _Answer(choice, clean_remark(comment), shown, time_taken)
+    shown = _edition(editions, enrolment.briefed or None if edition is None else edition)
+    answer = _Answer(choice, clean_remark(comment), shown, time_taken, blind)
     return _store(enrolment, lease, answer, may_vote=leases.may_read(enrolment) and not enrolment.adjudicator)
 
 
@@ -96,7 +99,8 @@ def record_elsewhere(
     if study.locked:
         raise ValueError("The study is locked. Unlock it before adding judgments.")
     time_taken = None if seconds is None else _duration(seconds, LONGEST_READ)
-    answer = _Answer(choice, clean_remark(comment), _edition(study, edition), time_taken, elsewhere=True)
+    shown = _edition(_editions(study), edition)
+    answer = _Answer(choice, clean_remark(comment), shown, time_taken, blind=False, elsewhere=True)
     enrolment = leases.enrolment_of(study, reader) or _enrol_without_access(study, reader)
     may_vote = not enrolment.excluded and enrolment.qualified is not False
     return _store(enrolment, _lease_elsewhere(item, reader), answer, may_vote=may_vote)
@@ -124,8 +128,12 @@ def _lease_elsewhere(item: Item, reader: User) -> Lease:
     return lease
 
 
-def _edition(study: Study, number: int | None) -> Edition:
-    for edition in reversed(lookups.rows(Edition, study_id=study.pk)):
+def _editions(study: Study) -> list[Edition]:
+    return lookups.rows(Edition, study_id=study.pk)
+
+
+def _edition(editions: list[Edition], number: int | None) -> Edition:
+    for edition in reversed(editions):
         if number in (None, edition.number):
             return edition
     raise ValueError(f"There is no edition {number} of this study's instructions.")
@@ -175,7 +183,7 @@ def _create_judgment(study: Study, lease: Lease, answer: _Answer, round: Round) 
         round=round,
         attempt=lease.attempt,
         comment=answer.comment,
-        blind=not answer.elsewhere and blinding.is_blind(study, lease.reader, item),
+        blind=answer.blind,
         elsewhere=answer.elsewhere,
         artifact_sha256=item.artifact_sha256,
         stimulus_sha256=item.stimulus_id,

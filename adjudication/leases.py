@@ -125,8 +125,7 @@ def _admit(enrolment: Enrolment) -> bool:
     if any(getattr(current, name) != getattr(enrolment, name) for name in STANDING):
         vars(enrolment).update({name: getattr(current, name) for name in STANDING})
         return False
-    enrolment.asked = timezone.now()
-    writing.update([enrolment], "asked")
+    writing.assign([enrolment], "asked", timezone.now())
     return not enrolment.study.locked
 
 

@@ -23,7 +23,7 @@ TARGET_SECONDS = 0.25
 WARM_UP = 5
 READS_OF_A_CASE = 4
 """At least: two of its witness, and then two of its original."""
-CASES_A_SECOND = 150
+CASES_A_SECOND = 100
 """More than one worker can search, so that the campaign outlasts the readers."""
 
 
@@ -34,6 +34,7 @@ class Reading:
     processor_seconds: dict[str, float]
     cases: int
     settled: int
+    answers: int
 
 
 def measure(readers: int, seconds: int, web_options: list[str]) -> bool:
@@ -100,9 +101,8 @@ async def _read(
 
 def _take_reading(campaign: Campaign, processes: dict[str, psutil.Process | None]) -> Reading:
     used = {name: team.processor_seconds(process) for name, process in processes.items()}
-    return Reading(
-        used | {"scripted readers": time.process_time()}, _searched(campaign), Resolution.objects.count()
-    )
+    counts = _searched(campaign), Resolution.objects.count(), Judgment.objects.count()
+    return Reading(used | {"scripted readers": time.process_time()}, *counts)
 
 
 def _faults(campaign: Campaign, tally: crowd.Tally) -> Counter[str]:
@@ -144,5 +144,6 @@ def _report(tally: crowd.Tally, before: Reading, after: Reading) -> None:
     )
     print(f"Meanwhile the worker searched {after.cases - before.cases:,} cases.")
     used = {name: after.processor_seconds[name] - start for name, start in before.processor_seconds.items()}
-    shares = [f"{name} {1000 * seconds / max(steps, 1):.1f}" for name, seconds in used.items()]
+    made = max(after.answers - before.answers, 1)  # with any that were left over from the warm-up
+    shares = [f"{name} {1000 * seconds / made:.1f}" for name, seconds in used.items()]
     print(f"Processor ms for each step: {', '.join(shares)}. PostgreSQL's includes its work for the worker.")

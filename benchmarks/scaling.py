@@ -13,7 +13,7 @@ from benchmarks import team
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, default=5000, help="of the smaller campaign")
+    parser.add_argument("--cases", type=int, default=4000, help="of the smaller campaign")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument(
         "--threat",

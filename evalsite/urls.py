@@ -9,10 +9,10 @@ from evalsite.operations.views import status_page
 handler400, handler500 = error_pages.bad_request, error_pages.server_error
 
 urlpatterns = [
+    path("read/", include("adjudication.urls")),  # first, since most requests are readers'
     path("", home.home, name="home"),
     path("", include("evalsite.accounts.urls")),
     path("campaigns/", include("evalsite.campaigns.urls")),
     path("panel/<slug:secret>/", behind_a_secret(enter), name="panel"),
     path("status/", status_page, name="status"),
-    path("read/", include("adjudication.urls")),
 ]

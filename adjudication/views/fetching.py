@@ -1,5 +1,6 @@
 """What a signed-in reader may reach. Anything else is not found."""
 
+from django.contrib.auth.middleware import get_user
 from django.contrib.auth.models import User
 from django.http import Http404, HttpRequest
 from django.utils.crypto import salted_hmac
@@ -13,10 +14,11 @@ never_stored = cache_control(no_store=True, private=True)
 
 
 def own_enrolment(request: HttpRequest, study_token: str) -> Enrolment:
-    assert isinstance(request.user, User), "every reader's page needs a sign-in"
+    reader = get_user(request)  # `request.user` is a proxy, which slows every use
+    assert isinstance(reader, User), "every reader's page needs a sign-in"
     where = "other.token = %s AND own.reader_id = %s AND own.active"
-    for enrolment in lookups.joined(Enrolment, "study", where, [study_token, request.user.pk]):
-        enrolment.reader = request.user
+    for enrolment in lookups.joined(Enrolment, "study", where, [study_token, reader.pk]):
+        enrolment.reader = reader
         return enrolment
     raise Http404
 

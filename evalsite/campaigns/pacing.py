@@ -8,8 +8,8 @@ from adjudication.models import Enrolment
 from evalsite.campaigns.models import Job
 
 ANSWERING_WITHIN = timedelta(seconds=2)
-SECONDS_FOR_A_CASE_AND_READER = 0.0004
-"""Storing a case takes some 4 ms, so beside a hundred readers a worker holds the lock for a tenth of the time."""
+SECONDS_FOR_A_CASE_AND_READER = 0.001
+"""Storing a case takes some 5 ms, so beside a hundred readers a worker holds the lock a twentieth of the time."""
 LONGEST_PAUSE = 1.0
 
 

@@ -15,6 +15,6 @@ def test_only_quick_jobs_beside_people_who_are_reading_are_spaced_out(db):
     study.enrolments.update(asked=timezone.now() - timedelta(minutes=1))
     assert pacing.pause_after(job, 0.1) == 0
     study.enrolments.update(asked=timezone.now() + timedelta(hours=1))
-    assert pacing.pause_after(job, 0.1) == pytest.approx(0.3)
+    assert pacing.pause_after(job, 0.1) == pytest.approx(0.9)
     assert pacing.pause_after(job, 5) == 0
     assert pacing.pause_after(Job(campaign=Campaign(), size=100), 0.1) == 0

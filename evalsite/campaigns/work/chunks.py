@@ -11,7 +11,7 @@ FEWEST_CHUNKS = 16
 MOST_CASES = 250
 MOST_VALUES = 10_000_000
 # Every answer waits while a chunk is stored, since both take the campaign's lock.
-MOST_CASES_BESIDE_READERS = 16
+MOST_CASES_BESIDE_READERS = 8
 
 
 def queue_screening(campaign: Campaign, indexes: list[int], shape: tuple[int, ...]) -> None:
