@@ -14,6 +14,7 @@ from typing import Any
 import django
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
+from django.db.backends.signals import connection_created
 from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from gunicorn.workers import gthread
@@ -24,6 +25,7 @@ from evalsite.operations import static_files
 
 FORKING_IS_SAFE = sys.platform == "linux"  # macOS's own libraries may crash in a child once they are loaded
 GRACE_SECONDS = 10
+LONGEST_IDLE_TRANSACTION = 600  # seconds; an import may hash a large file between two statements
 OPTIONS = {
     "graceful_timeout": GRACE_SECONDS,
     "timeout": 120,  # for a process that has frozen; a slow request does not count
@@ -64,6 +66,7 @@ class _Server(BaseApplication):
         collect_less_often()
         django.setup()
         settings.ALLOWED_HOSTS.append(self.host)
+        connection_created.connect(_limit_idle_transactions)
         scratch.take_temporary_files()
         static_files.publish()
         get_resolver().check()  # imports every view, so that no visitor waits for that
@@ -76,6 +79,12 @@ class _Worker(gthread.ThreadWorker):
         if not connection.initialized and not connection.wait_for_data(0):
             return gthread._DEFER
         return super().handle(connection)
+
+
+def _limit_idle_transactions(**_: Any) -> None:
+    from evalsite.campaigns.work import patience  # it needs Django to be set up
+
+    patience.limit_idle_transactions(LONGEST_IDLE_TRANSACTION)
 
 
 def _share_the_log(arbiter: Any) -> None:

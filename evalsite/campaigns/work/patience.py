@@ -55,9 +55,9 @@ def drop_connection() -> None:
             connection.close()
 
 
-def limit_idle_transactions(**_: Any) -> None:
+def limit_idle_transactions(seconds: float = LONGEST_IDLE_TRANSACTION, **_: Any) -> None:
     """Or a machine that vanished inside one would keep its campaign locked for hours."""
-    _execute(f"SET idle_in_transaction_session_timeout = {1000 * LONGEST_IDLE_TRANSACTION:.0f}")
+    _execute(f"SET idle_in_transaction_session_timeout = {1000 * seconds:.0f}")
 
 
 @contextmanager
