@@ -46,7 +46,7 @@ def add_review(campaign: Any, user: Any) -> None:
     from django.http import QueryDict
 
     from evalsite.audit.reviewing import remarks, samples
-    from evalsite.campaigns.case_filters import Selection
+    from evalsite.campaigns.showing.case_filters import Selection
 
     sample = samples.draw(campaign, user, Selection.of(campaign, QueryDict()), 200, 0)
     for case in campaign.cases.filter(index__in=sample.cases):

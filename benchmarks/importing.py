@@ -78,7 +78,7 @@ def _measure(folder: Path) -> None:
 
     django.setup()
     from evalsite import installation
-    from evalsite.campaigns import library
+    from evalsite.campaigns.inputs import library
 
     installation.prepare()
     labels = folder / "labels" if (folder / "labels").exists() else None

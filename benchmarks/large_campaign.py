@@ -12,7 +12,8 @@ from unittest import mock
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from evalsite.campaigns import drafts, library, lifecycle
+from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign, JobKind, JobStatus
 from evalsite.campaigns.work import identity, leases, recording
 from solver.cost import Cost

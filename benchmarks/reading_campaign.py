@@ -11,7 +11,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 from adjudication import seats
 from adjudication.models import Purpose, random_position
-from evalsite.campaigns import drafts, library, lifecycle
+from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign, Case
 from evalsite.campaigns.work import identity, runner
 from solver.encoding import content_hash

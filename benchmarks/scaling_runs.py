@@ -11,7 +11,8 @@ from django.db.models import Count
 from onnx import TensorProto, helper, numpy_helper
 
 from benchmarks import reading_campaign, team
-from evalsite.campaigns import drafts, library, lifecycle
+from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign, JobStatus, Status
 from evalsite.campaigns.work import presence
 

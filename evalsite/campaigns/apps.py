@@ -8,8 +8,9 @@ class CampaignsConfig(AppConfig):
         # These modules import models, which exist only now.
         from adjudication import signals
         from evalsite.accounts.signals import invitation_accepted, member_leaving
-        from evalsite.campaigns import judging, members
+        from evalsite.campaigns import members
         from evalsite.campaigns.amending import replay
+        from evalsite.campaigns.bridge import judging
         from evalsite.campaigns.signals import campaign_finished
         from evalsite.campaigns.studying import logbook
 

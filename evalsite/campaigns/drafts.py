@@ -8,8 +8,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from evalsite.artifacts import store
-from evalsite.campaigns import attachments, library
-from evalsite.campaigns.attachments import Attached
+from evalsite.campaigns.inputs import attachments, library
+from evalsite.campaigns.inputs.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Role
 from solver.datasets import Dataset
 from solver.datasets.options import Reading

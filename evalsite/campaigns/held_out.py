@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
-from evalsite.campaigns import drafts, library
+from evalsite.campaigns import drafts
 from evalsite.campaigns.batching import batched
+from evalsite.campaigns.figures.usage import Usage
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Amendment, Campaign, Case, Use, UsedExample
-from evalsite.campaigns.usage import Usage
 from solver.datasets import Dataset
 from solver.encoding import content_hash
 from solver.errors import InputError

@@ -9,10 +9,11 @@ from django.utils import timezone
 
 from evalsite.audit import log
 from evalsite.audit.bundles.exporting import pledges
-from evalsite.campaigns import access, case_states, drafts, held_out
+from evalsite.campaigns import access, drafts, held_out
 from evalsite.campaigns.diagnosing import queueing
 from evalsite.campaigns.models import Campaign, Case, Job, JobKind, JobStatus, Status, System, ThreatSpec
 from evalsite.campaigns.signals import campaign_finished
+from evalsite.campaigns.states import case_states
 from evalsite.campaigns.studying import controls, frames, opening
 from evalsite.campaigns.studying.spares import Spares
 from evalsite.campaigns.work import chunks

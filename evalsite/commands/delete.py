@@ -2,8 +2,8 @@ import argparse
 from datetime import timedelta
 
 from evalsite import installation
+from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.wording import counted
 from evalsite.campaigns.work import presence
 from evalsite.commands import finding
 from evalsite.keeping import deleting, purging

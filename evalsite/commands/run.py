@@ -5,8 +5,8 @@ from pathlib import Path
 from evalsite import installation
 from evalsite.audit.bundles import saving
 from evalsite.audit.bundles.exporting.writing import write_bundle
-from evalsite.campaigns import from_file
 from evalsite.campaigns.amending import batch_export
+from evalsite.campaigns.inputs import from_file
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet, Sum
 
+from evalsite.campaigns.figures.progress import seems_unattended
 from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus
-from evalsite.campaigns.progress import seems_unattended
 
 MOST_FAILURES = 20
 

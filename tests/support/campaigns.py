@@ -11,7 +11,8 @@ import io
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from evalsite.campaigns import drafts, library, lifecycle
+from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.work import identity, runner
 from tests.support import readers
 

@@ -14,7 +14,8 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from evalsite.artifacts import reachability
 from evalsite.audit.bundles.exporting.writing import zipped_bundle
 from evalsite.audit.bundles.importing.arrival import import_bundle
-from evalsite.campaigns import access, judging, members
+from evalsite.campaigns import access, members
+from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.models import Campaign, Role
 from evalsite.campaigns.views import veil
 from evalsite.campaigns.views.fetching import fetch_launched

@@ -9,7 +9,7 @@ from evalsite.audit.checking import restoring
 from evalsite.audit.checking.account import MOST_OF_A_KIND, Account, Kind
 from evalsite.audit.checking.differences import differences
 from evalsite.audit.checking.restoring import Setting
-from evalsite.campaigns import reading_order
+from evalsite.campaigns.bridge import reading_order
 from solver.evidence import CleanOutcome
 from solver.selection import development_cases, select_cases
 from solver.states import State

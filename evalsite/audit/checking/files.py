@@ -8,7 +8,7 @@ from evalsite.audit.bundles.reader import Bundle
 from evalsite.audit.bundles.records import EntryRecord
 from evalsite.audit.checking.account import Account, Kind, shown
 from evalsite.audit.reporting.document import EVIDENCE_EVENTS
-from evalsite.campaigns.wording import counted
+from evalsite.campaigns.figures.wording import counted
 
 OWN_FOLDERS = {"artifacts", "certificates", "originals", "study", "sweeps"}
 NAMED = 5

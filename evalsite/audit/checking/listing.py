@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 
 from evalsite.audit.checking.restoring import Derived
 from evalsite.audit.reporting.case_lists import indexes_in, most_listed
-from evalsite.campaigns.gallery_query import ranges_of
+from evalsite.campaigns.showing.gallery_query import ranges_of
 
 Traits = frozenset[tuple[str, str]]
 """Each filter that a case meets, as its name and a value."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from evalsite.campaigns.documents import is_within, leaves
+from evalsite.campaigns.inputs.documents import is_within, leaves
 from evalsite.campaigns.models import Campaign
 from solver.protocol import Protocol
 from solver.records import Record

@@ -10,7 +10,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from evalsite.audit.comparing import choosing, sentences, spreadsheet
 from evalsite.audit.comparing.comparison import CHANGED, SELECTIONS, Comparison, compare
-from evalsite.campaigns import access, judging
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.models import Campaign, Case
 from evalsite.campaigns.views import veil
 from evalsite.campaigns.views.fetching import fetch_launched

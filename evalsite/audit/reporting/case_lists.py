@@ -12,8 +12,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns.gallery_query import gallery_query
-from evalsite.campaigns.wording import name_among, state_name
+from evalsite.campaigns.figures.wording import name_among, state_name
+from evalsite.campaigns.showing.gallery_query import gallery_query
 from solver.outcomes import TITLES, InputOutcome
 
 MOST_OF_A_CLASS, MOST_OTHERWISE = 100, 1000

@@ -19,7 +19,7 @@ from dataclasses import asdict
 
 from evalsite.audit.reporting import claim, limits, opening
 from evalsite.audit.reporting.counts import Document, accuracy_of
-from evalsite.campaigns import wording
+from evalsite.campaigns.figures import wording
 from evalsite.campaigns.studying.findings.document import sampled_from
 from solver.protocol import Protocol, document_hash
 from solver.states import State

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalsite.audit.bundles.layout import artifact_path
 from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns.differences import amplify
+from evalsite.campaigns.showing.differences import amplify
 from solver.encoding import is_text, to_png
 from solver.protocol import Protocol
 from solver.states import State

@@ -15,15 +15,17 @@ from evalsite.audit.reporting.counts import Document, Group, case_counts
 from evalsite.audit.reporting.document import document_from
 from evalsite.audit.reporting.examples import EXAMPLES, STATES, example_from
 from evalsite.audit.reviewing import records
-from evalsite.campaigns import claims, diagnosing, gallery, limits, pictures, validity
-from evalsite.campaigns.advantage import advantage_of
+from evalsite.campaigns import diagnosing
 from evalsite.campaigns.curves import curves_of
 from evalsite.campaigns.deriving.ledger import Ledger
-from evalsite.campaigns.expected import expected_accuracy
-from evalsite.campaigns.gallery_query import ranges_of
-from evalsite.campaigns.ledger import ledger_of
+from evalsite.campaigns.figures import claims, limits, validity
+from evalsite.campaigns.figures.advantage import advantage_of
+from evalsite.campaigns.figures.expected import expected_accuracy
+from evalsite.campaigns.figures.ledger import ledger_of
+from evalsite.campaigns.figures.outcome_counts import outcomes_of
 from evalsite.campaigns.models import Campaign, Case
-from evalsite.campaigns.outcome_counts import outcomes_of
+from evalsite.campaigns.showing import gallery, pictures
+from evalsite.campaigns.showing.gallery_query import ranges_of
 from evalsite.campaigns.studying.findings.document import document_of, sampled_document
 from evalsite.campaigns.studying.findings.figures import Figures, figures_from
 from evalsite.campaigns.studying.findings.loading import evidence_of, sampled_from_states

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns import usage
+from evalsite.campaigns.figures import usage
+from evalsite.campaigns.figures.wording import counted, listed, share
 from evalsite.campaigns.studying.findings.cautions import Conduct, cautions_from
 from evalsite.campaigns.studying.findings.document import sampled_from
-from evalsite.campaigns.wording import counted, listed, share
 from solver.access import Access
 from solver.protocol import Protocol
 from solver.states import State

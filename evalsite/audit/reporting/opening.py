@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns.wording import counted, listed
+from evalsite.campaigns.figures.wording import counted, listed
 from solver.protocol import Protocol
 from solver.states import State
 

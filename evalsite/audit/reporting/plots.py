@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns.charts import Segment, segments_of
+from evalsite.campaigns.showing.charts import Segment, segments_of
 from solver.states import State
 
 THINNEST = 0.5

@@ -11,8 +11,9 @@ from django.utils.safestring import SafeString, mark_safe
 from evalsite.audit.reporting import case_lists, curves, limits, method, opening, rows
 from evalsite.audit.reporting.case_lists import Links
 from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns import text_diff, wording
-from evalsite.campaigns.gallery_query import ranges_of
+from evalsite.campaigns.figures import wording
+from evalsite.campaigns.showing import text_diff
+from evalsite.campaigns.showing.gallery_query import ranges_of
 from evalsite.campaigns.studying.findings import presenting
 from evalsite.campaigns.studying.findings.document import accuracies_from, confusion_from
 from solver.evidence import CleanOutcome

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from evalsite.audit.reporting import plots
 from evalsite.audit.reporting.counts import Document, accuracy_of
-from evalsite.campaigns.charts import FUNNEL_STEPS, LEFT_TO_RIGHT
-from evalsite.campaigns.wording import floor_and_ceiling, name_among, range_of
+from evalsite.campaigns.figures.wording import floor_and_ceiling, name_among, range_of
+from evalsite.campaigns.showing.charts import FUNNEL_STEPS, LEFT_TO_RIGHT
 from solver.outcomes import TITLES
 from solver.states import MEANINGS, State
 

@@ -9,8 +9,9 @@ from evalsite.audit.reporting.counts import Document
 from evalsite.audit.reporting.document import version_from
 from evalsite.audit.reporting.remembering import memory, study_figures, study_stamp
 from evalsite.audit.reporting.versions import evidence_of
-from evalsite.campaigns import judging, validity
 from evalsite.campaigns.batching import batched
+from evalsite.campaigns.bridge import judging
+from evalsite.campaigns.figures import validity
 from evalsite.campaigns.models import Campaign
 
 WAIT_UP_TO = 2000

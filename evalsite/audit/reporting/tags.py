@@ -7,7 +7,7 @@ from django import template
 from django.template import Context
 from django.utils.safestring import SafeString
 
-from evalsite.campaigns import wording
+from evalsite.campaigns.figures import wording
 from evalsite.campaigns.studying.findings import presenting
 from solver.statistics.sampling import Range
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalsite.audit.models import LogEntry
+from evalsite.campaigns.figures.wording import class_name, counted, state_name
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.studying import history
-from evalsite.campaigns.wording import class_name, counted, state_name
 
 Facts = dict[str, Any]
 

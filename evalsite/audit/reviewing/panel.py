@@ -6,8 +6,8 @@ from django.contrib.auth.models import User
 
 from evalsite.audit.models import CaseNote, NoteKind
 from evalsite.audit.reviewing import rechecks, records, samples
-from evalsite.campaigns.case_filters import Selection
 from evalsite.campaigns.models import Case
+from evalsite.campaigns.showing.case_filters import Selection
 
 
 @dataclass(frozen=True)

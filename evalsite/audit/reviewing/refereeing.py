@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from evalsite.artifacts import store
-from evalsite.campaigns import dossiers
 from evalsite.campaigns.drafts import Plan
+from evalsite.campaigns.figures.wording import class_name, counted, state_name
 from evalsite.campaigns.models import Attempt, Candidate, Case
-from evalsite.campaigns.wording import class_name, counted, state_name
+from evalsite.campaigns.states import dossiers
 from solver import evidence
 from solver.certificates.checker import Checker
 from solver.encoding import content_hash

@@ -11,8 +11,8 @@ from django.db import transaction
 
 from evalsite.audit.models import LogEntry, NoteKind
 from evalsite.audit.reviewing import records
-from evalsite.campaigns.case_filters import Selection
 from evalsite.campaigns.models import Campaign
+from evalsite.campaigns.showing.case_filters import Selection
 from solver.errors import InputError
 
 LARGEST = 1000

@@ -14,8 +14,8 @@ from evalsite.audit.reporting.document import EVIDENCE_EVENTS, version_from
 from evalsite.audit.reporting.versions import evidence_of
 from evalsite.audit.reviewing import events, records
 from evalsite.campaigns import access
+from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Campaign, Role
-from evalsite.campaigns.wording import counted
 from solver.errors import InputError
 
 

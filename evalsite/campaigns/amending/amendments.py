@@ -6,9 +6,10 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from evalsite.audit import log
-from evalsite.campaigns import case_states, held_out, lifecycle
+from evalsite.campaigns import held_out, lifecycle
 from evalsite.campaigns.batching import batched
 from evalsite.campaigns.models import Amendment, Campaign, Job, Status
+from evalsite.campaigns.states import case_states
 from solver.errors import InputError
 from solver.protocol import SearchSpec, document_hash
 

@@ -11,9 +11,9 @@ from django.db.models import QuerySet
 from evalsite.campaigns import drafts
 from evalsite.campaigns.amending import amendments
 from evalsite.campaigns.diagnosing import queueing
+from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Amendment, Attempt, Campaign, Case, JobKind, JobStatus
 from evalsite.campaigns.searches import ADAPTIVE, GENERIC, with_search
-from evalsite.campaigns.wording import counted
 from evalsite.campaigns.work import chunks
 from solver.attacks.planning import plan_attacks
 from solver.errors import InputError

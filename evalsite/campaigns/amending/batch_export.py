@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from evalsite.artifacts import store
-from evalsite.campaigns import library
 from evalsite.campaigns.amending import rows
 from evalsite.campaigns.deriving.dossier import Dossier
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign
 from solver.batch.folder import BatchFolder
 from solver.batch.identity import Identity, folder_name

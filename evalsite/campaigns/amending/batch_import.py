@@ -12,8 +12,8 @@ from django.db import transaction
 from evalsite.artifacts import store
 from evalsite.campaigns.amending import amendments
 from evalsite.campaigns.amending.batch_export import identity_of
+from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Amendment, Campaign, Case, Job, JobKind
-from evalsite.campaigns.wording import counted
 from evalsite.campaigns.work.chunks import new_job
 from solver.batch.folder import SUMMARY, BatchFolder
 from solver.batch.rows import Row

@@ -11,8 +11,8 @@ from django.db.models import QuerySet
 
 from evalsite.artifacts import store
 from evalsite.campaigns.amending import amendments, label_import, reuse
+from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Amendment, Campaign, Candidate, Job, JobKind
-from evalsite.campaigns.wording import counted
 from evalsite.campaigns.work.chunks import new_job
 from solver.candidates import CandidateFile, Imported, read_candidates
 from solver.errors import InputError

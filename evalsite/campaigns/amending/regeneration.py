@@ -5,8 +5,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from evalsite.campaigns.amending import amendments
+from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Amendment, Awaits, Campaign, Case, JobKind
-from evalsite.campaigns.wording import counted
 from evalsite.campaigns.work import chunks
 
 TITLE = "Save more failures for readers"

@@ -11,11 +11,12 @@ from django.db.models import Max
 
 from adjudication import reusing
 from evalsite.audit import log
-from evalsite.campaigns import case_states, judging
 from evalsite.campaigns.amending import amendments, label_import, reuse
 from evalsite.campaigns.batching import batched
+from evalsite.campaigns.bridge import judging
+from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Amendment, Campaign, Candidate, Job, JobKind, Replay
-from evalsite.campaigns.wording import counted
+from evalsite.campaigns.states import case_states
 from evalsite.campaigns.work.chunks import new_job
 from solver.errors import InputError
 from solver.threats import Parameters

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from evalsite.campaigns.amending import amendments, rows
+from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Amendment, Campaign, Case, JobKind
-from evalsite.campaigns.wording import counted
 from evalsite.campaigns.work.chunks import new_job
 from solver.batch.scheduling import SolveRerunOption, should_run
 from solver.errors import InputError

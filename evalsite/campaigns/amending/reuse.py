@@ -12,12 +12,13 @@ from django.db.models import Q, QuerySet
 from adjudication import locks, lookups, reusing
 from adjudication.models import Enrolment, Item, Judgment, Study
 from adjudication.reusing import Lent
-from evalsite.campaigns import case_states, items
 from evalsite.campaigns.batching import batched
+from evalsite.campaigns.bridge import items
 from evalsite.campaigns.deriving.dossier import Dossier
+from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Amendment, Campaign, Candidate, Case, Replay
+from evalsite.campaigns.states import case_states
 from evalsite.campaigns.studying import logbook
-from evalsite.campaigns.wording import counted
 
 OnOffer = dict[tuple[str, str], list[Lent]]
 """By the hashes of the source and of what was shown, oldest first."""

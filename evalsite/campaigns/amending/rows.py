@@ -8,8 +8,8 @@ from itertools import islice
 from django.db.models import QuerySet
 
 from evalsite.campaigns.deriving.dossier import Dossier
-from evalsite.campaigns.dossiers import gather
 from evalsite.campaigns.models import Campaign, Candidate, Case
+from evalsite.campaigns.states.dossiers import gather
 from solver.batch.rows import Row
 from solver.evidence import Outcome
 from solver.questions import Objective, SolveStatus

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from evalsite.campaigns import reading_order
+from evalsite.campaigns.bridge import reading_order
 from evalsite.campaigns.deriving import verdicts
 from evalsite.campaigns.deriving.dossier import Dossier
 from solver.evidence import Outcome

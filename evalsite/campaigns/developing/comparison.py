@@ -6,12 +6,12 @@ from typing import Any
 from evalsite.campaigns import diagnosing
 from evalsite.campaigns.deriving.ledger import Ledger
 from evalsite.campaigns.developing import designing
-from evalsite.campaigns.ledger import ledger_of
+from evalsite.campaigns.figures.ledger import ledger_of
+from evalsite.campaigns.figures.results import Results, results_of
+from evalsite.campaigns.figures.wording import counted, share
 from evalsite.campaigns.models import Campaign, Status
-from evalsite.campaigns.results import Results, results_of
 from evalsite.campaigns.setup.planned_attacks import with_settings
 from evalsite.campaigns.setup.summary import Fact
-from evalsite.campaigns.wording import counted, share
 from solver.protocol import Protocol
 from solver.states import State
 

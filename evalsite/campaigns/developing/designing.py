@@ -6,8 +6,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from evalsite.audit import log
-from evalsite.campaigns import drafts, held_out, library, lifecycle
-from evalsite.campaigns.documents import with_values
+from evalsite.campaigns import drafts, held_out, lifecycle
+from evalsite.campaigns.inputs import library
+from evalsite.campaigns.inputs.documents import with_values
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.searches import with_search
 from solver.protocol import Protocol

@@ -6,7 +6,8 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from evalsite.campaigns import attachments, drafts, lifecycle
+from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns.inputs import attachments
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.searches import with_search
 from solver.errors import InputError

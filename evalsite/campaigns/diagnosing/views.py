@@ -9,8 +9,8 @@ from django.views.decorators.http import require_POST, require_safe
 from evalsite.campaigns import access
 from evalsite.campaigns.diagnosing import actions, findings, queueing
 from evalsite.campaigns.diagnosing.charts import Chart, charts_of
+from evalsite.campaigns.figures.progress import seems_unattended
 from evalsite.campaigns.models import Campaign, Diagnosis, Status
-from evalsite.campaigns.progress import seems_unattended
 from evalsite.campaigns.views import veil
 from evalsite.campaigns.views.fetching import fetch_launched
 from solver.diagnostics import Check, Verdict

@@ -7,8 +7,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from evalsite.audit import log
-from evalsite.campaigns import access, attachments, drafts, lifecycle
-from evalsite.campaigns.attachments import Attached
+from evalsite.campaigns import access, drafts, lifecycle
+from evalsite.campaigns.inputs import attachments
+from evalsite.campaigns.inputs.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup.fields import with_values
 from solver.errors import InputError

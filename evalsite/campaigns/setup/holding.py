@@ -10,9 +10,10 @@ from django.contrib.auth.models import User
 from django.core import signing
 from django.http import HttpRequest, QueryDict
 
-from evalsite.campaigns import access, attachments
-from evalsite.campaigns.attachments import Attached, Stored
-from evalsite.campaigns.documents import leaves, with_values
+from evalsite.campaigns import access
+from evalsite.campaigns.inputs import attachments
+from evalsite.campaigns.inputs.attachments import Attached, Stored
+from evalsite.campaigns.inputs.documents import leaves, with_values
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup.fields import Named
 

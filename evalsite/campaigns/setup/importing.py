@@ -5,8 +5,9 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from evalsite.campaigns import access, attachments, drafts, library
-from evalsite.campaigns.attachments import Attached, Stored
+from evalsite.campaigns import access, drafts
+from evalsite.campaigns.inputs import attachments, library
+from evalsite.campaigns.inputs.attachments import Attached, Stored
 from evalsite.campaigns.models import Attachment, Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup import steps
 from evalsite.campaigns.setup.fields import value_at

@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 
 from evalsite.artifacts.store import DamagedArtifact
-from evalsite.campaigns import intake
+from evalsite.campaigns.inputs import intake
 from solver.datasets.wrappers import is_tar
 
 MOST_BYTES = 16 * 2**20

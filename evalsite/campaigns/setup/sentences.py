@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from django.contrib.auth.models import User
 
 from adjudication import studies
-from evalsite.campaigns import text_diff
 from evalsite.campaigns.setup.fields.controls import titled
 from evalsite.campaigns.setup.pictures import label_of
-from evalsite.campaigns.text_diff import Run
+from evalsite.campaigns.showing import text_diff
+from evalsite.campaigns.showing.text_diff import Run
 from solver.datasets import Dataset
 from solver.encoding import content_hash, text_of
 from solver.evidence import Case

@@ -8,8 +8,9 @@ from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
 
 from adjudication import studies
-from evalsite.campaigns import attachments, drafts, library
+from evalsite.campaigns import drafts
 from evalsite.campaigns.batching import batched
+from evalsite.campaigns.inputs import attachments, library
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup import pictures, sentences
 from evalsite.campaigns.setup.fields import value_at

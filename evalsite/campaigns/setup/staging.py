@@ -14,7 +14,8 @@ from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 from django.http import HttpRequest
 
 from evalsite.artifacts import scratch
-from evalsite.campaigns import access, intake
+from evalsite.campaigns import access
+from evalsite.campaigns.inputs import intake
 
 LONGEST_NAME_BYTES = 250
 

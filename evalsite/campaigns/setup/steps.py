@@ -6,9 +6,9 @@ from typing import Any
 from django.http import QueryDict
 from pydantic import ValidationError
 
-from evalsite.campaigns import attachments, library
-from evalsite.campaigns.attachments import Attached
-from evalsite.campaigns.intake import READING_PLACES
+from evalsite.campaigns.inputs import attachments, library
+from evalsite.campaigns.inputs.attachments import Attached
+from evalsite.campaigns.inputs.intake import READING_PLACES
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup import oracles, tailoring
 from evalsite.campaigns.setup.fields import Entry, entries_of, is_within, value_at, with_values

@@ -13,8 +13,9 @@ from django.http import HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
 
 from evalsite.artifacts import scratch
-from evalsite.campaigns import access, intake, library
-from evalsite.campaigns.intake import INPUTS, LABELS, MODEL, PLACES, READING_PLACES, Delivery, Receipt
+from evalsite.campaigns import access
+from evalsite.campaigns.inputs import intake, library
+from evalsite.campaigns.inputs.intake import INPUTS, LABELS, MODEL, PLACES, READING_PLACES, Delivery, Receipt
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Upload
 from evalsite.campaigns.setup import lightness, staging
 from evalsite.campaigns.setup.fields import Entry, entries_of

@@ -7,7 +7,7 @@ from django.core.paginator import Page, Paginator
 from django.db.models import Value
 
 from adjudication.models import Enrolment, Judgment, Lease, Study
-from evalsite.campaigns import items
+from evalsite.campaigns.bridge import items
 from evalsite.campaigns.models import Case
 
 PAGE_SIZE = 20

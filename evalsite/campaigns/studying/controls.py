@@ -10,7 +10,8 @@ from django.db.models import Count, Q, QuerySet
 
 from adjudication.models import Item, Purpose, Study
 from evalsite.artifacts import store
-from evalsite.campaigns import drafts, items
+from evalsite.campaigns import drafts
+from evalsite.campaigns.bridge import items
 from evalsite.campaigns.models import Campaign, Case
 from evalsite.campaigns.studying.spares import Spares
 from solver import evidence

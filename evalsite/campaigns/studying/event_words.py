@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from evalsite.campaigns.wording import counted
+from evalsite.campaigns.figures.wording import counted
 
 ORIGINS = {"team": "The team", "panel": "A panel, by its link", "elsewhere": "Another tool, imported"}
 WORDS = {

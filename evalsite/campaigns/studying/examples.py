@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from django.contrib.auth.models import User
 
 from adjudication import studies, training
-from evalsite.campaigns import items, library
+from evalsite.campaigns.bridge import items
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup.shelf import Spare, shelf_of
 from evalsite.campaigns.studying.spares import Spares

@@ -4,9 +4,10 @@ import json
 from typing import Any
 
 from evalsite.audit import log
-from evalsite.campaigns import case_states, dossiers, judging, reading_order
 from evalsite.campaigns.batching import batched
+from evalsite.campaigns.bridge import judging, reading_order
 from evalsite.campaigns.models import Awaits, Campaign, Case, Frame
+from evalsite.campaigns.states import case_states, dossiers
 from solver.evidence import CleanOutcome
 from solver.protocol import document_hash
 from solver.states import State

@@ -8,7 +8,7 @@ from adjudication.choices import UNUSABLE, Choice
 from adjudication.models import Event, Study
 from evalsite.audit import log
 from evalsite.audit.bundles.exporting import pledges
-from evalsite.campaigns import items
+from evalsite.campaigns.bridge import items
 from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.models import Campaign, Role
 

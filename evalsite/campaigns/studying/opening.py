@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from adjudication import studies
 from adjudication.models import Purpose
-from evalsite.campaigns import items
+from evalsite.campaigns.bridge import items
 from evalsite.campaigns.models import Campaign, Role
 from evalsite.campaigns.studying.designs import design_of
 from evalsite.campaigns.studying.spares import SET_ASIDE, Spares

@@ -4,7 +4,8 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from evalsite.campaigns import access, judging, reading
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import judging, reading
 from evalsite.campaigns.studying import comments
 from evalsite.campaigns.studying.fetching import fetch_study, frame
 from evalsite.campaigns.studying.history import history_of

@@ -4,8 +4,8 @@ from django import template
 
 from evalsite.campaigns import access
 from evalsite.campaigns.curves import requesting
+from evalsite.campaigns.figures.progress import seems_unattended
 from evalsite.campaigns.models import Campaign, JobKind, JobStatus
-from evalsite.campaigns.progress import seems_unattended
 from solver.sweeps.radii import usual_radii, write_radii
 from solver.threats.ball import Ball
 

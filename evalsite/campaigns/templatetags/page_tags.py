@@ -1,7 +1,7 @@
 from django import template
 
-from evalsite.campaigns import tabs
-from evalsite.campaigns.case_filters import Selection
+from evalsite.campaigns.showing import tabs
+from evalsite.campaigns.showing.case_filters import Selection
 
 register = template.Library()
 register.simple_tag(tabs.tabs_of)

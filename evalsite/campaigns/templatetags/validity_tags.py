@@ -4,10 +4,10 @@ from typing import Any
 
 from django import template
 
-from evalsite.campaigns import validity, wording
-from evalsite.campaigns.charts import FUNNEL_STEPS
 from evalsite.campaigns.deriving.funnel import Funnel
 from evalsite.campaigns.deriving.outcomes import Counted, OutcomeCounts
+from evalsite.campaigns.figures import validity, wording
+from evalsite.campaigns.showing.charts import FUNNEL_STEPS
 from solver.outcomes import TITLES, InputOutcome
 from solver.statistics.funnel import Rate
 

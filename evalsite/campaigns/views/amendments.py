@@ -9,7 +9,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from evalsite.campaigns import access, judging
+from evalsite.campaigns import access
 from evalsite.campaigns.amending import (
     archives,
     attacks,
@@ -21,6 +21,7 @@ from evalsite.campaigns.amending import (
     replay,
     reruns,
 )
+from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.views.fetching import fetch_launched
 from evalsite.campaigns.views.forms import BatchForm, TimeLimitForm

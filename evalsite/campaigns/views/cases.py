@@ -12,9 +12,11 @@ from django_htmx.http import replace_url
 
 from evalsite.audit.reviewing import records
 from evalsite.audit.reviewing.forms import SampleForm
-from evalsite.campaigns import access, gallery, judging
-from evalsite.campaigns.case_filters import SORTS, Selection
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.models import Attempt, Campaign
+from evalsite.campaigns.showing import gallery
+from evalsite.campaigns.showing.case_filters import SORTS, Selection
 from evalsite.campaigns.views import veil
 from evalsite.campaigns.views.fetching import fetch_launched
 from solver.states import State

@@ -3,8 +3,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from evalsite.campaigns import access, lifecycle
+from evalsite.campaigns.figures.progress import progress_of
 from evalsite.campaigns.models import Status
-from evalsite.campaigns.progress import progress_of
 
 
 @require_POST

@@ -3,7 +3,8 @@
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
-from evalsite.campaigns import access, judging
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.models import Campaign, Candidate, Case
 
 

@@ -9,9 +9,10 @@ from django.views.decorators.http import require_safe
 
 from adjudication import turns
 from adjudication.models import Enrolment
-from evalsite.campaigns import access, reading
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import reading
+from evalsite.campaigns.figures.results import Results, results_of
 from evalsite.campaigns.models import Campaign, Status
-from evalsite.campaigns.results import Results, results_of
 
 PAGE_SIZE = 20
 

@@ -9,8 +9,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from evalsite.artifacts import store
-from evalsite.campaigns import access, judging, pictures
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.models import Attempt, Candidate
+from evalsite.campaigns.showing import pictures
 from evalsite.campaigns.views.fetching import fetch_candidate, fetch_case, fetch_launched
 from solver.encoding import to_png
 

@@ -9,11 +9,14 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import trigger_client_event
 
 from evalsite.audit.reviewing import records
-from evalsite.campaigns import access, claims, gallery, judging, progress, reading, validity, wording
-from evalsite.campaigns.advantage import advantage_of
-from evalsite.campaigns.limits import limits_of
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import judging, reading
+from evalsite.campaigns.figures import claims, progress, validity, wording
+from evalsite.campaigns.figures.advantage import advantage_of
+from evalsite.campaigns.figures.limits import limits_of
+from evalsite.campaigns.figures.results import Results, frozen_results_of, results_of
 from evalsite.campaigns.models import Campaign, Status
-from evalsite.campaigns.results import Results, frozen_results_of, results_of
+from evalsite.campaigns.showing import gallery
 from evalsite.campaigns.views import amendments, cases, veil
 from evalsite.campaigns.views.fetching import fetch_launched
 from solver.campaign_file import write_campaign_file

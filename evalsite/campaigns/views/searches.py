@@ -4,9 +4,10 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from evalsite.campaigns import access, judging
-from evalsite.campaigns.advantage import advantage_of
-from evalsite.campaigns.ledger import ledger_of
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import judging
+from evalsite.campaigns.figures.advantage import advantage_of
+from evalsite.campaigns.figures.ledger import ledger_of
 from evalsite.campaigns.views import veil
 from evalsite.campaigns.views.fetching import fetch_launched
 

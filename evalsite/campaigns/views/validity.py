@@ -4,8 +4,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from evalsite.campaigns import access
-from evalsite.campaigns.outcome_counts import outcomes_of
-from evalsite.campaigns.validity import figures_of
+from evalsite.campaigns.figures.outcome_counts import outcomes_of
+from evalsite.campaigns.figures.validity import figures_of
 from evalsite.campaigns.views.fetching import fetch_launched
 
 

@@ -2,7 +2,8 @@
 
 from django.http import HttpRequest
 
-from evalsite.campaigns import access, reading
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import reading
 from evalsite.campaigns.models import Campaign
 
 SESSION_KEY = "revealed_campaigns"

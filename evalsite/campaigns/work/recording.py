@@ -10,9 +10,12 @@ from evalsite.artifacts import store
 from evalsite.audit import log
 from evalsite.audit.bundles.exporting import pledges
 from evalsite.audit.reviewing import rechecks
-from evalsite.campaigns import case_states, judging, library, lifecycle
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.curves import strengths, working
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Job, JobKind, JobStatus
+from evalsite.campaigns.states import case_states
 from evalsite.campaigns.work import leases, rows
 from evalsite.campaigns.work.chunks import new_job
 from solver import evidence

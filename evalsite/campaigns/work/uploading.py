@@ -12,8 +12,8 @@ from django.utils import timezone
 
 from evalsite import celery
 from evalsite.artifacts import outages, scratch, transit
-from evalsite.campaigns import intake
-from evalsite.campaigns.intake import Delivery, Receipt
+from evalsite.campaigns.inputs import intake
+from evalsite.campaigns.inputs.intake import Delivery, Receipt
 from evalsite.campaigns.models import Campaign, JobStatus, Upload
 from evalsite.campaigns.work import leases
 

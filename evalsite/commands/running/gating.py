@@ -3,9 +3,9 @@
 import argparse
 from collections.abc import Callable
 
-from evalsite.campaigns import gate
+from evalsite.campaigns.figures import gate
+from evalsite.campaigns.figures.results import results_of
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.results import results_of
 from solver.errors import InputError
 
 

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from evalsite.campaigns import claims, funnels, results, validity, wording
 from evalsite.campaigns.amending import reuse
-from evalsite.campaigns.limits import limits_of
+from evalsite.campaigns.figures import claims, funnels, results, validity, wording
+from evalsite.campaigns.figures.limits import limits_of
 from evalsite.campaigns.models import Awaits, Campaign
 from evalsite.terminal import plain
 

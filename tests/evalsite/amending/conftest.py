@@ -1,6 +1,6 @@
 import pytest
 
-from evalsite.campaigns import from_file
+from evalsite.campaigns.inputs import from_file
 from evalsite.campaigns.work import runner
 from solver.evaluation import Evaluation
 from solver.evidence import Attempt, Findings, Outcome

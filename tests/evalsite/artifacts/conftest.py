@@ -2,7 +2,7 @@ import pytest
 
 from evalsite import celery
 from evalsite.artifacts.location import storage_setting
-from evalsite.campaigns import library
+from evalsite.campaigns.inputs import library
 from tests.evalsite.artifacts.relay import relay
 
 

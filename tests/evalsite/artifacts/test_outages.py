@@ -12,7 +12,7 @@ from evalsite import cli, installation
 from evalsite.artifacts import outages, scratch, store
 from evalsite.artifacts.models import Artifact
 from evalsite.audit.bundles import saving
-from evalsite.campaigns import library
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Attempt, Campaign, DataFile, JobStatus, Upload
 from evalsite.campaigns.work import runner, uploading
 from tests.evalsite.artifacts.faults import cramped, files_limited_to, full_at

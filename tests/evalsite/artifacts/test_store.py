@@ -14,7 +14,7 @@ from evalsite.artifacts import cache, location, reachability, store
 from evalsite.artifacts.models import Artifact
 from evalsite.artifacts.outages import StorageUnavailable
 from evalsite.artifacts.store import Condition, DamagedArtifact
-from evalsite.campaigns import library
+from evalsite.campaigns.inputs import library
 from solver.errors import InputError
 from tests.evalsite.artifacts.faults import overwrite, sha256
 from tests.support import campaigns

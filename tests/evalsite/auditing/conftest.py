@@ -9,10 +9,11 @@ import pytest
 
 from adjudication import adjudicating, answers, leases, managing
 from evalsite.audit.bundles.exporting.writing import write_bundle
-from evalsite.campaigns import drafts, from_file, library, lifecycle
+from evalsite.campaigns import drafts, lifecycle
 from evalsite.campaigns.amending import candidate_import
 from evalsite.campaigns.amending.attacks import add_attacks
 from evalsite.campaigns.curves import requesting
+from evalsite.campaigns.inputs import from_file, library
 from evalsite.campaigns.models import Role
 from evalsite.campaigns.work import leases as work_leases
 from evalsite.campaigns.work import performing, runner

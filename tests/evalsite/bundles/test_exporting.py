@@ -15,7 +15,8 @@ from evalsite.audit import log
 from evalsite.audit.bundles import layout, zipping
 from evalsite.audit.bundles.exporting.writing import write_bundle, zipped_bundle
 from evalsite.audit.bundles.reader import open_bundle
-from evalsite.campaigns import judging, members
+from evalsite.campaigns import members
+from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.models import Campaign, Role
 from solver.errors import InputError
 from tests.evalsite.pages.looking import url, words

@@ -11,7 +11,8 @@ from evalsite.accounts import team
 from evalsite.audit.bundles import layout
 from evalsite.audit.bundles.importing.arrival import import_bundle
 from evalsite.audit.checking.auditing import Options, audit
-from evalsite.campaigns import drafts, held_out, library, lifecycle, members
+from evalsite.campaigns import drafts, held_out, lifecycle, members
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign, Job, JobStatus, Role
 from evalsite.commands import export, import_
 from solver.errors import InputError

@@ -3,7 +3,8 @@ import onnx
 import pytest
 from onnx import numpy_helper
 
-from evalsite.campaigns import library, lifecycle
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import library
 from tests.evalsite.pages.conftest import auditor, evaluator, outsider, reader  # noqa: F401
 from tests.support import campaigns
 

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from evalsite.campaigns.gate import Gate, ceiling_from, floor_from
+from evalsite.campaigns.figures.gate import Gate, ceiling_from, floor_from
 from solver.errors import InputError
 from solver.states import State
 

@@ -5,8 +5,9 @@ import pytest
 from adjudication import adjudicating, answers, leases, managing
 from adjudication.models import Judgment
 from evalsite.artifacts import store
-from evalsite.campaigns import drafts, library, lifecycle
+from evalsite.campaigns import drafts, lifecycle
 from evalsite.campaigns.amending import regeneration, replay, reuse
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign, Candidate, Role
 from solver.encoding import Encoding
 from solver.errors import InputError

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from evalsite.campaigns import drafts, held_out, lifecycle
 from evalsite.campaigns.curves import curves_of, requesting, storing
-from evalsite.campaigns.ledger import ledger_of
+from evalsite.campaigns.figures.ledger import ledger_of
 from evalsite.campaigns.models import Role, Status
 from evalsite.campaigns.work import leases, runner
 from evalsite.commands.running import following, sweeping

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from evalsite.campaigns import claims
-from evalsite.campaigns.results import results_of
+from evalsite.campaigns.figures import claims
+from evalsite.campaigns.figures.results import results_of
 from evalsite.campaigns.studying.findings.accuracy import Group, Place, judged_accuracy
 from solver.states import State
 from tests.support import campaigns as bars

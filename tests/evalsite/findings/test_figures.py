@@ -7,10 +7,10 @@ import pytest
 from adjudication.choices import UNUSABLE
 from adjudication.design import Design, Rule
 from adjudication.settling import Basis
+from evalsite.campaigns.figures.wording import span
 from evalsite.campaigns.studying.findings import presenting
 from evalsite.campaigns.studying.findings.evidence import JudgmentRow, ResolutionRow, SampleFrame
 from evalsite.campaigns.studying.findings.figures import figures_from
-from evalsite.campaigns.wording import span
 from tests.evalsite.findings.made_up import MadeUp
 
 

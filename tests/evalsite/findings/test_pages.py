@@ -3,9 +3,9 @@ from django.template.loader import render_to_string
 
 from adjudication import answers, managing, studies
 from evalsite.campaigns import members
-from evalsite.campaigns.limits import limits_of
+from evalsite.campaigns.figures.limits import limits_of
+from evalsite.campaigns.figures.results import results_of
 from evalsite.campaigns.models import Role
-from evalsite.campaigns.results import results_of
 from evalsite.campaigns.studying.findings import contexts
 from tests.evalsite.findings.conftest import launched
 from tests.evalsite.pages.looking import unblinded, url, words

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from evalsite.artifacts import store
-from evalsite.campaigns import drafts, library
+from evalsite.campaigns import drafts
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.work import identity, leases, recording
 from solver.evidence import Findings, Outcome, attempt_with
 from solver.referee import Referee

@@ -1,5 +1,5 @@
-from evalsite.campaigns import charts
-from evalsite.campaigns.results import Results
+from evalsite.campaigns.figures.results import Results
+from evalsite.campaigns.showing import charts
 from solver.states import State
 from solver.statistics.accuracy import robust_accuracy
 

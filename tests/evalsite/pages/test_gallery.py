@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from evalsite.campaigns import gallery
-from evalsite.campaigns.case_filters import BY_INTEREST
+from evalsite.campaigns.showing import gallery
+from evalsite.campaigns.showing.case_filters import BY_INTEREST
 from solver.states import State
 from tests.evalsite.pages.looking import tiles, url, words
 

@@ -4,7 +4,7 @@ import io
 import numpy as np
 from PIL import Image
 
-from evalsite.campaigns import pictures
+from evalsite.campaigns.showing import pictures
 from tests.evalsite.pages.looking import url
 from tests.support import campaigns
 

@@ -10,7 +10,8 @@ from django.urls import get_resolver, reverse
 
 from adjudication import answers, leases, managing
 from adjudication.models import Item, Lease, Purpose
-from evalsite.campaigns import drafts, library, lifecycle, members
+from evalsite.campaigns import drafts, lifecycle, members
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Candidate, Role
 from tests.adjudication.test_routes import send, take_turn, url
 from tests.evalsite.pages.conftest import signed_in

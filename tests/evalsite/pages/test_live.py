@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from evalsite.campaigns import wording
+from evalsite.campaigns.figures import wording
 from evalsite.campaigns.models import Lane
 from evalsite.campaigns.work import identity, leases, presence, runner
 from tests.evalsite.pages.looking import polled_url, tiles, unblinded, url, words

@@ -3,7 +3,8 @@
 from django.urls import reverse
 
 from adjudication import adjudicating, answers, briefing, events, leases, turns
-from evalsite.campaigns import judging, members
+from evalsite.campaigns import members
+from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.models import Role
 from tests.evalsite.pages.looking import unblinded, url, words
 from tests.support import campaigns, readers

@@ -14,7 +14,7 @@ from evalsite.audit import log
 from evalsite.audit.reporting import gathering, rendering, spreadsheet
 from evalsite.audit.reporting.counts import Group, case_counts
 from evalsite.audit.reporting.versions import version_of
-from evalsite.campaigns import judging
+from evalsite.campaigns.bridge import judging
 from tests.evalsite.findings.conftest import HOSTILE
 from tests.evalsite.reporting.conftest import text_of
 from tests.support import campaigns as bars

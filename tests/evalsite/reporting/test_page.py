@@ -8,8 +8,9 @@ from adjudication.models import Judgment, Round
 from evalsite.audit import log
 from evalsite.audit.reporting import case_lists, gathering, rendering, showing
 from evalsite.audit.reporting.versions import version_of
-from evalsite.campaigns import gallery, members
+from evalsite.campaigns import members
 from evalsite.campaigns.models import Role
+from evalsite.campaigns.showing import gallery
 from evalsite.campaigns.studying.findings.reads import counts_of
 from tests.evalsite.findings.conftest import launched
 from tests.evalsite.pages.looking import unblinded, url, words

@@ -7,8 +7,9 @@ from django.db.models import QuerySet
 from PIL import Image
 
 from evalsite.artifacts import store
-from evalsite.campaigns import library, pictures
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Attempt
+from evalsite.campaigns.showing import pictures
 from solver import measuring
 from solver.cost import Meter
 from solver.evidence import Case

@@ -3,11 +3,11 @@ import re
 
 import pytest
 
-from evalsite.campaigns import gallery
-from evalsite.campaigns.case_filters import STEPS
-from evalsite.campaigns.funnels import funnel_of
-from evalsite.campaigns.gallery_query import gallery_query, ranges_of
-from evalsite.campaigns.outcome_counts import outcomes_of
+from evalsite.campaigns.figures.funnels import funnel_of
+from evalsite.campaigns.figures.outcome_counts import outcomes_of
+from evalsite.campaigns.showing import gallery
+from evalsite.campaigns.showing.case_filters import STEPS
+from evalsite.campaigns.showing.gallery_query import gallery_query, ranges_of
 from tests.evalsite.pages.looking import tiles, url, words
 from tests.support import readers
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from evalsite.campaigns import gallery
+from evalsite.campaigns.showing import gallery
 from tests.evalsite.pages.looking import url
 from tests.support.accessibility import violations
 

@@ -6,8 +6,9 @@ from django.db.models import QuerySet
 from evalsite.artifacts import store
 from evalsite.audit.reporting.versions import version_of
 from evalsite.audit.reviewing import records, refereeing
-from evalsite.campaigns import lifecycle, pictures
+from evalsite.campaigns import lifecycle
 from evalsite.campaigns.models import Attempt, Candidate, Case, JobKind, Lane
+from evalsite.campaigns.showing import pictures
 from evalsite.campaigns.work import leases, presence, runner
 from tests.evalsite.pages.looking import tiles, url, words
 from tests.support import campaigns

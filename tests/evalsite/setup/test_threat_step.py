@@ -4,7 +4,8 @@ import re
 import numpy as np
 import pytest
 
-from evalsite.campaigns import drafts, library
+from evalsite.campaigns import drafts
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign
 from solver.encoding import Encoding
 from tests.evalsite.setup.pages import Page, npz, resubmit, submit, url

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from adjudication.models import Unblinding
-from evalsite.campaigns import drafts, library
+from evalsite.campaigns import drafts
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.setup.clean_run import BATCH, CleanRun, run_clean
 from evalsite.campaigns.setup.confusion import confusion_matrix
 from solver.encoding import content_hash

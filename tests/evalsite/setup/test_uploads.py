@@ -15,7 +15,8 @@ from PIL import Image
 from evalsite import celery
 from evalsite.artifacts import scratch
 from evalsite.artifacts.models import Artifact
-from evalsite.campaigns import drafts, from_file, library, lifecycle
+from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns.inputs import from_file, library
 from evalsite.campaigns.models import Campaign, DataFile, Job, JobStatus, Lane, Upload
 from evalsite.campaigns.setup import lightness
 from evalsite.campaigns.work import losses, presence, runner, sweeper, uploading

@@ -1,7 +1,8 @@
 import pytest
 from django.contrib.auth.models import User
 
-from evalsite.campaigns import drafts, library, lifecycle
+from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns.inputs import library
 from tests.support import text
 
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from evalsite.campaigns.text_diff import compare, excerpt
+from evalsite.campaigns.showing.text_diff import compare, excerpt
 
 
 def marked(runs):

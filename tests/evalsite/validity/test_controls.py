@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from evalsite.campaigns import drafts, library, lifecycle
+from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Candidate
 from evalsite.campaigns.studying.opening import NO_SPARES
 from solver.encoding import as_text, content_hash, from_levels

@@ -4,9 +4,11 @@ from dataclasses import replace
 import pytest
 
 from adjudication.append_only import AppendOnlyError
-from evalsite.campaigns import dossiers, lifecycle, reading_order
+from evalsite.campaigns import lifecycle
 from evalsite.campaigns.amending import regeneration
+from evalsite.campaigns.bridge import reading_order
 from evalsite.campaigns.models import Candidate, Frame
+from evalsite.campaigns.states import dossiers
 from evalsite.campaigns.work import leases, runner
 from solver.protocol import document_hash
 from solver.validity.drawing import draw_cases

@@ -3,8 +3,9 @@ from dataclasses import astuple
 import pytest
 
 from evalsite.audit.reporting import gathering, rendering
-from evalsite.campaigns import dossiers, reading_order
-from evalsite.campaigns.funnels import funnel_of
+from evalsite.campaigns.bridge import reading_order
+from evalsite.campaigns.figures.funnels import funnel_of
+from evalsite.campaigns.states import dossiers
 from solver.evidence import Verdict
 from solver.states import Validity
 from solver.validity.rules.foreground import Foreground

@@ -8,8 +8,9 @@ from django.test.utils import CaptureQueriesContext
 from adjudication import adjudicating, answers, leases, managing, studies
 from adjudication.choices import UNUSABLE
 from adjudication.models import Judgment
-from evalsite.campaigns import members, reading
-from evalsite.campaigns.expected import expected_accuracy
+from evalsite.campaigns import members
+from evalsite.campaigns.bridge import reading
+from evalsite.campaigns.figures.expected import expected_accuracy
 from evalsite.campaigns.models import Role
 from tests.support import campaigns as bars
 from tests.support.campaigns import ACROSS, BLANK, DOWN

@@ -4,8 +4,8 @@ from django.urls import reverse
 from adjudication.choices import UNUSABLE
 from evalsite.audit.reporting import gathering, rendering
 from evalsite.campaigns.amending import regeneration
-from evalsite.campaigns.funnels import funnel_of
-from evalsite.campaigns.ledger import ledger_of
+from evalsite.campaigns.figures.funnels import funnel_of
+from evalsite.campaigns.figures.ledger import ledger_of
 from evalsite.campaigns.models import Attempt
 from evalsite.campaigns.work import rows
 from solver.generation.collector import OUT_OF_TIME

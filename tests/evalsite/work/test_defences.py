@@ -11,9 +11,11 @@ from scipy import stats
 
 from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.audit.checking.auditing import audit
-from evalsite.campaigns import claims, drafts, library, lifecycle
-from evalsite.campaigns.limits import limits_of
-from evalsite.campaigns.results import results_of
+from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns.figures import claims
+from evalsite.campaigns.figures.limits import limits_of
+from evalsite.campaigns.figures.results import results_of
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.work import performing
 from solver.attacks import suites
 from solver.attacks.square import Square

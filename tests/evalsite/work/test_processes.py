@@ -13,7 +13,8 @@ from django.db import connection, transaction
 
 from evalsite import celery
 from evalsite.audit.reviewing import rechecks
-from evalsite.campaigns import from_file, lifecycle
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import from_file
 from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus, Lane, Status
 from evalsite.campaigns.work import losses, presence, watching
 from evalsite.campaigns.work.pool import WorkerPool

@@ -3,7 +3,8 @@ from django.contrib.auth.models import User
 
 from adjudication import leases
 from adjudication.answers import record_answer
-from evalsite.campaigns import from_file, members
+from evalsite.campaigns import members
+from evalsite.campaigns.inputs import from_file
 from evalsite.campaigns.models import Candidate, Role
 from evalsite.campaigns.work import runner
 

@@ -12,11 +12,11 @@ from evalsite.artifacts import store
 from evalsite.audit.bundles import commitments, documents, layout, originals
 from evalsite.audit.bundles.exporting import study_rows
 from evalsite.audit.bundles.records import DevelopmentRecord
-from evalsite.campaigns import library
 from evalsite.campaigns.batching import batched
+from evalsite.campaigns.figures.usage import Usage
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign, ModelFile
 from evalsite.campaigns.studying.findings.loading import frame_of
-from evalsite.campaigns.usage import Usage
 from solver.datasets import Dataset
 from solver.encoding import content_hash
 from solver.models import plugin_model

@@ -13,8 +13,8 @@ from adjudication.models import Enrolment, Judgment, Lease, Medium, Resolution, 
 from adjudication.settling import Basis
 from adjudication.studies import having_keys
 from evalsite.audit.bundles import layout, records
-from evalsite.campaigns import items
 from evalsite.campaigns.batching import batched
+from evalsite.campaigns.bridge import items
 from evalsite.campaigns.models import Candidate, Case
 from evalsite.campaigns.studying.findings.loading import TEAM
 

@@ -19,8 +19,8 @@ from evalsite.audit.reporting import gathering
 from evalsite.audit.reviewing.records import index_log
 from evalsite.campaigns import access, lifecycle, members
 from evalsite.campaigns.curves import storing
+from evalsite.campaigns.figures.usage import Usage
 from evalsite.campaigns.models import Campaign, Role
-from evalsite.campaigns.usage import Usage
 from solver.errors import InputError
 
 FAULTS_NAMED = 3

@@ -12,9 +12,9 @@ from evalsite.audit.bundles.exporting.case_rows import (
 from evalsite.audit.bundles.importing.history import Past
 from evalsite.audit.bundles.reader import Bundle, CaseFile
 from evalsite.audit.bundles.records import AttemptRecord, CandidateRecord, CaseRecord, LabelRecord
-from evalsite.campaigns import case_states
 from evalsite.campaigns.batching import batched
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, ImportedLabel
+from evalsite.campaigns.states import case_states
 from solver.errors import InputError
 
 Keys = dict[str, str]

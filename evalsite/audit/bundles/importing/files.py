@@ -18,8 +18,8 @@ from evalsite.artifacts.models import Artifact
 from evalsite.audit.bundles import layout, originals
 from evalsite.audit.bundles.cells import malformed
 from evalsite.audit.bundles.reader import Bundle
-from evalsite.campaigns import attachments, library
 from evalsite.campaigns.batching import batched
+from evalsite.campaigns.inputs import attachments, library
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from solver.datasets import Dataset, pack_texts
 from solver.encoding import as_texts, text_of

@@ -14,9 +14,10 @@ from django_htmx.http import HttpResponseClientRefresh
 from evalsite.audit.reviewing import rechecks, remarks
 from evalsite.audit.reviewing.forms import RemarkForm
 from evalsite.audit.reviewing.panel import panel_of
-from evalsite.campaigns import access, gallery
-from evalsite.campaigns.case_filters import Selection
+from evalsite.campaigns import access
 from evalsite.campaigns.models import Case
+from evalsite.campaigns.showing import gallery
+from evalsite.campaigns.showing.case_filters import Selection
 from evalsite.campaigns.views.fetching import fetch_case
 from solver.errors import InputError
 

@@ -15,10 +15,11 @@ from evalsite.audit.models import NoteKind
 from evalsite.audit.reporting.versions import version_of
 from evalsite.audit.reviewing import records, samples, sign_offs
 from evalsite.audit.reviewing.forms import SampleForm, SignOffForm
-from evalsite.campaigns import access, judging
-from evalsite.campaigns.case_filters import Selection
-from evalsite.campaigns.gallery_query import gallery_query
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.models import Campaign, Role
+from evalsite.campaigns.showing.case_filters import Selection
+from evalsite.campaigns.showing.gallery_query import gallery_query
 from evalsite.campaigns.views import veil
 from evalsite.campaigns.views.fetching import fetch_launched
 from solver.errors import InputError

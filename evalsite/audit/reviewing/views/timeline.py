@@ -8,7 +8,8 @@ from django.views.decorators.http import require_safe
 from evalsite.audit.reviewing import chain
 from evalsite.audit.reviewing.events import Told
 from evalsite.audit.reviewing.timeline import Stretch, folded, unfolded
-from evalsite.campaigns import access, judging
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.views import veil
 from evalsite.campaigns.views.fetching import fetch_launched

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from evalsite.campaigns.documents import is_within
+from evalsite.campaigns.inputs.documents import is_within
 from evalsite.campaigns.setup.fields.controls import Slot
 from solver.errors import InputError
 

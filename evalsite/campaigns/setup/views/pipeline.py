@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
-from evalsite.campaigns import access, library
+from evalsite.campaigns import access
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import DataFile, ModelFile
 from evalsite.campaigns.setup import deployed, holding, pictures, steps, tracing, uploads
 from evalsite.campaigns.setup.fields import value_at, with_values

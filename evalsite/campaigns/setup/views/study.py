@@ -7,7 +7,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_POST
 from pydantic import ValidationError
 
-from evalsite.campaigns import access, attachments, library
+from evalsite.campaigns import access
+from evalsite.campaigns.inputs import attachments, library
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup import deployed, design, editing, forecast, shelf, steps
 from evalsite.campaigns.setup.fields import attach, value_at, with_values

@@ -9,7 +9,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 from pydantic import ValidationError
 
 from evalsite.artifacts import store
-from evalsite.campaigns import access, attachments, library
+from evalsite.campaigns import access
+from evalsite.campaigns.inputs import attachments, library
 from evalsite.campaigns.models import Campaign, DataFile
 from evalsite.campaigns.setup import (
     editing,

@@ -5,7 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from evalsite.campaigns import access, attachments, library, wording
+from evalsite.campaigns import access
+from evalsite.campaigns.figures import wording
+from evalsite.campaigns.inputs import attachments, library
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup import deployed, facts, pictures, sentences, steps, uploads
 from evalsite.campaigns.setup.clean_run import run_clean

@@ -10,7 +10,8 @@ from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRefresh
 
 from evalsite.artifacts import scratch
-from evalsite.campaigns import access, intake, library
+from evalsite.campaigns import access
+from evalsite.campaigns.inputs import intake, library
 from evalsite.campaigns.models import JobStatus, Upload
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame

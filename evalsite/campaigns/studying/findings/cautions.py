@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.studying.findings.accuracy import Sampled
-from evalsite.campaigns.wording import counted
 from solver.validity.spec import ValiditySpec
 
 LOW_ALPHA = 0.667

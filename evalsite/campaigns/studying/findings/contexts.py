@@ -4,7 +4,7 @@ from typing import Any
 
 from adjudication.models import Study
 from evalsite.audit.reporting.remembering import study_figures
-from evalsite.campaigns import validity
+from evalsite.campaigns.figures import validity
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.studying.findings import presenting, protocol
 from evalsite.campaigns.studying.findings.cautions import cautions_from

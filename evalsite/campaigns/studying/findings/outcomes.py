@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from evalsite.campaigns.readings import behind_imported_label, reading_of
+from evalsite.campaigns.bridge.readings import behind_imported_label, reading_of
 from evalsite.campaigns.studying.findings.accuracy import Group, JudgedAccuracy, judged_accuracy, place_of
 from evalsite.campaigns.studying.findings.evidence import CandidateRow, CaseRow, Evidence
 from evalsite.campaigns.studying.findings.variants import Variant

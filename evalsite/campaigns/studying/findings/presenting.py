@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from adjudication.agreement import Confusion
 from adjudication.choices import UNUSABLE
+from evalsite.campaigns.figures.wording import counted, share, span
 from evalsite.campaigns.studying.findings.accuracy import JudgedAccuracy
 from evalsite.campaigns.studying.findings.figures import Accuracies, Sensitivity
 from evalsite.campaigns.studying.findings.variants import Kind
-from evalsite.campaigns.wording import counted, share, span
 from solver.statistics.sampling import Range
 
 MATRIX_LABELS = 12

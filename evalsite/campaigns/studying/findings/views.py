@@ -5,7 +5,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from adjudication import studies
-from evalsite.campaigns import access, judging
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.studying.fetching import fetch_study, frame
 from evalsite.campaigns.studying.findings import contexts
 from evalsite.campaigns.views import veil

@@ -3,9 +3,9 @@
 from typing import Any
 
 from evalsite.audit.reporting.claim import ruling_on
-from evalsite.campaigns.expected import expected_accuracy
+from evalsite.campaigns.figures.expected import expected_accuracy
+from evalsite.campaigns.figures.results import Results
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.results import Results
 from solver.claim_answer import ClaimAnswer, reach_of
 from solver.evidence import CleanOutcome
 from solver.states import State

@@ -8,8 +8,8 @@ from django.db.models import Expression, F, QuerySet, Value
 from django.db.models.functions import Coalesce
 from django.http import QueryDict
 
-from evalsite.campaigns.case_filters import BY_INTEREST, Selection
 from evalsite.campaigns.models import Campaign, Case
+from evalsite.campaigns.showing.case_filters import BY_INTEREST, Selection
 
 PAGE_SIZE = 32
 NEWEST = 8

@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from evalsite.campaigns import attachments, drafts, library, lifecycle
-from evalsite.campaigns.attachments import Attached
+from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns.inputs import attachments, library
+from evalsite.campaigns.inputs.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Status
 from solver.campaign_file import read_campaign_file
 from solver.errors import Ambiguous, InputError

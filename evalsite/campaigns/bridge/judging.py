@@ -9,11 +9,12 @@ from django.db import transaction
 from adjudication import lookups, studies
 from adjudication.models import Study
 from evalsite.audit import log
-from evalsite.campaigns import case_states, items, reading_order
 from evalsite.campaigns.amending import reuse
 from evalsite.campaigns.batching import batched
+from evalsite.campaigns.bridge import items, reading_order
 from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.models import Campaign, Case
+from evalsite.campaigns.states import case_states
 from evalsite.campaigns.studying import logbook
 
 

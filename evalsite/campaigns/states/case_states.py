@@ -1,11 +1,11 @@
 """Brings each case's stored state into line with its evidence and judgments."""
 
 from adjudication import writing
-from evalsite.campaigns import assessments
 from evalsite.campaigns.deriving.cases import derive
 from evalsite.campaigns.deriving.dossier import Dossier
-from evalsite.campaigns.dossiers import gather
 from evalsite.campaigns.models import Campaign, Case
+from evalsite.campaigns.states import assessments
+from evalsite.campaigns.states.dossiers import gather
 
 CHANGING_FIELDS = [
     "clean_job",

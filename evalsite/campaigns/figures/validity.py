@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from evalsite.campaigns.deriving.funnel import Funnel
 from evalsite.campaigns.deriving.rates import Rates
-from evalsite.campaigns.funnels import funnel_of
+from evalsite.campaigns.figures.funnels import funnel_of
+from evalsite.campaigns.figures.rates import rates_of
+from evalsite.campaigns.figures.wording import counted, coverage_from, validity_rule
 from evalsite.campaigns.models import Campaign, ImportedLabel
-from evalsite.campaigns.rates import rates_of
-from evalsite.campaigns.wording import counted, coverage_from, validity_rule
 from solver.validity.spec import Oracle
 
 

@@ -15,9 +15,9 @@ from solver.statistics.sampling import Range
 from solver.validity.spec import Oracle, ValiditySpec
 
 if TYPE_CHECKING:
-    from evalsite.campaigns.advantage import Advantage
+    from evalsite.campaigns.figures.advantage import Advantage
+    from evalsite.campaigns.figures.results import Results
     from evalsite.campaigns.models import Campaign
-    from evalsite.campaigns.results import Results
 
 
 def percent(count: int, cases: int, rounding: str = ROUND_HALF_EVEN) -> str:

@@ -5,9 +5,10 @@ from typing import Any
 
 from evalsite.audit.reporting.limits import limits_from
 from evalsite.audit.reviewing.records import alarm_count
-from evalsite.campaigns import diagnosing, held_out, validity
+from evalsite.campaigns import diagnosing, held_out
+from evalsite.campaigns.figures import validity
+from evalsite.campaigns.figures.results import Results
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.results import Results
 from evalsite.campaigns.studying.findings.conduct import conduct_of
 from solver.attacks.ledger import Stop
 from solver.evidence import CleanOutcome

@@ -10,7 +10,7 @@ from adjudication import studies
 from adjudication.models import Study
 from adjudication.studies import StudyProgress
 from evalsite.campaigns.deriving.expected import ExpectedAccuracy
-from evalsite.campaigns.expected import expected_accuracy
+from evalsite.campaigns.figures.expected import expected_accuracy
 from evalsite.campaigns.models import Awaits, Campaign
 from evalsite.campaigns.studying.findings.accuracy import Sampled
 from evalsite.campaigns.studying.findings.document import sampled_document

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from adjudication import lookups
-from evalsite.campaigns import verdicts
 from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.deriving.verdicts import Rated, Testimony, rate
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Job, JobKind
+from evalsite.campaigns.states import verdicts
 
 
 def gather(campaign: Campaign, cases: list[Case]) -> list[Dossier]:

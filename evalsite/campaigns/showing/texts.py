@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from evalsite.artifacts.store import DamagedArtifact
-from evalsite.campaigns import pictures, text_diff
 from evalsite.campaigns.models import Candidate, Case
-from evalsite.campaigns.text_diff import Run, TextDiff
+from evalsite.campaigns.showing import pictures, text_diff
+from evalsite.campaigns.showing.text_diff import Run, TextDiff
 
 TILE_LEAD = 70
 TILE_LENGTH = 400

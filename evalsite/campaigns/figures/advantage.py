@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Min, Q, QuerySet
 
-from evalsite.campaigns.expected import whole_number
+from evalsite.campaigns.figures.expected import whole_number
 from evalsite.campaigns.models import Attempt, Campaign, Candidate
 from solver.attacks.ledger import Stop
 from solver.evidence import Outcome

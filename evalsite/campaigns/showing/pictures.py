@@ -3,9 +3,9 @@
 import numpy as np
 
 from evalsite.artifacts import store
-from evalsite.campaigns import library
-from evalsite.campaigns.differences import Difference, amplify
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign, Candidate, Case
+from evalsite.campaigns.showing.differences import Difference, amplify
 
 
 def original_of(case: Case) -> np.ndarray:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import IO
 
 from evalsite.artifacts import store
-from evalsite.campaigns import library
-from evalsite.campaigns.documents import is_within, with_values
+from evalsite.campaigns.inputs import library
+from evalsite.campaigns.inputs.documents import is_within, with_values
 from evalsite.campaigns.models import Attachment, Campaign
 from solver.errors import InputError
 from solver.models import Model

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from solver.states import State
 
 if TYPE_CHECKING:
-    from evalsite.campaigns.results import Results
+    from evalsite.campaigns.figures.results import Results
 
 LEFT_TO_RIGHT = (
     State.CERTIFIED,

@@ -15,7 +15,7 @@ from django.db import InterfaceError, OperationalError
 from pydantic import ValidationError
 
 from evalsite.artifacts import outages, scratch, store, transit
-from evalsite.campaigns import library
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import DataFile, ModelFile
 from solver.datasets.options import Reading
 from solver.errors import Ambiguous, InputError

@@ -13,9 +13,9 @@ from django.http import QueryDict
 
 from evalsite.audit.models import NoteKind, SampledCase
 from evalsite.audit.reviewing import records
-from evalsite.campaigns import wording
-from evalsite.campaigns.gallery_query import PARAMETERS, gallery_query
+from evalsite.campaigns.figures import wording
 from evalsite.campaigns.models import Attempt, Awaits, Campaign, Candidate, Case, ReadAs
+from evalsite.campaigns.showing.gallery_query import PARAMETERS, gallery_query
 from solver.outcomes import TITLES
 from solver.states import State
 

@@ -6,10 +6,10 @@ from typing import cast
 import numpy as np
 
 from evalsite.artifacts.store import DamagedArtifact
-from evalsite.campaigns import pictures
 from evalsite.campaigns.models import Candidate, Case
 from evalsite.campaigns.setup.fields.controls import titled
 from evalsite.campaigns.setup.tracing import View, view_of
+from evalsite.campaigns.showing import pictures
 from solver.cost import Meter
 from solver.models import Model
 from solver.streams import Purpose, stream_for

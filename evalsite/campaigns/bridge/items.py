@@ -13,10 +13,11 @@ from adjudication.compiling import Compiled
 from adjudication.design import Mode
 from adjudication.models import Item, Purpose, Study
 from evalsite.artifacts import store
-from evalsite.campaigns import library, pictures
 from evalsite.campaigns.batching import batched
 from evalsite.campaigns.deriving.dossier import Dossier
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign, Candidate, Case
+from evalsite.campaigns.showing import pictures
 from solver import evidence
 from solver.datasets import Dataset
 from solver.encoding import Encoding, content_hash, to_levels

@@ -1,0 +1,1 @@
+"""Models, data sets and campaign files, from their arrival to their use."""

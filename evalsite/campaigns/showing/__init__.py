@@ -1,0 +1,1 @@
+"""What pages show of cases: pictures, differences, charts, and which cases to list."""
