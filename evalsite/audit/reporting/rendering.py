@@ -22,11 +22,7 @@ from solver.states import State
 
 SITE = Path(__file__).parents[2]
 TEMPLATES = SITE / "audit/reporting/templates", SITE / "campaigns/templates"
-STYLES = (
-    SITE / "audit/reporting/templates/report/paper.css",
-    SITE / "campaigns/static/campaigns/findings.css",
-    SITE / "audit/static/audit/report.css",
-)
+STYLES = SITE / "audit/reporting/templates/report/paper.css", SITE / "audit/static/audit/report.css"
 EXCERPT_LEAD, EXCERPT_LENGTH = 120, 400
 MOST_SWAPS = 6
 MOST_NAMED = 200

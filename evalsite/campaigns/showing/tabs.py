@@ -24,7 +24,7 @@ class Tabs:
 
 
 def tabs_of(campaign: Campaign, current: str, is_evaluator: bool) -> Tabs:
-    groups = _of_draft(campaign) if campaign.is_draft else _of_launched(campaign)
+    groups = _of_draft(campaign) if campaign.is_draft else _of_launched(campaign, is_evaluator)
     if is_evaluator and not campaign.trial_of_id:
         groups["People and roles"] = {"people": "People and roles"}
     current = "setup" if campaign.is_draft and current == "result" else current
@@ -40,19 +40,24 @@ def _of_draft(campaign: Campaign) -> dict[str, dict[str, str]]:
     return {"Set-up": {"setup": "Set-up"}, "Develop": _if(may_develop, develop="Develop")}
 
 
-def _of_launched(campaign: Campaign) -> dict[str, dict[str, str]]:
+def _of_launched(campaign: Campaign, is_evaluator: bool) -> dict[str, dict[str, str]]:
     is_ball, is_own = isinstance(campaign.protocol.threat, Ball), not campaign.trial_of_id
     return {
         "Result": {"result": "Result"},
         "Cases": {"cases": "Cases"},
         "Validity": {"validity": "Validity"},
-        "Study": _if(campaign.study_id is not None, study="Study"),
+        "Study": _of_study(is_evaluator) if campaign.study_id else {},
         "Searches": {"searches": "Searches and cost"}
         | _if(is_ball, diagnostics="Diagnostics")
         | _if(campaign.trials.exists(), develop="Trials"),
         "Report": _if(is_own, report="Report", compare="Compare", bundle="Bundle"),
         "Review": {"review": "Review", "timeline": "Timeline"},
     }
+
+
+def _of_study(is_evaluator: bool) -> dict[str, str]:
+    outside = {"study-outside": "Outside readers"} if is_evaluator else {}
+    return {"study": "Progress", "study-results": "Results", **outside, "study-protocol": "Protocol"}
 
 
 def _if(condition: bool, **titles: str) -> dict[str, str]:
