@@ -45,7 +45,7 @@ FILTERS = [
 def add_review(campaign: Any, user: Any) -> None:
     from django.http import QueryDict
 
-    from evalsite.audit.reviewing import remarks, samples
+    from evalsite.campaigns.reviewing import remarks, samples
     from evalsite.campaigns.showing.case_filters import Selection
 
     sample = samples.draw(campaign, user, Selection.of(campaign, QueryDict()), 200, 0)
@@ -56,8 +56,8 @@ def add_review(campaign: Any, user: Any) -> None:
 
 def lengthen_log(campaign: Any, count: int) -> None:
     """As if every case had been a job of its own."""
-    from evalsite.audit.bundles.commitments import entry_hash
-    from evalsite.audit.models import LogEntry
+    from evalsite.bundle_format.commitments import entry_hash
+    from evalsite.campaigns.models import LogEntry
 
     entries = [campaign.log.last()]
     for index in range(count):

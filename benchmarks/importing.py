@@ -78,7 +78,7 @@ def _measure(folder: Path) -> None:
 
     django.setup()
     from evalsite import installation
-    from evalsite.campaigns.inputs import library
+    from evalsite.campaigns.inputs import depositing
 
     installation.prepare()
     labels = folder / "labels" if (folder / "labels").exists() else None
@@ -86,7 +86,7 @@ def _measure(folder: Path) -> None:
     threading.Thread(target=_watch, args=(samples, finished)).start()
     start = time.perf_counter()
     try:
-        stored = library.add_data("inputs", folder / "inputs", "labels" if labels else "", labels, None)
+        stored = depositing.add_data("inputs", folder / "inputs", "labels" if labels else "", labels, None)
     finally:
         finished.set()
     print(json.dumps([time.perf_counter() - start, max(samples) - samples[0], stored.count]))

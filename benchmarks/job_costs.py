@@ -9,8 +9,9 @@ from typing import Any
 from django.db import connection, transaction
 
 from benchmarks import team
+from evalsite.campaigns.jobs import leases
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.work import identity, leases, runner
+from evalsite.workers import identity, runner
 
 
 @dataclass

@@ -12,10 +12,11 @@ from unittest import mock
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from evalsite.campaigns import drafts, lifecycle
-from evalsite.campaigns.inputs import library
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import depositing, drafts, library
+from evalsite.campaigns.jobs import leases
 from evalsite.campaigns.models import Campaign, JobKind, JobStatus
-from evalsite.campaigns.work import identity, leases, recording
+from evalsite.workers import identity, recording
 from solver.cost import Cost
 from solver.encoding import Encoding
 from solver.evidence import (
@@ -35,8 +36,8 @@ SHARES = {"wrong": 0.02, "broken": 0.2, "certified": 0.73, "open": 0.05}
 
 
 def large_campaign(cases: int) -> Campaign:
-    model = library.add_model("linear.onnx", _model(), None)
-    data = library.add_data("noise.npz", _data(cases), "", None, None)
+    model = depositing.add_model("linear.onnx", _model(), None)
+    data = depositing.add_data("noise.npz", _data(cases), "", None, None)
     document = {"name": f"{cases:,} made-up cases", "threat": {"family": "linf", "epsilon": EPSILON}}
     campaign = lifecycle.launch(drafts.create_draft(document, model, data, None), None)
     campaign.jobs.exclude(kind=JobKind.SCREEN).update(status=JobStatus.CANCELLED)

@@ -11,10 +11,10 @@ from onnx import TensorProto, helper, numpy_helper
 
 from adjudication import seats
 from adjudication.models import Purpose, random_position
-from evalsite.campaigns import drafts, lifecycle
-from evalsite.campaigns.inputs import library
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import depositing, drafts, library
 from evalsite.campaigns.models import Campaign, Case
-from evalsite.campaigns.work import identity, runner
+from evalsite.workers import identity, runner
 from solver.encoding import content_hash
 
 SIDE, MIDDLE = 28, 14
@@ -33,8 +33,8 @@ def contested_campaign(cases: int) -> Campaign:
         "validity": {"sampled_cases": 0, "controls": CONTROLS},
     }
     model, data = (
-        library.add_model("bars.onnx", _model(), None),
-        library.add_data("bars.npz", _data(cases), "", None, None),
+        depositing.add_model("bars.onnx", _model(), None),
+        depositing.add_data("bars.npz", _data(cases), "", None, None),
     )
     campaign = lifecycle.launch(drafts.create_draft(document, model, data, None), None)
     runner.drain(identity.worker_name())
@@ -51,8 +51,8 @@ def launched(cases: int) -> Campaign:
         "data": {"classes": ["across", "down"], "cases": f"0:{cases}"},
         "threat": {"family": "semantic", "transforms": [{"kind": "rotate", "degrees": [0, 90]}]},
     }
-    model = library.add_model("bars.onnx", _model(), None)
-    data = library.add_data("bars.npz", _data(cases + SPARES), "", None, None)
+    model = depositing.add_model("bars.onnx", _model(), None)
+    data = depositing.add_data("bars.npz", _data(cases + SPARES), "", None, None)
     return lifecycle.launch(drafts.create_draft(document, model, data, None), None)
 
 

@@ -11,9 +11,9 @@ from django.urls import reverse
 from adjudication import answers, leases
 from adjudication.models import Judgment, Purpose
 from benchmarks.reading_campaign import contested_campaign
-from evalsite.audit import log
 from evalsite.campaigns import members
-from evalsite.campaigns.curves import strengths
+from evalsite.campaigns.figures import strengths
+from evalsite.campaigns.history import log
 from evalsite.campaigns.models import Campaign, Role
 
 REPEATS = 5

@@ -11,10 +11,10 @@ from django.db.models import Count
 from onnx import TensorProto, helper, numpy_helper
 
 from benchmarks import reading_campaign, team
-from evalsite.campaigns import drafts, lifecycle
-from evalsite.campaigns.inputs import library
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import depositing, drafts
+from evalsite.campaigns.jobs import presence
 from evalsite.campaigns.models import Campaign, JobStatus, Status
-from evalsite.campaigns.work import presence
 
 SIDE, HIDDEN, CLASSES, EPSILON = 16, 24, 10, 0.003
 FACTOR, MOST_TIME, MOST_MEMORY = 10, 12, 1.1
@@ -35,8 +35,8 @@ class Run:
 
 def network_campaign(cases: int) -> Campaign:
     document = {"name": f"{cases:,} cases", "threat": {"family": "linf", "epsilon": EPSILON}}
-    model = library.add_model("network.onnx", _model(), None)
-    data = library.add_data("noise.npz", _data(cases), "", None, None)
+    model = depositing.add_model("network.onnx", _model(), None)
+    data = depositing.add_data("noise.npz", _data(cases), "", None, None)
     return lifecycle.launch(drafts.create_draft(document, model, data, None), None)
 
 

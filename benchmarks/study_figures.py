@@ -7,8 +7,8 @@ import time
 from adjudication.choices import Choice
 from adjudication.design import Design
 from adjudication.settling import settle
-from evalsite.campaigns.studying.findings import evidence as rows
-from evalsite.campaigns.studying.findings.figures import figures_from
+from evalsite.campaigns.deriving.study import evidence as rows
+from evalsite.campaigns.deriving.study.figures import figures_from
 
 CLASSES = 10
 SLIPS = 0.1

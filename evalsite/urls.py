@@ -12,7 +12,7 @@ urlpatterns = [
     path("read/", include("adjudication.urls")),  # first, since most requests are readers'
     path("", home.home, name="home"),
     path("", include("evalsite.accounts.urls")),
-    path("campaigns/", include("evalsite.campaigns.urls")),
+    path("campaigns/", include("evalsite.campaign_urls")),
     path("panel/<slug:secret>/", behind_a_secret(enter), name="panel"),
     path("status/", status_page, name="status"),
 ]

@@ -56,7 +56,7 @@ def no_heartbeat_inside_a_transaction(request, monkeypatch):
     marker = request.node.get_closest_marker("django_db")
     commits = "transactional_db" in request.fixturenames or (marker and marker.kwargs.get("transaction"))
     if not commits:
-        monkeypatch.setattr("evalsite.campaigns.work.leases.HEARTBEAT_SECONDS", 3600)
+        monkeypatch.setattr("evalsite.campaigns.jobs.leases.HEARTBEAT_SECONDS", 3600)
 
 
 @pytest.fixture(scope="session")

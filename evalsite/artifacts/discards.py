@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from adjudication.append_only import erase
 from evalsite.artifacts.models import Artifact, Discard
-from evalsite.campaigns.batching import AT_ONCE, batched
+from evalsite.batching import AT_ONCE, batched
 
 WAIT = timedelta(days=1)
 """As long as an upload may lie in an unsent form, and longer than a backup takes."""

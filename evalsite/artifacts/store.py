@@ -24,7 +24,7 @@ from evalsite.artifacts.folder import new_draft
 from evalsite.artifacts.models import Artifact
 from evalsite.artifacts.outages import StorageUnavailable
 from evalsite.artifacts.storage import NAME, ArtifactStorage, Draft, Entry, name_of
-from evalsite.campaigns.batching import batched
+from evalsite.batching import batched
 
 WRITERS = 4
 """Each file waits for the disk or the network, and those waits can overlap."""

@@ -63,3 +63,9 @@ def data_of(user: User) -> QuerySet[DataFile]:
 
 def _reusable(user: User, field: str) -> Q:
     return Q(uploaded_by=user) | Q(pk__in=campaigns_of(user, EVALUATORS).values(field))
+
+
+def kept_by(user: User) -> QuerySet[Campaign]:
+    """Those that the user may archive, bring back and delete. An imported one is left to the administrators."""
+    roles = INSPECTORS if user.is_superuser else EVALUATORS
+    return campaigns_of(user, roles).filter(trial_of=None).exclude(status=Status.DRAFT)

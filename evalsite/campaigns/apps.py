@@ -10,9 +10,8 @@ class CampaignsConfig(AppConfig):
         from evalsite.accounts.signals import invitation_accepted, member_leaving
         from evalsite.campaigns import members
         from evalsite.campaigns.amending import replay
-        from evalsite.campaigns.bridge import judging
+        from evalsite.campaigns.bridge import judging, logbook
         from evalsite.campaigns.signals import campaign_finished
-        from evalsite.campaigns.studying import logbook
 
         signals.study_locking.connect(judging.lock_campaign)
         signals.items_expected.connect(judging.may_offer_more)

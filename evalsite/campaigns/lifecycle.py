@@ -7,16 +7,16 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from evalsite.audit import log
-from evalsite.audit.bundles.exporting import pledges
-from evalsite.campaigns import access, drafts, held_out
-from evalsite.campaigns.diagnosing import queueing
+from evalsite.campaigns import access
+from evalsite.campaigns.bridge import controls, frames, opening
+from evalsite.campaigns.bridge.spares import Spares
+from evalsite.campaigns.history import log
+from evalsite.campaigns.inputs import drafts, held_out
+from evalsite.campaigns.jobs import chunks, queueing
 from evalsite.campaigns.models import Campaign, Case, Job, JobKind, JobStatus, Status, System, ThreatSpec
 from evalsite.campaigns.signals import campaign_finished
 from evalsite.campaigns.states import case_states
-from evalsite.campaigns.studying import controls, frames, opening
-from evalsite.campaigns.studying.spares import Spares
-from evalsite.campaigns.work import chunks
+from evalsite.campaigns.transcribing import pledges
 from evalsite.celery import wake_workers
 from solver.errors import InputError
 from solver.preflight import Observation

@@ -8,7 +8,7 @@ from django.db import transaction
 from adjudication import studies
 from evalsite.accounts import invitations
 from evalsite.accounts.models import Invitation
-from evalsite.audit import log
+from evalsite.campaigns.history import log
 from evalsite.campaigns.models import Campaign, InvitedRole, Membership, Role
 from solver.errors import InputError
 

@@ -5,7 +5,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from evalsite.artifacts import outages
-from evalsite.campaigns.figures.wording import counted
+from evalsite.campaigns.words.wording import counted
 from evalsite.keeping.backing_up import back_up
 from solver.errors import InputError
 

@@ -2,9 +2,9 @@ import argparse
 from datetime import timedelta
 
 from evalsite import installation
-from evalsite.campaigns.figures.wording import counted
+from evalsite.campaigns.jobs import presence
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.work import presence
+from evalsite.campaigns.words.wording import counted
 from evalsite.commands import finding
 from evalsite.keeping import deleting, purging
 from solver.errors import InputError

@@ -3,7 +3,7 @@ import socket
 
 from django.db import Error
 
-from evalsite.campaigns.work import presence
+from evalsite.campaigns.jobs import presence
 from evalsite.operations import health
 
 ROLES = {"worker": presence.workers, "sweeper": presence.sweepers}

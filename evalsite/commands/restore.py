@@ -5,8 +5,8 @@ from django.db import OperationalError
 
 from evalsite import installation
 from evalsite.artifacts import outages
-from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Campaign, Status
+from evalsite.campaigns.words.wording import counted
 from evalsite.keeping import restoring
 from evalsite.keeping.reading import Backup, open_backup
 from solver.errors import InputError

@@ -3,15 +3,15 @@ import os
 from pathlib import Path
 
 from evalsite import installation
-from evalsite.audit.bundles import saving
 from evalsite.audit.bundles.exporting.writing import write_bundle
+from evalsite.bundle_format import saving
+from evalsite.campaigns import from_file
 from evalsite.campaigns.amending import batch_export
-from evalsite.campaigns.inputs import from_file
 from evalsite.campaigns.models import Campaign, Status
-from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options
 from evalsite.commands.running import amending, gating, summary, sweeping
 from evalsite.commands.running.following import follow
+from evalsite.workers.pool import WorkerPool
 from solver.errors import InputError
 
 

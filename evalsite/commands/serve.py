@@ -7,9 +7,9 @@ from django.contrib.auth.models import User
 
 from evalsite import installation
 from evalsite.accounts import sign_in_links
-from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options, web
 from evalsite.demo.campaigns import load_demo
+from evalsite.workers.pool import WorkerPool
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,8 +1,8 @@
 import argparse
 
 from evalsite import installation
-from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands.worker import work_until_interrupted
+from evalsite.workers.pool import WorkerPool
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

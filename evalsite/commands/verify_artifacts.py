@@ -12,7 +12,7 @@ from evalsite.artifacts import inspection, store
 from evalsite.artifacts.inspection import Finding
 from evalsite.artifacts.models import Artifact
 from evalsite.artifacts.store import Condition
-from evalsite.campaigns.batching import batched
+from evalsite.batching import batched
 from evalsite.campaigns.models import Campaign
 from evalsite.keeping import references
 

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from evalsite import installation
 from evalsite.artifacts import reachability
-from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options
+from evalsite.workers.pool import WorkerPool
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

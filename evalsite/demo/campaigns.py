@@ -4,9 +4,9 @@ from pathlib import Path
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from evalsite.campaigns import drafts, members
+from evalsite.campaigns import from_file, members
 from evalsite.campaigns.developing import presets, trials
-from evalsite.campaigns.inputs import from_file
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign, Role
 from evalsite.demo import digits
 

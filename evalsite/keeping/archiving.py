@@ -8,18 +8,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from adjudication import managing
-from evalsite.audit import log
-from evalsite.campaigns import access
+from evalsite.campaigns.history import log
 from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus, Status
 from solver.errors import InputError
 
 ARCHIVE, UNARCHIVE = "archive", "unarchive"
-
-
-def kept_by(user: User) -> QuerySet[Campaign]:
-    """Those that the user may archive, bring back and delete. An imported one is left to the administrators."""
-    roles = access.INSPECTORS if user.is_superuser else access.EVALUATORS
-    return access.campaigns_of(user, roles).filter(trial_of=None).exclude(status=Status.DRAFT)
 
 
 def with_trials(campaign: Campaign) -> QuerySet[Campaign]:

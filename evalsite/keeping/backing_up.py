@@ -12,9 +12,9 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from evalsite.artifacts import store
-from evalsite.audit.bundles.exporting.snapshot import snapshot
 from evalsite.keeping import layout, rows, writing
 from evalsite.keeping.schema import Schema, Table
+from evalsite.snapshot import snapshot
 from solver.errors import InputError
 
 ARTIFACTS, DISCARDS = "artifacts.artifact", "artifacts.discard"

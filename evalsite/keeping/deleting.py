@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from adjudication.append_only import erase, unguarded
 from adjudication.models import Judgment
 from evalsite.artifacts import discards
-from evalsite.campaigns.amending import reuse
+from evalsite.campaigns.bridge import reuse
 from evalsite.campaigns.models import (
     Campaign,
     DataFile,

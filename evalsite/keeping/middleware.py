@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 
-from evalsite.audit.log import Archived
+from evalsite.campaigns.history.log import Archived
 
 
 class ExplainArchived(MiddlewareMixin):

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from evalsite.artifacts import discards, store
 from evalsite.artifacts.models import Artifact, Discard
-from evalsite.campaigns.batching import batched
+from evalsite.batching import batched
 from evalsite.keeping import belongings, references
 
 AT_ONCE = 50

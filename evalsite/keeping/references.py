@@ -9,7 +9,7 @@ from django.db import models
 from django.db.models import QuerySet
 
 from evalsite.artifacts.models import Artifact
-from evalsite.campaigns.batching import batched
+from evalsite.batching import batched
 from evalsite.campaigns.models import Campaign
 from evalsite.keeping import belongings, cells
 from evalsite.keeping.schema import Table

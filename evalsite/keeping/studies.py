@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from adjudication.append_only import erase
 from adjudication.design import MAX_SEATS
 from adjudication.models import Edition, Item, Lease, Seat, Stimulus, Study
-from evalsite.campaigns.batching import batched
+from evalsite.batching import batched
 from evalsite.keeping import belongings
 
 NOTHING = hashlib.sha256(b"").hexdigest()

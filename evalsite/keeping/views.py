@@ -82,4 +82,4 @@ def destroy(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _fetch(request: HttpRequest, pk: int) -> Campaign:
-    return get_object_or_404(archiving.kept_by(access.user_of(request)), pk=pk)
+    return get_object_or_404(access.kept_by(access.user_of(request)), pk=pk)

@@ -6,9 +6,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from evalsite.campaigns import access
+from evalsite.campaigns.guards import veil
+from evalsite.campaigns.jobs import presence, uploading
 from evalsite.campaigns.models import Campaign, Lane
-from evalsite.campaigns.views import veil
-from evalsite.campaigns.work import presence, uploading
 from evalsite.operations import health, status
 
 

@@ -82,7 +82,7 @@ class _Worker(gthread.ThreadWorker):
 
 
 def _limit_idle_transactions(**_: Any) -> None:
-    from evalsite.campaigns.work import patience  # it needs Django to be set up
+    from evalsite.workers import patience  # it needs Django to be set up
 
     patience.limit_idle_transactions(LONGEST_IDLE_TRANSACTION)
 

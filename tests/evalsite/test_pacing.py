@@ -4,8 +4,8 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from evalsite.campaigns import pacing
 from evalsite.campaigns.models import Campaign, Job
+from evalsite.workers import pacing
 from tests.adjudication.reading import study_with
 
 

@@ -34,7 +34,7 @@ def answer_to(stimulus, reference):
 
 
 def launch(file):
-    from evalsite.campaigns.inputs import from_file
+    from evalsite.campaigns import from_file
     from tests.support.readers import enlist
 
     campaign = from_file.start_or_resume(file)

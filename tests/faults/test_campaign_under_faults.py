@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from evalsite.campaigns.work import identity, runner
+from evalsite.workers import identity, runner
 from tests.faults import campaign
 from tests.faults.gate import Gate
 from tests.faults.lab import Lab

@@ -5,9 +5,9 @@ import io
 import json
 import zipfile
 
-from evalsite.audit.bundles import cells, integrity, layout
-from evalsite.audit.bundles.exporting import case_rows
-from evalsite.audit.bundles.reader import open_bundle
+from evalsite.bundle_format import cells, integrity, layout
+from evalsite.bundle_format.reader import open_bundle
+from evalsite.campaigns.transcribing import case_rows
 
 
 def candidate_rows(campaign):

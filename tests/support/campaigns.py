@@ -11,9 +11,9 @@ import io
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from evalsite.campaigns import drafts, lifecycle
-from evalsite.campaigns.inputs import library
-from evalsite.campaigns.work import identity, runner
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import depositing, drafts
+from evalsite.workers import identity, runner
 from tests.support import readers
 
 SIDE, MIDDLE = 9, 4
@@ -74,8 +74,8 @@ def data_bytes(cases):
 
 
 def make_draft(by, threat=LINF_THREAT, cases=LINF_CASES, *, name="Bars", classes=CLASSES, **sections):
-    model_file = library.add_model("bars.onnx", model_bytes(), by)
-    data_file = library.add_data("bars.npz", data_bytes(cases), "", None, by)
+    model_file = depositing.add_model("bars.onnx", model_bytes(), by)
+    data_file = depositing.add_data("bars.npz", data_bytes(cases), "", None, by)
     document = {"name": name, "data": {"classes": classes}, "threat": threat, **sections}
     return drafts.create_draft(document, model_file, data_file, by)
 

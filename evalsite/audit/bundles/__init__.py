@@ -1,1 +1,1 @@
-"""The bundle. Its format and its reader need no database; `exporting` and `importing` do."""
+"""Exporting and importing bundles. `evalsite.bundle_format` has the format itself."""

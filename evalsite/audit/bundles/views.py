@@ -16,9 +16,9 @@ from evalsite.audit.bundles.exporting.writing import zipped_bundle
 from evalsite.audit.bundles.importing.arrival import import_bundle
 from evalsite.campaigns import access, members
 from evalsite.campaigns.bridge import judging
+from evalsite.campaigns.guards import veil
+from evalsite.campaigns.guards.fetching import fetch_launched
 from evalsite.campaigns.models import Campaign, Role
-from evalsite.campaigns.views import veil
-from evalsite.campaigns.views.fetching import fetch_launched
 from evalsite.campaigns.views.forms import MemberForm
 from solver.errors import InputError
 

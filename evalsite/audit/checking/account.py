@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from evalsite.audit.bundles.cells import Malformed
+from evalsite.bundle_format.cells import Malformed
 from solver.errors import InputError
 
 MOST_OF_A_KIND = 25

@@ -4,9 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.cells import Malformed
-from evalsite.audit.bundles.reader import Bundle, open_bundle
 from evalsite.audit.checking import (
     bench,
     columns,
@@ -26,8 +23,11 @@ from evalsite.audit.checking.proofs import Effort
 from evalsite.audit.checking.restoring import Setting, derived
 from evalsite.audit.checking.reviews import History
 from evalsite.audit.checking.totals import Totals
-from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns.studying.findings.evidence import SampleFrame
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.cells import Malformed
+from evalsite.bundle_format.reader import Bundle, open_bundle
+from evalsite.campaigns.deriving.counts import Document
+from evalsite.campaigns.deriving.study.evidence import SampleFrame
 from solver.encoding import content_hash
 from solver.evaluation import Evaluation
 from solver.protocol import Protocol

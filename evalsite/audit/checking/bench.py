@@ -6,10 +6,10 @@ from itertools import islice
 
 import numpy as np
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import Bundle
 from evalsite.audit.checking import rounding
 from evalsite.audit.checking.account import Account, Kind, explained, shown
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import Bundle
 from solver.errors import InputError
 from solver.evaluation import Evaluation
 from solver.evaluation.particulars import CALIBRATION_CHUNK, EXAMPLES_TO_TELL_OUTPUTS

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import CaseFile
-from evalsite.audit.bundles.records import measured_columns
 from evalsite.audit.checking.account import Account, Kind
 from evalsite.audit.checking.differences import differences
 from evalsite.audit.checking.restoring import Derived
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import CaseFile
+from evalsite.bundle_format.records import measured_columns
 
 
 def check_columns(file: CaseFile, found: Derived, account: Account) -> None:

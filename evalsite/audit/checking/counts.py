@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import CaseFile
-from evalsite.audit.bundles.records import AttemptRecord, CandidateRecord
 from evalsite.audit.checking.account import Account, Kind
 from evalsite.audit.checking.restoring import Setting
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import CaseFile
+from evalsite.bundle_format.records import AttemptRecord, CandidateRecord
 from solver.evidence import Outcome
 from solver.generation import counting
 from solver.questions import Objective

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import Bundle
-from evalsite.audit.bundles.records import DiagnosisRecord
-from evalsite.audit.reporting.counts import Document
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import Bundle
+from evalsite.bundle_format.records import DiagnosisRecord
+from evalsite.campaigns.deriving.counts import Document
 from solver.cost import Cost
 from solver.diagnostics import Check, Diagnosis
 from solver.protocol import SearchSpec

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import Bundle, CaseFile
 from evalsite.audit.checking import restoring
 from evalsite.audit.checking.account import MOST_OF_A_KIND, Account, Kind
 from evalsite.audit.checking.differences import differences
 from evalsite.audit.checking.restoring import Setting
-from evalsite.campaigns.bridge import reading_order
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import Bundle, CaseFile
+from evalsite.campaigns.deriving import reading_order
 from solver.evidence import CleanOutcome
 from solver.selection import development_cases, select_cases
 from solver.states import State

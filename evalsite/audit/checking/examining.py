@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import Bundle, CaseFile
-from evalsite.audit.bundles.records import CandidateRecord, ItemRecord
 from evalsite.audit.checking import bench, restoring, stimuli
 from evalsite.audit.checking.account import Account, Kind
 from evalsite.audit.checking.proofs import Effort, Proofs
 from evalsite.audit.checking.refereeing import Recheck
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import Bundle, CaseFile
+from evalsite.bundle_format.records import CandidateRecord, ItemRecord
 from solver.certificates.checker import Checker
 from solver.evaluation import Evaluation
 from solver.evidence import Case

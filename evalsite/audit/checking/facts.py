@@ -2,22 +2,22 @@
 
 from dataclasses import asdict, dataclass
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import Bundle
 from evalsite.audit.checking import diagnoses
 from evalsite.audit.checking.differences import plain
 from evalsite.audit.checking.hearing import Hearing
 from evalsite.audit.checking.illustrating import examples_in
 from evalsite.audit.checking.study_facts import beyond_training, study_facts
 from evalsite.audit.checking.totals import Totals
-from evalsite.audit.reporting.counts import Document, case_counts
 from evalsite.audit.reporting.document import document_from
 from evalsite.audit.reporting.rendering import linked_queries
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import Bundle
+from evalsite.campaigns.deriving.counts import Document, case_counts
 from evalsite.campaigns.deriving.expected import ExpectedAccuracy, expected_from
 from evalsite.campaigns.deriving.ledger import Ledger
 from evalsite.campaigns.deriving.rates import rates_from
-from evalsite.campaigns.studying.findings.accuracy import judged_accuracy
-from evalsite.campaigns.studying.findings.document import sampled_document
+from evalsite.campaigns.deriving.study.accuracy import judged_accuracy
+from evalsite.campaigns.deriving.study.document import sampled_document
 from solver.cost import Cost
 from solver.sweeps import filing
 from solver.sweeps.recomputing import curves_from

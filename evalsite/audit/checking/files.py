@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from evalsite.audit.bundles import integrity, layout
-from evalsite.audit.bundles.integrity import Fault
-from evalsite.audit.bundles.reader import Bundle
-from evalsite.audit.bundles.records import EntryRecord
 from evalsite.audit.checking.account import Account, Kind, shown
-from evalsite.audit.reporting.document import EVIDENCE_EVENTS
-from evalsite.campaigns.figures.wording import counted
+from evalsite.bundle_format import integrity, layout
+from evalsite.bundle_format.faults import Fault
+from evalsite.bundle_format.reader import Bundle
+from evalsite.bundle_format.records import EntryRecord
+from evalsite.campaigns.deriving.version import EVIDENCE_EVENTS
+from evalsite.campaigns.words.wording import counted
 
 OWN_FOLDERS = {"artifacts", "certificates", "originals", "study", "sweeps"}
 NAMED = 5

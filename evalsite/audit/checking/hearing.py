@@ -6,14 +6,14 @@ from dataclasses import asdict
 
 from adjudication.choices import Choice
 from adjudication.settling import Basis, Settlement, settle
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.documents import StudyDescription
-from evalsite.audit.bundles.reader import Bundle
-from evalsite.audit.bundles.records import ItemRecord, JudgmentRecord, ResolutionRecord
 from evalsite.audit.checking.account import Account, Kind, shown
 from evalsite.audit.checking.differences import differences, plain
-from evalsite.campaigns.studying.designs import design_of
-from evalsite.campaigns.studying.findings.evidence import ADJUDICATOR, EXTRA, FIRST, QUESTION, spelt
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.documents import StudyDescription
+from evalsite.bundle_format.reader import Bundle
+from evalsite.bundle_format.records import ItemRecord, JudgmentRecord, ResolutionRecord
+from evalsite.campaigns.deriving.study.designs import design_of
+from evalsite.campaigns.deriving.study.evidence import ADJUDICATOR, EXTRA, FIRST, QUESTION, spelt
 from solver.protocol import document_hash
 
 HASHES = "artifact_sha256", "stimulus_sha256", "reference_sha256"

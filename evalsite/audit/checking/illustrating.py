@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from evalsite.audit.bundles.reader import Bundle
-from evalsite.audit.reporting.counts import Document
 from evalsite.audit.reporting.examples import EXAMPLES, STATES, example_from
+from evalsite.bundle_format.reader import Bundle
+from evalsite.campaigns.deriving.counts import Document
 from solver.encoding import Encoding
 
 

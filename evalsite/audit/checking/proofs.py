@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import Bundle, CaseFile
-from evalsite.audit.bundles.records import AttemptRecord
 from evalsite.audit.checking import bench
 from evalsite.audit.checking.account import Account, Kind
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import Bundle, CaseFile
+from evalsite.bundle_format.records import AttemptRecord
 from solver.budget import never
 from solver.certificates.checker import Checker, Confirmation, Finding
 from solver.evaluation import Evaluation

@@ -4,14 +4,14 @@ import html
 import re
 from itertools import zip_longest
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import Bundle
 from evalsite.audit.checking.account import Account, Kind, shown
 from evalsite.audit.checking.differences import ABSENT, Difference, differences
 from evalsite.audit.reporting import document
-from evalsite.audit.reporting.counts import Document
 from evalsite.audit.reporting.rendering import html_of
 from evalsite.audit.reporting.spreadsheet import csv_of
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import Bundle
+from evalsite.campaigns.deriving.counts import Document
 
 LEADING = "opening", "headline", "frozen.headline"
 PROSE = re.compile(

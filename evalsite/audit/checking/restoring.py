@@ -9,9 +9,9 @@ from types import SimpleNamespace
 from typing import Any, cast
 
 from adjudication.choices import Choice
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import CaseFile
-from evalsite.audit.bundles.records import AttemptRecord, CandidateRecord, CaseRecord
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import CaseFile
+from evalsite.bundle_format.records import AttemptRecord, CandidateRecord, CaseRecord
 from evalsite.campaigns.deriving.assessing import Assessed, assess
 from evalsite.campaigns.deriving.cases import derive
 from evalsite.campaigns.deriving.dossier import Dossier

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import Bundle
-from evalsite.audit.bundles.records import EntryRecord
-from evalsite.audit.reporting.document import EVIDENCE_EVENTS
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import Bundle
+from evalsite.bundle_format.records import EntryRecord
+from evalsite.campaigns.deriving.version import EVIDENCE_EVENTS
 
 
 @dataclass

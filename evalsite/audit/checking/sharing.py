@@ -12,11 +12,11 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from evalsite.audit.bundles.reader import open_bundle
 from evalsite.audit.checking import bench
 from evalsite.audit.checking.account import Account
 from evalsite.audit.checking.examining import Examiner, Exhibit
 from evalsite.audit.checking.proofs import Effort
+from evalsite.bundle_format.reader import open_bundle
 
 SECONDS_ALONE = 5.0
 SECONDS_FOR_A_CHUNK = 0.5

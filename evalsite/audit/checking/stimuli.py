@@ -5,11 +5,11 @@ import json
 import numpy as np
 
 from adjudication.design import Mode
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import Bundle
-from evalsite.audit.bundles.records import ItemRecord
 from evalsite.audit.checking import bench
 from evalsite.audit.checking.account import Account, Kind
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import Bundle
+from evalsite.bundle_format.records import ItemRecord
 from solver.encoding import Encoding, content_hash, is_text, text_of, to_levels
 from solver.evidence import Case
 

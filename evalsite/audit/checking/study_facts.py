@@ -5,15 +5,15 @@ from dataclasses import asdict
 
 from adjudication.agreement import agreement
 from adjudication.settling import Basis
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.records import JudgmentRecord
-from evalsite.audit.bundles.study_evidence import evidence_in
 from evalsite.audit.checking.hearing import SURPLUS, Hearing
+from evalsite.audit.checking.study_evidence import evidence_in
 from evalsite.audit.checking.study_record import record_in
-from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns.studying.findings.document import document_of
-from evalsite.campaigns.studying.findings.evidence import CONTROL, FIRST
-from evalsite.campaigns.studying.findings.figures import figures_from
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.records import JudgmentRecord
+from evalsite.campaigns.deriving.counts import Document
+from evalsite.campaigns.deriving.study.document import document_of
+from evalsite.campaigns.deriving.study.evidence import CONTROL, FIRST
+from evalsite.campaigns.deriving.study.figures import figures_from
 
 TRAINING = "training"
 

@@ -7,14 +7,14 @@ from dataclasses import asdict
 from typing import Any
 
 from adjudication.settling import Basis
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.documents import EditionFacts, EventFacts
-from evalsite.audit.bundles.reader import Bundle
-from evalsite.audit.bundles.records import JudgmentRecord
 from evalsite.audit.checking.hearing import Hearing
-from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns.studying.event_words import ORIGINS, words_for
-from evalsite.campaigns.studying.findings.evidence import CONTROL
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.documents import EditionFacts, EventFacts
+from evalsite.bundle_format.reader import Bundle
+from evalsite.bundle_format.records import JudgmentRecord
+from evalsite.campaigns.deriving.counts import Document
+from evalsite.campaigns.deriving.study.evidence import CONTROL
+from evalsite.campaigns.words.event_words import ORIGINS, words_for
 from solver.protocol import document_hash
 
 

@@ -1,8 +1,8 @@
 """A bundle's epsilon sweeps, which change no state but shape its curve."""
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import Bundle
 from evalsite.audit.checking.account import Account, Kind
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import Bundle
 from solver.evaluation import Evaluation
 from solver.sweeps import filing
 from solver.sweeps.checking import check_sweeps

@@ -7,7 +7,7 @@ from typing import Any
 from evalsite.audit.checking import rounding
 from evalsite.audit.checking.account import MOST_OF_A_KIND, Kind, printable
 from evalsite.audit.checking.auditing import Audit
-from evalsite.campaigns.figures.wording import counted
+from evalsite.campaigns.words.wording import counted
 
 FORMAT = 1
 UNANCHORED = (

@@ -7,15 +7,15 @@ from typing import Any
 from evalsite.audit.checking.listing import Listing
 from evalsite.audit.checking.restoring import Derived, Setting
 from evalsite.audit.checking.reviews import History
-from evalsite.audit.reporting.counts import Document, Group
 from evalsite.audit.reporting.examples import EXAMPLES, STATES
+from evalsite.campaigns.deriving.counts import Document, Group
 from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.deriving.funnel import Funnel, Steps, steps_of
 from evalsite.campaigns.deriving.ledger import Line
 from evalsite.campaigns.deriving.marks import Awaits, ReadAs
 from evalsite.campaigns.deriving.outcomes import Counted, OutcomeCounts, outcomes_from
-from evalsite.campaigns.studying.findings import accuracy
-from evalsite.campaigns.studying.findings.evidence import SampleFrame
+from evalsite.campaigns.deriving.study import accuracy
+from evalsite.campaigns.deriving.study.evidence import SampleFrame
 from solver.attacks.ledger import Stop
 from solver.claim_answer import reach_of
 from solver.cost import Cost

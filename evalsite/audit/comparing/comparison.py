@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from evalsite.audit.comparing import protocols
 from evalsite.audit.comparing.measures import MEASURES, Finding, finding_of
 from evalsite.audit.comparing.pairing import Group, Pairing, pairing_of
-from evalsite.campaigns.figures.wording import state_name
 from evalsite.campaigns.models import Campaign
+from evalsite.campaigns.words.wording import state_name
 from solver.states import State
 
 CHANGED = "changed"

@@ -10,7 +10,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from evalsite.audit.comparing import choosing
 from evalsite.campaigns import access
-from evalsite.campaigns.amending import replay, reuse
+from evalsite.campaigns.amending import replay
+from evalsite.campaigns.bridge import reuse
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup import editing
 from evalsite.campaigns.setup.steps import Step

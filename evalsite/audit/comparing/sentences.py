@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from evalsite.audit.comparing.comparison import Comparison
 from evalsite.audit.comparing.measures import CERTIFIED, Finding
 from evalsite.audit.comparing.pairing import Pairing
-from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.inputs.documents import is_within
 from evalsite.campaigns.models import Status
+from evalsite.campaigns.words.wording import counted
 
 SMALLEST_P = 0.001
 UNTESTED = {

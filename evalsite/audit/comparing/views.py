@@ -12,9 +12,9 @@ from evalsite.audit.comparing import choosing, sentences, spreadsheet
 from evalsite.audit.comparing.comparison import CHANGED, SELECTIONS, Comparison, compare
 from evalsite.campaigns import access
 from evalsite.campaigns.bridge import judging
+from evalsite.campaigns.guards import veil
+from evalsite.campaigns.guards.fetching import fetch_launched
 from evalsite.campaigns.models import Campaign, Case
-from evalsite.campaigns.views import veil
-from evalsite.campaigns.views.fetching import fetch_launched
 
 PAIRS_ON_A_PAGE = 12
 

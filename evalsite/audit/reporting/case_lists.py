@@ -11,9 +11,9 @@ from urllib.parse import parse_qsl
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns.figures.wording import name_among, state_name
+from evalsite.campaigns.deriving.counts import Document
 from evalsite.campaigns.showing.gallery_query import gallery_query
+from evalsite.campaigns.words.wording import name_among, state_name
 from solver.outcomes import TITLES, InputOutcome
 
 MOST_OF_A_CLASS, MOST_OTHERWISE = 100, 1000

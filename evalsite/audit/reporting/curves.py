@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from evalsite.audit.reporting import plots
-from evalsite.audit.reporting.counts import Document
 from evalsite.audit.reporting.plots import Plot, Stroke, Tick
+from evalsite.campaigns.deriving.counts import Document
 from solver.protocol import Protocol
 from solver.states import State
 from solver.threats.ball import Ball

@@ -17,32 +17,17 @@ Beside those of `counts.case_counts`, and those that are records of `campaigns.d
 
 from dataclasses import asdict
 
-from evalsite.audit.reporting import claim, limits, opening
-from evalsite.audit.reporting.counts import Document, accuracy_of
-from evalsite.campaigns.figures import wording
-from evalsite.campaigns.studying.findings.document import sampled_from
-from solver.protocol import Protocol, document_hash
+from evalsite.audit.reporting import opening
+from evalsite.bundle_format.layout import RENDERER
+from evalsite.campaigns.deriving import claim
+from evalsite.campaigns.deriving.counts import Document, accuracy_of
+from evalsite.campaigns.deriving.study.document import sampled_from
+from evalsite.campaigns.deriving.version import version_from
+from evalsite.campaigns.words import limits, wording
+from solver.protocol import Protocol
 from solver.states import State
 
 FORMAT = 1
-RENDERER = 1
-"""Raise it with any change to a sentence, a template or the stylesheet: an audit compares them byte for byte.
-The bundles kept with the audit's tests fail until it has risen."""
-VERSION_LENGTH = 12
-EVIDENCE_EVENTS = (
-    "freeze",
-    "results",
-    "verdict",
-    "amend",
-    "frame",
-    "diagnosis",
-    "sweep",
-    "swept",
-    "study-exclude",
-    "study-reinstate",
-    "study-revise",
-    "study-import",
-)
 
 
 def document_from(facts: Document, protocol: Protocol) -> Document:
@@ -64,11 +49,6 @@ def document_from(facts: Document, protocol: Protocol) -> Document:
         "study": facts["study"] and facts["study"] | {"limits": limits.of_study(facts, protocol)},
     }
     return added | {key: replaced.get(key, value) for key, value in facts.items() if key not in added}
-
-
-def version_from(protocol_sha256: str, evidence: Document) -> str:
-    """What a sign-off refers to. It changes when evidence arrives, and at no other time."""
-    return document_hash([protocol_sha256, evidence])[:VERSION_LENGTH]
 
 
 def _outcome(standing: Document, protocol: Protocol) -> Document:

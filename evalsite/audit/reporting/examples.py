@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from evalsite.audit.bundles.layout import artifact_path
-from evalsite.audit.reporting.counts import Document
+from evalsite.bundle_format.layout import artifact_path
+from evalsite.campaigns.deriving.counts import Document
 from evalsite.campaigns.showing.differences import amplify
 from solver.encoding import is_text, to_png
 from solver.protocol import Protocol

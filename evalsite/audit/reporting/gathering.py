@@ -8,28 +8,27 @@ from django.db.models import Count
 
 from adjudication import studies
 from evalsite.artifacts.store import DamagedArtifact
-from evalsite.audit.bundles.exporting.people import pseudonyms
-from evalsite.audit.bundles.layout import artifact_path
-from evalsite.audit.reporting import case_lists, rendering, versions
-from evalsite.audit.reporting.counts import Document, Group, case_counts
+from evalsite.audit.reporting import case_lists, rendering
 from evalsite.audit.reporting.document import document_from
 from evalsite.audit.reporting.examples import EXAMPLES, STATES, example_from
-from evalsite.audit.reviewing import records
-from evalsite.campaigns import diagnosing
-from evalsite.campaigns.curves import curves_of
+from evalsite.bundle_format.layout import artifact_path
+from evalsite.campaigns.deriving.counts import Document, Group, case_counts
 from evalsite.campaigns.deriving.ledger import Ledger
-from evalsite.campaigns.figures import claims, limits, validity
+from evalsite.campaigns.deriving.study.document import document_of, sampled_document
+from evalsite.campaigns.deriving.study.figures import Figures, figures_from
+from evalsite.campaigns.figures import claims, diagnoses, limits, validity, versions
 from evalsite.campaigns.figures.advantage import advantage_of
+from evalsite.campaigns.figures.curves import curves_of
 from evalsite.campaigns.figures.expected import expected_accuracy
 from evalsite.campaigns.figures.ledger import ledger_of
 from evalsite.campaigns.figures.outcome_counts import outcomes_of
+from evalsite.campaigns.figures.study.loading import evidence_of, sampled_from_states
+from evalsite.campaigns.figures.study.protocol import record_of
+from evalsite.campaigns.history import review_log
 from evalsite.campaigns.models import Campaign, Case
 from evalsite.campaigns.showing import gallery, pictures
 from evalsite.campaigns.showing.gallery_query import ranges_of
-from evalsite.campaigns.studying.findings.document import document_of, sampled_document
-from evalsite.campaigns.studying.findings.figures import Figures, figures_from
-from evalsite.campaigns.studying.findings.loading import evidence_of, sampled_from_states
-from evalsite.campaigns.studying.findings.protocol import record_of
+from evalsite.campaigns.transcribing.people import pseudonyms
 
 
 def figures(campaign: Campaign) -> Document:
@@ -79,7 +78,7 @@ def measured(campaign: Campaign) -> Document:
         "expected_accuracy": asdict(expected) if expected else None,
         "within_claim": claims.within_claim(campaign),
         "attacks": campaign.particulars.in_effect.model_dump(mode="json"),
-        "diagnostics": diagnosing.document_of(campaign),
+        "diagnostics": diagnoses.document_of(campaign),
         "funnel": _funnel(campaign),
         "cost": _cost(ledger_of(campaign)),
         "curves": curves_of(campaign),
@@ -96,7 +95,7 @@ def current(campaign: Campaign) -> Document:
         "frozen_at": campaign.launched.isoformat(timespec="seconds"),
         "classes": campaign.class_names,
         **limits.facts_of(campaign),
-        "flagged": records.flagged_count(campaign),
+        "flagged": review_log.flagged_count(campaign),
         "sign_offs": _sign_offs(campaign, {}),
         "protocol_sha256": campaign.protocol_sha256,
         "log_entries": head[0],
@@ -142,7 +141,7 @@ def _sign_offs(campaign: Campaign, names: Mapping[str, str]) -> list[Document]:
             "at": entry.at.isoformat(timespec="seconds"),
             **entry.facts,
         }
-        for entry in campaign.log.filter(event=records.SIGN_OFF)
+        for entry in campaign.log.filter(event=review_log.SIGN_OFF)
     ]
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns.figures.wording import counted, listed, share, validity_rule
+from evalsite.campaigns.deriving.counts import Document
+from evalsite.campaigns.words.wording import counted, listed, share, validity_rule
 from solver.attacks.planning import AttackPlan
 from solver.protocol import Protocol
 from solver.threats.ball import Ball

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns.figures.wording import counted, listed
+from evalsite.campaigns.deriving.counts import Document
+from evalsite.campaigns.words.wording import counted, listed
 from solver.protocol import Protocol
 from solver.states import State
 

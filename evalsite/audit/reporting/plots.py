@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from evalsite.audit.reporting.counts import Document
+from evalsite.campaigns.deriving.counts import Document
 from evalsite.campaigns.showing.charts import Segment, segments_of
 from solver.states import State
 

@@ -8,14 +8,13 @@ from django.template import Context, Engine
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from evalsite.audit.reporting import case_lists, curves, limits, method, opening, rows
+from evalsite.audit.reporting import case_lists, curves, method, opening, rows
 from evalsite.audit.reporting.case_lists import Links
-from evalsite.audit.reporting.counts import Document
-from evalsite.campaigns.figures import wording
+from evalsite.campaigns.deriving.counts import Document
+from evalsite.campaigns.deriving.study.document import accuracies_from, confusion_from
 from evalsite.campaigns.showing import text_diff
 from evalsite.campaigns.showing.gallery_query import ranges_of
-from evalsite.campaigns.studying.findings import presenting
-from evalsite.campaigns.studying.findings.document import accuracies_from, confusion_from
+from evalsite.campaigns.words import limits, presenting, wording
 from solver.evidence import CleanOutcome
 from solver.protocol import Protocol
 from solver.states import State

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from evalsite.audit.reporting import plots
-from evalsite.audit.reporting.counts import Document, accuracy_of
-from evalsite.campaigns.figures.wording import floor_and_ceiling, name_among, range_of
+from evalsite.campaigns.deriving.counts import Document, accuracy_of
 from evalsite.campaigns.showing.charts import FUNNEL_STEPS, LEFT_TO_RIGHT
+from evalsite.campaigns.words.wording import floor_and_ceiling, name_among, range_of
 from solver.outcomes import TITLES
 from solver.states import MEANINGS, State
 

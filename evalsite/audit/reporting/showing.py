@@ -3,16 +3,16 @@
 from django.contrib.auth.models import User
 
 from adjudication import studies
-from evalsite.audit.bundles.exporting.snapshot import snapshot
 from evalsite.audit.reporting import case_lists, gathering
-from evalsite.audit.reporting.counts import Document
-from evalsite.audit.reporting.document import version_from
-from evalsite.audit.reporting.remembering import memory, study_figures, study_stamp
-from evalsite.audit.reporting.versions import evidence_of
-from evalsite.campaigns.batching import batched
+from evalsite.batching import batched
 from evalsite.campaigns.bridge import judging
+from evalsite.campaigns.deriving.counts import Document
+from evalsite.campaigns.deriving.version import version_from
 from evalsite.campaigns.figures import validity
+from evalsite.campaigns.figures.remembering import memory, study_figures, study_stamp
+from evalsite.campaigns.figures.versions import evidence_of
 from evalsite.campaigns.models import Campaign
+from evalsite.snapshot import snapshot
 
 WAIT_UP_TO = 2000
 """Cases. With more, a page comes without the details if they are not known yet, and then asks for them."""

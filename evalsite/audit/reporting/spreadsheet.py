@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from adjudication.outside import sheets
-from evalsite.audit.reporting.counts import Document, accuracy_of
-from evalsite.campaigns.figures.wording import name_among
+from evalsite.campaigns.deriving.counts import Document, accuracy_of
+from evalsite.campaigns.words.wording import name_among
 
 COLUMNS = "section", "group", "x", "measure", "value"
 SUMMARY = "cases", "clean_accuracy", "failure_rate", "solver_attested"

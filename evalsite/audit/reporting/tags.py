@@ -7,8 +7,7 @@ from django import template
 from django.template import Context
 from django.utils.safestring import SafeString
 
-from evalsite.campaigns.figures import wording
-from evalsite.campaigns.studying.findings import presenting
+from evalsite.campaigns.words import presenting, wording
 from solver.statistics.sampling import Range
 
 register = template.Library()

@@ -12,12 +12,12 @@ from django.views.decorators.http import require_safe
 
 from evalsite.audit.reporting import rendering, showing, spreadsheet
 from evalsite.audit.reporting.case_lists import Links
-from evalsite.audit.reporting.counts import Document
 from evalsite.campaigns import access
-from evalsite.campaigns.amending import reuse
+from evalsite.campaigns.bridge import reuse
+from evalsite.campaigns.deriving.counts import Document
+from evalsite.campaigns.guards import veil
+from evalsite.campaigns.guards.fetching import fetch_launched
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.views import veil
-from evalsite.campaigns.views.fetching import fetch_launched
 
 TYPES = {"html": "text/html", "csv": "text/csv", "json": "application/json"}
 SLOTS = "sweep_panel", "withheld", "loading", "signing"

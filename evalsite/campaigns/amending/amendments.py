@@ -5,9 +5,10 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from evalsite.audit import log
-from evalsite.campaigns import held_out, lifecycle
-from evalsite.campaigns.batching import batched
+from evalsite.batching import batched
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.history import log
+from evalsite.campaigns.inputs import held_out
 from evalsite.campaigns.models import Amendment, Campaign, Job, Status
 from evalsite.campaigns.states import case_states
 from solver.errors import InputError

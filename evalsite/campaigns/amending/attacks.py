@@ -8,13 +8,12 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from evalsite.campaigns import drafts
 from evalsite.campaigns.amending import amendments
-from evalsite.campaigns.diagnosing import queueing
-from evalsite.campaigns.figures.wording import counted
+from evalsite.campaigns.inputs import drafts
+from evalsite.campaigns.inputs.searches import ADAPTIVE, GENERIC, with_search
+from evalsite.campaigns.jobs import chunks, queueing
 from evalsite.campaigns.models import Amendment, Attempt, Campaign, Case, JobKind, JobStatus
-from evalsite.campaigns.searches import ADAPTIVE, GENERIC, with_search
-from evalsite.campaigns.work import chunks
+from evalsite.campaigns.words.wording import counted
 from solver.attacks.planning import plan_attacks
 from solver.errors import InputError
 from solver.protocol import Protocol, parse_protocol

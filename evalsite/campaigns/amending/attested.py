@@ -3,8 +3,8 @@
 from django.db.models import Count, Q
 
 from evalsite.campaigns.amending.reruns import SOLVE_ATTESTED
-from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Amendment
+from evalsite.campaigns.words.wording import counted
 from solver.evidence import Outcome
 
 ENDINGS = {

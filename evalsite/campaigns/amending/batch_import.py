@@ -12,9 +12,9 @@ from django.db import transaction
 from evalsite.artifacts import store
 from evalsite.campaigns.amending import amendments
 from evalsite.campaigns.amending.batch_export import identity_of
-from evalsite.campaigns.figures.wording import counted
+from evalsite.campaigns.jobs.chunks import new_job
 from evalsite.campaigns.models import Amendment, Campaign, Case, Job, JobKind
-from evalsite.campaigns.work.chunks import new_job
+from evalsite.campaigns.words.wording import counted
 from solver.batch.folder import SUMMARY, BatchFolder
 from solver.batch.rows import Row
 from solver.batch.scheduling import has_legacy_objective_value, has_verified_witness

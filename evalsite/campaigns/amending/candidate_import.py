@@ -10,10 +10,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from evalsite.artifacts import store
-from evalsite.campaigns.amending import amendments, label_import, reuse
-from evalsite.campaigns.figures.wording import counted
+from evalsite.campaigns.amending import amendments, label_import
+from evalsite.campaigns.bridge import reuse
+from evalsite.campaigns.jobs.chunks import new_job
 from evalsite.campaigns.models import Amendment, Campaign, Candidate, Job, JobKind
-from evalsite.campaigns.work.chunks import new_job
+from evalsite.campaigns.words.wording import counted
 from solver.candidates import CandidateFile, Imported, read_candidates
 from solver.errors import InputError
 from solver.threats import Threat

@@ -5,12 +5,12 @@ from collections import Counter
 
 from django.db.models import Exists, OuterRef
 
-from evalsite.campaigns.batching import batched
+from evalsite.batching import batched
 from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.deriving.verdicts import Source
-from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Amendment, Assessment, Campaign, ImportedLabel
 from evalsite.campaigns.states import case_states
+from evalsite.campaigns.words.wording import counted
 from solver.candidates import Imported
 from solver.candidates.labels import Label, label_of
 from solver.errors import InputError

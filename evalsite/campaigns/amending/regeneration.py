@@ -5,9 +5,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from evalsite.campaigns.amending import amendments
-from evalsite.campaigns.figures.wording import counted
+from evalsite.campaigns.jobs import chunks
 from evalsite.campaigns.models import Amendment, Awaits, Campaign, Case, JobKind
-from evalsite.campaigns.work import chunks
+from evalsite.campaigns.words.wording import counted
 
 TITLE = "Save more failures for readers"
 NOT_NEEDED = "No case needs more: each has a saved failure still to judge, or no unsaved ones."

@@ -10,14 +10,14 @@ from django.db import transaction
 from django.db.models import Max
 
 from adjudication import reusing
-from evalsite.audit import log
-from evalsite.campaigns.amending import amendments, label_import, reuse
-from evalsite.campaigns.batching import batched
-from evalsite.campaigns.bridge import judging
-from evalsite.campaigns.figures.wording import counted
+from evalsite.batching import batched
+from evalsite.campaigns.amending import amendments, label_import
+from evalsite.campaigns.bridge import judging, reuse
+from evalsite.campaigns.history import log
+from evalsite.campaigns.jobs.chunks import new_job
 from evalsite.campaigns.models import Amendment, Campaign, Candidate, Job, JobKind, Replay
 from evalsite.campaigns.states import case_states
-from evalsite.campaigns.work.chunks import new_job
+from evalsite.campaigns.words.wording import counted
 from solver.errors import InputError
 from solver.threats import Parameters
 from solver.threats.ball import Ball

@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from evalsite.campaigns.amending import amendments, rows
-from evalsite.campaigns.figures.wording import counted
+from evalsite.campaigns.jobs.chunks import new_job
 from evalsite.campaigns.models import Amendment, Campaign, Case, JobKind
-from evalsite.campaigns.work.chunks import new_job
+from evalsite.campaigns.words.wording import counted
 from solver.batch.scheduling import SolveRerunOption, should_run
 from solver.errors import InputError
 from solver.protocol import LONGEST_TIME_LIMIT, SearchSpec

@@ -1,20 +1,14 @@
 """A campaign's stored images and texts as its study's readers get them."""
 
 import hashlib
-from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
 
 from adjudication import studies
-from adjudication.compiling import Compiled
 from adjudication.design import Mode
 from adjudication.models import Item, Purpose, Study
 from evalsite.artifacts import store
-from evalsite.campaigns.batching import batched
-from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign, Candidate, Case
 from evalsite.campaigns.showing import pictures
@@ -76,26 +70,6 @@ def add_decoy(study: Study, example: evidence.Case, content: bytes, encoding: En
         original=stimulus_of(example.original),
         purpose=Purpose.CONTROL,
     )
-
-
-def of_case(dossier: Dossier) -> dict[str, str]:
-    """The key of every item that the case could have, with the hash of what it would show."""
-    candidates = {rated.candidate.item_key: rated.candidate.artifact_id for rated in dossier.stored}
-    return candidates | {dossier.case.item_key: dossier.case.source}
-
-
-def cases_behind(keys: Iterable[str]) -> list[int]:
-    """The ids of the cases whose candidates or originals these items are. Controls have none."""
-    listed = list(keys)
-    found = {int(key.removeprefix(Case.KEY_PREFIX)) for key in listed if key.startswith(Case.KEY_PREFIX)}
-    for batch in batched(filter(str.isdecimal, listed)):
-        found.update(case for (case,) in _cases_of(list(map(int, batch))))
-    return sorted(found)
-
-
-@Compiled
-def _cases_of(candidates: list[int]) -> QuerySet[Candidate, Any]:
-    return Candidate.objects.filter(pk__in=candidates).order_by().values_list("case")
 
 
 def untouched(campaign: Campaign, case: Case) -> evidence.Case:

@@ -8,14 +8,13 @@ from django.db import transaction
 
 from adjudication import lookups, studies
 from adjudication.models import Study
-from evalsite.audit import log
-from evalsite.campaigns.amending import reuse
-from evalsite.campaigns.batching import batched
-from evalsite.campaigns.bridge import items, reading_order
+from evalsite.batching import batched
+from evalsite.campaigns.bridge import items, logbook, reuse
+from evalsite.campaigns.deriving import reading_order
 from evalsite.campaigns.deriving.dossier import Dossier
+from evalsite.campaigns.history import log
 from evalsite.campaigns.models import Campaign, Case
-from evalsite.campaigns.states import case_states
-from evalsite.campaigns.studying import logbook
+from evalsite.campaigns.states import case_states, item_keys
 
 
 def offer_next(campaign: Campaign, dossiers: list[Dossier]) -> None:
@@ -37,9 +36,9 @@ def offer_next(campaign: Campaign, dossiers: list[Dossier]) -> None:
 def _offer_due(campaign: Campaign, dossiers: list[Dossier]) -> None:
     assert campaign.study, "only a campaign that people judge offers anything"
     due = [(each, shown) for each in dossiers if (shown := reading_order.next_for_readers(campaign, each))]
-    unsettled = _unsettled(campaign.study, [key for dossier, _ in due for key in items.of_case(dossier)])
+    unsettled = _unsettled(campaign.study, [key for dossier, _ in due for key in item_keys.of_case(dossier)])
     for dossier, shown in due:
-        if not unsettled.isdisjoint(items.of_case(dossier)):
+        if not unsettled.isdisjoint(item_keys.of_case(dossier)):
             continue
         if isinstance(shown, Case):
             items.offer_original(campaign, shown)
@@ -51,7 +50,7 @@ def apply_resolutions(study: Study, keys: list[str], **_: Any) -> None:
     """Runs inside the transaction that settles or reopens the items."""
     if (campaign := Campaign.lock_of_study(study)) is None:
         return
-    for batch in batched(items.cases_behind(keys)):
+    for batch in batched(item_keys.cases_behind(keys)):
         dossiers = case_states.refresh(campaign, _own_cases(campaign, batch))
         offer_next(campaign, dossiers)
         logbook.log_verdicts(campaign, dossiers, set(keys))

@@ -1,5 +1,1 @@
-"""Accuracy against epsilon, with the sweeps that narrow it, and failure against strength."""
-
-from evalsite.campaigns.curves.figures import cost_of, curves_of
-
-__all__ = ["cost_of", "curves_of"]
+"""Asking for sweeps at other radii, running them, and storing what they find."""

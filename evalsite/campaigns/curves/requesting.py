@@ -6,11 +6,13 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet, Sum
 
-from evalsite.audit import log
-from evalsite.campaigns import held_out, lifecycle
-from evalsite.campaigns.curves import figures, storing
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.curves import storing
+from evalsite.campaigns.figures import curves
+from evalsite.campaigns.history import log
+from evalsite.campaigns.inputs import held_out
+from evalsite.campaigns.jobs import chunks
 from evalsite.campaigns.models import Campaign, Case, Job, JobKind, Status, Sweep
-from evalsite.campaigns.work import chunks
 from solver.errors import InputError
 from solver.evidence import CleanOutcome
 from solver.protocol import LONGEST_TIME_LIMIT, document_hash
@@ -104,7 +106,7 @@ def start(campaign: Campaign, wish: Wish, by: User | None) -> Sweep | None:
 def gaps_among(campaign: Campaign, cases: QuerySet[Case]) -> dict[int, Gap]:
     """By index, of those that are right when clean."""
     rows = list(
-        cases.filter(clean_outcome=CleanOutcome.CORRECT).values_list("index", *figures.STANDING_FIELDS)
+        cases.filter(clean_outcome=CleanOutcome.CORRECT).values_list("index", *curves.STANDING_FIELDS)
     )
     gaps = gaps_of(require_ball(campaign.protocol.threat), [(1, *row[1:]) for row in rows])
     return {row[0]: gap for row, gap in zip(rows, gaps, strict=True)}
@@ -134,7 +136,7 @@ def _has_had(campaign: Campaign, wish: Wish) -> bool:
 
 
 def _open_cases(campaign: Campaign, wish: Wish) -> list[int]:
-    drawn = set(drawn_cases(campaign.protocol.seed, figures.indexes_of(campaign), wish.sample))
+    drawn = set(drawn_cases(campaign.protocol.seed, curves.indexes_of(campaign), wish.sample))
     gaps = gaps_among(campaign, campaign.cases.all())
     return [index for index, gap in gaps.items() if index in drawn and any(map(gap.holds, wish.radii))]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 
 from evalsite.artifacts import store
-from evalsite.campaigns.curves import strengths
+from evalsite.campaigns.figures import strengths
 from evalsite.campaigns.models import Campaign, Sweep, SweepResult, SweptCase
 from solver.errors import InputError
 from solver.statistics.curves import Swept

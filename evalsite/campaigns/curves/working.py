@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING
 from django.db import transaction
 
 from evalsite.artifacts import store
-from evalsite.audit import log
-from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns import lifecycle
 from evalsite.campaigns.curves import requesting, storing
+from evalsite.campaigns.history import log
+from evalsite.campaigns.inputs import drafts
+from evalsite.campaigns.jobs import leases
 from evalsite.campaigns.models import Campaign, Job, JobStatus, Sweep
-from evalsite.campaigns.work import leases
 from solver.evidence import Case, Outcome
 from solver.protocol import document_hash
 from solver.sweeps.records import ANSWERED, Request, Result, Step
 
 if TYPE_CHECKING:
     from solver.evaluation import Evaluation
-    from solver.evaluation.sweeping import Sweeping
+    from solver.sweeps.running import Sweeping
 
 
 def perform(
@@ -60,6 +61,6 @@ def _sweep_of(job: Job) -> Sweep:
 
 @lru_cache(maxsize=1)
 def _prepared(evaluation: "Evaluation", request: Request, shape: tuple[int, ...]) -> "Sweeping":
-    from solver.evaluation.sweeping import Sweeping  # only a worker needs the searches
+    from solver.sweeps.running import Sweeping  # only a worker needs the searches
 
     return Sweeping(evaluation, request, shape)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from evalsite.campaigns.bridge import reading_order
+from evalsite.campaigns.deriving import reading_order
 from evalsite.campaigns.deriving.dossier import Dossier
 
 if TYPE_CHECKING:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from evalsite.campaigns.bridge import reading_order
-from evalsite.campaigns.deriving import verdicts
+from evalsite.campaigns.deriving import reading_order, verdicts
 from evalsite.campaigns.deriving.dossier import Dossier
 from solver.evidence import Outcome
 from solver.questions import Objective

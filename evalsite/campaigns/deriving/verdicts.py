@@ -8,8 +8,8 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal
 
 from adjudication.choices import Choice
-from evalsite.campaigns.bridge.readings import behind_imported_label, reading_of
 from evalsite.campaigns.deriving.marks import ReadAs
+from evalsite.campaigns.deriving.readings import behind_imported_label, reading_of
 from solver.evidence import Verdict
 from solver.outcomes import Answer, InputOutcome, outcome_of
 from solver.states import Validity

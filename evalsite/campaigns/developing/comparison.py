@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
-from evalsite.campaigns import diagnosing
 from evalsite.campaigns.deriving.ledger import Ledger
 from evalsite.campaigns.developing import designing
+from evalsite.campaigns.figures import diagnoses
 from evalsite.campaigns.figures.ledger import ledger_of
 from evalsite.campaigns.figures.results import Results, results_of
-from evalsite.campaigns.figures.wording import counted, share
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.setup.planned_attacks import with_settings
 from evalsite.campaigns.setup.summary import Fact
+from evalsite.campaigns.words.wording import counted, share
 from solver.protocol import Protocol
 from solver.states import State
 
@@ -21,7 +21,7 @@ class Trial:
     campaign: Campaign
     results: Results
     ledger: Ledger
-    findings: list[diagnosing.Finding]
+    findings: list[diagnoses.Finding]
     changed: list[str]
     """The parts of the question that have been edited since it ran."""
     is_adopted: bool
@@ -61,7 +61,7 @@ def trials_of(campaign: Campaign, protocol: Protocol) -> list[Trial]:
             trial,
             results_of(trial),
             ledger_of(trial),
-            diagnosing.findings_of(trial),
+            diagnoses.findings_of(trial),
             changed_parts(trial.protocol, protocol),
             designing.is_adopted(trial, protocol),
         )

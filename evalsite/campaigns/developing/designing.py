@@ -5,12 +5,12 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from evalsite.audit import log
-from evalsite.campaigns import drafts, held_out, lifecycle
-from evalsite.campaigns.inputs import library
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.history import log
+from evalsite.campaigns.inputs import drafts, held_out, library
 from evalsite.campaigns.inputs.documents import with_values
+from evalsite.campaigns.inputs.searches import with_search
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.searches import with_search
 from solver.protocol import Protocol
 from solver.selection import select_cases
 

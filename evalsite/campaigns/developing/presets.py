@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalsite.campaigns.developing.comparison import Trial
+from evalsite.campaigns.inputs.searches import ADAPTIVE, GENERIC, with_search
 from evalsite.campaigns.models import Status
-from evalsite.campaigns.searches import ADAPTIVE, GENERIC, with_search
 from solver.protocol import Protocol
 from solver.threats.ball import Ball
 

@@ -6,10 +6,10 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from evalsite.campaigns import drafts, lifecycle
-from evalsite.campaigns.inputs import attachments
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import attachments, drafts
+from evalsite.campaigns.inputs.searches import with_search
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.searches import with_search
 from solver.errors import InputError
 
 LONGEST_TITLE = 200

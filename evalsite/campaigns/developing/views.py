@@ -10,9 +10,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from evalsite.campaigns import access, drafts
+from evalsite.campaigns import access
 from evalsite.campaigns.developing import comparison, designing, presets, trials
 from evalsite.campaigns.figures import progress
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.setup import steps
 from solver.errors import InputError

@@ -5,14 +5,14 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from evalsite.audit import log
 from evalsite.campaigns import lifecycle
 from evalsite.campaigns.amending.attacks import add_attacks
 from evalsite.campaigns.developing import trials
-from evalsite.campaigns.diagnosing import queueing
-from evalsite.campaigns.diagnosing.findings import Finding
+from evalsite.campaigns.figures.diagnoses import Finding
+from evalsite.campaigns.history import log
+from evalsite.campaigns.jobs import queueing
+from evalsite.campaigns.jobs.chunks import new_job
 from evalsite.campaigns.models import Campaign, Job, JobKind, Status
-from evalsite.campaigns.work.chunks import new_job
 from evalsite.celery import wake_workers
 from solver.errors import InputError
 from solver.protocol import SearchSpec

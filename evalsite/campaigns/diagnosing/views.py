@@ -7,12 +7,14 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from evalsite.campaigns import access
-from evalsite.campaigns.diagnosing import actions, findings, queueing
+from evalsite.campaigns.diagnosing import actions
 from evalsite.campaigns.diagnosing.charts import Chart, charts_of
+from evalsite.campaigns.figures import diagnoses
 from evalsite.campaigns.figures.progress import seems_unattended
+from evalsite.campaigns.guards import veil
+from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.jobs import queueing
 from evalsite.campaigns.models import Campaign, Diagnosis, Status
-from evalsite.campaigns.views import veil
-from evalsite.campaigns.views.fetching import fetch_launched
 from solver.diagnostics import Check, Verdict
 from solver.errors import InputError
 
@@ -31,12 +33,12 @@ def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
     campaign = fetch_launched(request, pk)
     unattended = seems_unattended(campaign)
     version = (
-        f"{campaign.status}-{unattended}-{campaign.diagnoses.count()}-{len(findings.failed_jobs(campaign))}"
+        f"{campaign.status}-{unattended}-{campaign.diagnoses.count()}-{len(diagnoses.failed_jobs(campaign))}"
     )
     if request.GET.get("version") == version:
         return HttpResponse(status=204)
-    found = sorted(findings.findings_of(campaign), key=lambda finding: finding.is_answered)
-    sections = [_section(diagnosis) for diagnosis in findings.diagnoses_of(campaign).reverse()]
+    found = sorted(diagnoses.findings_of(campaign), key=lambda finding: finding.is_answered)
+    sections = [_section(diagnosis) for diagnosis in diagnoses.diagnoses_of(campaign).reverse()]
     context = {
         "campaign": campaign,
         "is_evaluator": access.is_evaluator(access.user_of(request), campaign),
@@ -46,7 +48,7 @@ def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
         "unanswered": sum(not finding.is_answered for finding in found),
         "sections": sections,
         "any_passed": any(check.verdict is Verdict.PASSED for each in sections for check in each.checks),
-        "failures": findings.failed_jobs(campaign),
+        "failures": diagnoses.failed_jobs(campaign),
         "hides_errors": veil.hides_cases(request, campaign),  # one may quote a case
         "under_way": queueing.is_under_way(campaign),
         "can_run": campaign.status != Status.CANCELLED and bool(queueing.undiagnosed(campaign)),
@@ -66,7 +68,7 @@ def diagnose(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def remedy(request: HttpRequest, pk: int, diagnosis_id: int, sign: str) -> HttpResponse:
-    for finding in findings.findings_of(_fetch_to_change(request, pk)):
+    for finding in diagnoses.findings_of(_fetch_to_change(request, pk)):
         if (finding.diagnosis.pk, finding.check.sign) == (diagnosis_id, sign):
             try:
                 return redirect(actions.apply_remedy(finding, access.user_of(request)))

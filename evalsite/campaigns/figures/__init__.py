@@ -1,1 +1,1 @@
-"""A campaign's figures and the sentences that state them, for its pages and its report alike."""
+"""A campaign's figures, added up by the database, for its pages and its report alike."""

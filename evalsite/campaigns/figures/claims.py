@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalsite.audit.reporting.claim import ruling_on
+from evalsite.campaigns.deriving.claim import ruling_on
 from evalsite.campaigns.figures.expected import expected_accuracy
 from evalsite.campaigns.figures.results import Results
 from evalsite.campaigns.models import Campaign

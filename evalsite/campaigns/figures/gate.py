@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from fractions import Fraction
 
-from evalsite.campaigns.figures.wording import counted, percent
+from evalsite.campaigns.words.wording import counted, percent
 from solver.errors import InputError
 from solver.states import State
 

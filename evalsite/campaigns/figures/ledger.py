@@ -2,8 +2,8 @@
 
 from django.db.models import Count, Min, Q, Sum
 
-from evalsite.campaigns import curves, diagnosing
 from evalsite.campaigns.deriving.ledger import Ledger, Line
+from evalsite.campaigns.figures import curves, diagnoses
 from evalsite.campaigns.models import Attempt, Campaign
 from solver.cost import Cost
 
@@ -26,7 +26,7 @@ def ledger_of(campaign: Campaign) -> Ledger:
         forward=Sum("clean_forward", default=0), draws=Sum("clean_draws", default=0)
     )
     lines = [_line(dict(group)) for group in groups]
-    return Ledger(lines, Cost(**clean), diagnosing.cost_of(campaign), curves.cost_of(campaign))
+    return Ledger(lines, Cost(**clean), diagnoses.cost_of(campaign), curves.cost_of(campaign))
 
 
 def _line(group: dict) -> Line:

@@ -3,13 +3,13 @@
 from dataclasses import asdict
 from typing import Any
 
-from evalsite.audit.reporting.limits import limits_from
-from evalsite.audit.reviewing.records import alarm_count
-from evalsite.campaigns import diagnosing, held_out
-from evalsite.campaigns.figures import validity
+from evalsite.campaigns.figures import diagnoses, validity
 from evalsite.campaigns.figures.results import Results
+from evalsite.campaigns.figures.study.conduct import conduct_of
+from evalsite.campaigns.history.review_log import alarm_count
+from evalsite.campaigns.inputs import held_out
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.studying.findings.conduct import conduct_of
+from evalsite.campaigns.words.limits import limits_from
 from solver.attacks.ledger import Stop
 from solver.evidence import CleanOutcome
 from solver.states import State, Validity
@@ -34,7 +34,7 @@ def facts_of(campaign: Campaign) -> dict[str, Any]:
         "notices": campaign.notices,
         "preflight": campaign.preflight,
         "alarms": alarm_count(campaign),
-        "unanswered_diagnostics": diagnosing.unanswered(campaign),
+        "unanswered_diagnostics": diagnoses.unanswered(campaign),
         "cut_short": _cut_short(campaign),
         "distance_floors": campaign.cases.filter(distance_floor__isnull=False).count(),
         "draws_reused": reused.count() if protocol.system.is_random else 0,

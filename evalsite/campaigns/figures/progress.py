@@ -6,8 +6,8 @@ from datetime import timedelta
 from django.db.models import Count, QuerySet, Sum
 from django.db.models.functions import Now
 
+from evalsite.campaigns.jobs import presence
 from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus, Status
-from evalsite.campaigns.work import presence
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from adjudication import studies
 from adjudication.models import Study
 from adjudication.studies import StudyProgress
 from evalsite.campaigns.deriving.expected import ExpectedAccuracy
+from evalsite.campaigns.deriving.study.accuracy import Sampled
+from evalsite.campaigns.deriving.study.document import sampled_document
 from evalsite.campaigns.figures.expected import expected_accuracy
+from evalsite.campaigns.figures.study.loading import sampled_from_states
 from evalsite.campaigns.models import Awaits, Campaign
-from evalsite.campaigns.studying.findings.accuracy import Sampled
-from evalsite.campaigns.studying.findings.document import sampled_document
-from evalsite.campaigns.studying.findings.loading import sampled_from_states
 from solver.evidence import CleanOutcome
 from solver.states import State
 from solver.statistics.accuracy import RobustAccuracy, robust_accuracy

@@ -6,8 +6,8 @@ from evalsite.campaigns.deriving.funnel import Funnel
 from evalsite.campaigns.deriving.rates import Rates
 from evalsite.campaigns.figures.funnels import funnel_of
 from evalsite.campaigns.figures.rates import rates_of
-from evalsite.campaigns.figures.wording import counted, coverage_from, validity_rule
 from evalsite.campaigns.models import Campaign, ImportedLabel
+from evalsite.campaigns.words.wording import counted, coverage_from, validity_rule
 from solver.validity.spec import Oracle
 
 

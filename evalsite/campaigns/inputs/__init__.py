@@ -1,1 +1,1 @@
-"""Models, data sets and campaign files, from their arrival to their use."""
+"""Models, data sets and campaign files, from their arrival to a draft that can run."""

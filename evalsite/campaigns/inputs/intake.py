@@ -1,12 +1,8 @@
-"""Reading what a browser delivered into the library. A request does this for small files, and a worker for others.
-
-A delivery's files lie in a scratch folder, each under its own name in a subfolder named for its key. Where workers
-may have other homes, the files are sent through the storage too, and each worker reads a copy of its own.
-"""
+"""Reading what a browser delivered into the library. A request does this for small files, and a worker for others."""
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +10,27 @@ from django.contrib.auth.models import User
 from django.db import InterfaceError, OperationalError
 from pydantic import ValidationError
 
-from evalsite.artifacts import outages, scratch, store, transit
-from evalsite.campaigns.inputs import library
+from evalsite.artifacts import outages, scratch, store
+from evalsite.campaigns.inputs import depositing, library
+from evalsite.campaigns.inputs.deliveries import (
+    INPUTS,
+    LABELS,
+    MODEL,
+    PLACES,
+    READING_PLACES,
+    Delivery,
+    Fault,
+    Part,
+    Receipt,
+    parts_of,
+    put_off,
+    receive,
+)
 from evalsite.campaigns.models import DataFile, ModelFile
 from solver.datasets.options import Reading
 from solver.errors import Ambiguous, InputError
 from solver.mistakes import first_mistake
 from solver.models import MissingWeights
-from solver.records import Record
-
-MODEL, INPUTS, LABELS = "system.model", "data.inputs", "data.labels"
-PLACES = (MODEL, INPUTS, LABELS)
-READING_PLACES = tuple(f"data.{key}" for key in Reading.model_fields)
 
 NOT_FOUND = (
     "The worker could not find the uploaded files. Try again, and if that fails, ask whoever runs this installation "
@@ -35,94 +40,14 @@ NOT_FOUND = (
 logger = logging.getLogger(__name__)
 
 
-class Delivery(Record):
-    format: int = 1
-    folder: str
-    model_file: int | None = None
-    data_file: int | None = None
-    """What was selected among the stored files. An upload takes its place."""
-    answers: dict[str, Any] = {}
-    """By place, the keys that say how to read the data."""
-    sent: dict[str, dict[str, str]] = {}
-    """By place and name, the hashes of the files that went through the storage."""
-
-    @property
-    def path(self) -> Path:
-        return scratch.root() / self.folder
-
-    def files(self, place: str) -> list[Path]:
-        return sorted((self.path / place).glob("*"))
-
-    def names(self, place: str) -> list[str]:
-        return list(self.sent.get(place) or (path.name for path in self.files(place)))
-
-    @property
-    def has_data(self) -> bool:
-        return bool(self.files(INPUTS) or self.files(LABELS) or (self.answers and self.data_file))
-
-    def data_parts(self) -> list["Part"]:
-        """Every file that reading the data will open."""
-        return [each for each in _parts(self)[:2] if each] if self.has_data else []
-
-
-class Fault(Record):
-    message: str
-    place: str
-    choices: dict[str, str] | None = None
-
-    def error(self) -> InputError:
-        if self.choices:
-            return Ambiguous(self.message, self.place, self.choices)
-        return InputError(self.message, self.place)
-
-
-class Receipt(Record):
-    format: int = 1
-    model_file: int | None = None
-    data_file: int | None = None
-    faults: tuple[Fault, ...] = ()
-    kept: tuple[str, ...] = ()
-    """The places whose files are sound, and wait for an answer or for another file."""
-
-
-class Part(Record):
-    name: str
-    size: int
-    source: Path | str
-    """A file that was delivered, or the hash of one that is stored."""
-
-    def path(self) -> Path:
-        return self.source if isinstance(self.source, Path) else store.local_path(self.source)
-
-
-def send(delivery: Delivery) -> Delivery:
-    """Put the files where a worker with another home can get them."""
-    if not store.storage.is_shared:
-        return delivery
-    sent = {
-        place: {path.name: transit.send(path, delivery.folder) for path in delivery.files(place)}
-        for place in PLACES
-    }
-    return delivery.model_copy(update={"sent": sent})
-
-
 def take_in_sent(delivery: Delivery, user: User, announce: Callable[[str], object]) -> Receipt:
     """As `take_in`, on a worker."""
     if delivery.path.is_dir():
         return take_in(delivery, user, announce)
     with scratch.folder() as folder:
-        if delivery.sent and _receive(delivery, folder):
+        if delivery.sent and receive(delivery, folder):
             return take_in(delivery.model_copy(update={"folder": folder.name}), user, announce)
     return put_off(delivery, NOT_FOUND)
-
-
-def _receive(delivery: Delivery, folder: Path) -> bool:
-    for place, files in delivery.sent.items():
-        (folder / place).mkdir()
-        for name, sha256 in files.items():
-            if not transit.receive(delivery.folder, sha256, folder / place / name):
-                return False
-    return True
 
 
 def take_in(
@@ -152,37 +77,6 @@ def take_in(
     return Receipt(model_file=model_file, data_file=data_file, faults=tuple(faults), kept=tuple(kept))
 
 
-def given_up(delivery: Delivery, place: str, reason: str) -> Receipt:
-    """For a reading that never ended. Only the file that it had reached is dropped."""
-    return Receipt(
-        model_file=delivery.model_file,
-        data_file=delivery.data_file,
-        faults=(Fault(message=reason, place=place),),
-        kept=tuple(other for other in PLACES if other != place),
-    )
-
-
-def put_off(delivery: Delivery, reason: str) -> Receipt:
-    """For a reading that failed through no fault of the files. They are all kept."""
-    place = MODEL if delivery.names(MODEL) or delivery.model_file is None else INPUTS
-    return given_up(delivery, place, reason).model_copy(update={"kept": PLACES})
-
-
-def unsend(delivery: Delivery) -> None:
-    with suppress(outages.StorageUnavailable):  # they go later, as stale ones
-        for files in delivery.sent.values():
-            for sha256 in files.values():
-                transit.discard(delivery.folder, sha256)
-
-
-def clear_up(delivery: Delivery, receipt: Receipt) -> None:
-    for path in delivery.path.glob("*"):
-        if path.name not in receipt.kept:
-            scratch.remove(path)
-    if not any(delivery.path.glob("*")):
-        scratch.remove(delivery.path)
-
-
 def _add_model(delivery: Delivery, user: User) -> ModelFile:
     """Several files are an ONNX model and its weights, or the contents of a Hugging Face folder."""
     files = delivery.files(MODEL)
@@ -191,8 +85,8 @@ def _add_model(delivery: Delivery, user: User) -> ModelFile:
         raise InputError("Choose one .onnx file, with any files that hold its weights.")
     with _explained(MODEL):
         if main:
-            return library.add_model(main[0].name, main[0], user)
-        return library.add_model("Uploaded folder", delivery.path / MODEL, user)
+            return depositing.add_model(main[0].name, main[0], user)
+        return depositing.add_model("Uploaded folder", delivery.path / MODEL, user)
 
 
 def is_onnx(name: str) -> bool:
@@ -200,7 +94,7 @@ def is_onnx(name: str) -> bool:
 
 
 def _add_data(delivery: Delivery, model_file: int | None, user: User) -> DataFile:
-    inputs, labels, earlier = _parts(delivery)
+    inputs, labels, earlier = parts_of(delivery)
     if inputs is None:
         raise InputError("Choose the images that these labels belong to.", INPUTS)
     reading = _reading(
@@ -209,7 +103,7 @@ def _add_data(delivery: Delivery, model_file: int | None, user: User) -> DataFil
     shape = ModelFile.objects.get(pk=model_file).input_shape if model_file else None
     with _explained(INPUTS):
         labels_name, labels_path = (labels.name, _whole(labels)) if labels else ("", None)
-        return library.add_data(
+        return depositing.add_data(
             inputs.name,
             _whole(inputs),
             labels_name,
@@ -227,26 +121,6 @@ def _whole(part: Part) -> Path:
         if isinstance(part.source, str) and store.hash_of(file) != part.source:
             raise store.DamagedArtifact(part.source)
     return path
-
-
-def _parts(delivery: Delivery) -> tuple[Part | None, Part | None, dict[str, Any]]:
-    """The inputs, the labels and the keys settled so far. Without new inputs, the stored data is read again."""
-    inputs, labels = (
-        next(
-            (Part(name=path.name, size=path.stat().st_size, source=path) for path in delivery.files(place)),
-            None,
-        )
-        for place in (INPUTS, LABELS)
-    )
-    if inputs or delivery.data_file is None:
-        return inputs, labels, {}
-    stored = DataFile.objects.get(pk=delivery.data_file)
-    earlier = stored.reading
-    if labels:
-        earlier = {key: value for key, value in earlier.items() if key not in ("numbering", "label_array")}
-    elif stored.labels:
-        labels = Part(name=stored.labels_name, size=stored.labels.size, source=stored.labels.pk)
-    return Part(name=stored.name, size=stored.inputs.size, source=stored.inputs_id), labels, earlier
 
 
 def _reading(keys: dict[str, Any]) -> Reading:

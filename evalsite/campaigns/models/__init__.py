@@ -9,7 +9,9 @@ from evalsite.campaigns.models.frame import Frame
 from evalsite.campaigns.models.job_workers import Lane, Presence
 from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
+from evalsite.campaigns.models.log import LogEntry
 from evalsite.campaigns.models.replay import Replay
+from evalsite.campaigns.models.review import CaseNote, NoteKind, SampledCase
 from evalsite.campaigns.models.tombstone import Tombstone
 from evalsite.campaigns.models.upload import Upload
 from evalsite.campaigns.models.uses import Use, UsedExample
@@ -25,6 +27,7 @@ __all__ = [
     "Candidate",
     "Case",
     "CaseFunnel",
+    "CaseNote",
     "DataFile",
     "Diagnosis",
     "Frame",
@@ -34,12 +37,15 @@ __all__ = [
     "JobKind",
     "JobStatus",
     "Lane",
+    "LogEntry",
     "Membership",
     "ModelFile",
+    "NoteKind",
     "Presence",
     "ReadAs",
     "Replay",
     "Role",
+    "SampledCase",
     "Status",
     "StrengthTotals",
     "Sweep",

@@ -4,8 +4,7 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from evalsite.campaigns import drafts
-from evalsite.campaigns.inputs import attachments, library
+from evalsite.campaigns.inputs import attachments, drafts, library
 from evalsite.campaigns.inputs.attachments import Attached
 from evalsite.campaigns.inputs.documents import value_at, with_values
 from evalsite.campaigns.models import DataFile, ModelFile

@@ -6,9 +6,9 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db import transaction
 
-from evalsite.audit import log
-from evalsite.campaigns import access, drafts, lifecycle
-from evalsite.campaigns.inputs import attachments
+from evalsite.campaigns import access, lifecycle
+from evalsite.campaigns.history import log
+from evalsite.campaigns.inputs import attachments, drafts
 from evalsite.campaigns.inputs.attachments import Attached
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup.fields import with_values

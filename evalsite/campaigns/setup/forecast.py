@@ -7,9 +7,9 @@ from typing import Any
 
 from adjudication.models import Medium
 from adjudication.needs import Needs, needs
+from evalsite.campaigns.deriving.study.designs import design_of
 from evalsite.campaigns.models import Campaign, Role
 from evalsite.campaigns.setup.fields.controls import id_of
-from evalsite.campaigns.studying.designs import design_of
 from solver.statistics.sampling import expected_width
 from solver.validity.spec import ValiditySpec
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from evalsite.campaigns import access, drafts
-from evalsite.campaigns.inputs import attachments, library
+from evalsite.campaigns import access
+from evalsite.campaigns.inputs import attachments, drafts, library
 from evalsite.campaigns.inputs.attachments import Attached, Stored
 from evalsite.campaigns.models import Attachment, Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup import steps

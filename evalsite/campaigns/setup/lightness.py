@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 
 from evalsite.artifacts.store import DamagedArtifact
-from evalsite.campaigns.inputs import intake
+from evalsite.campaigns.inputs import deliveries
 from solver.datasets.wrappers import is_tar
 
 MOST_BYTES = 16 * 2**20
@@ -17,8 +17,8 @@ PACKED_AGAIN = (b"PAR1", b"MATLAB", b"\x89HDF", b"PK", b"\x1f\x8b")
 PLAIN_MEMBERS = (".npy", ".xml", ".rels")
 
 
-def is_light(delivery: intake.Delivery) -> bool:
-    models = delivery.files(intake.MODEL)
+def is_light(delivery: deliveries.Delivery) -> bool:
+    models = delivery.files(deliveries.MODEL)
     return (
         sum(path.stat().st_size for path in models) <= MOST_BYTES
         and all(_is_light_zip(path, ("",)) for path in models if zipfile.is_zipfile(path))
@@ -26,7 +26,7 @@ def is_light(delivery: intake.Delivery) -> bool:
     )
 
 
-def _is_light_data(part: intake.Part) -> bool:
+def _is_light_data(part: deliveries.Part) -> bool:
     try:
         path = part.path()
     except DamagedArtifact:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from evalsite.campaigns.drafts import Plan
+from evalsite.campaigns.inputs.drafts import Plan
 from evalsite.campaigns.setup.fields.controls import spelled, titled
 from evalsite.campaigns.setup.summary import Fact
 from solver.attacks import Attack

@@ -8,14 +8,13 @@ from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
 
 from adjudication import studies
-from evalsite.campaigns import drafts
-from evalsite.campaigns.batching import batched
-from evalsite.campaigns.inputs import attachments, library
+from evalsite.batching import batched
+from evalsite.campaigns.bridge import opening
+from evalsite.campaigns.bridge.spares import Spares
+from evalsite.campaigns.inputs import attachments, drafts, library
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup import pictures, sentences
 from evalsite.campaigns.setup.fields import value_at
-from evalsite.campaigns.studying import opening
-from evalsite.campaigns.studying.spares import Spares
 from solver.datasets import Dataset
 from solver.encoding import content_hash
 from solver.errors import InputError

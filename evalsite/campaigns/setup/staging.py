@@ -15,7 +15,7 @@ from django.http import HttpRequest
 
 from evalsite.artifacts import scratch
 from evalsite.campaigns import access
-from evalsite.campaigns.inputs import intake
+from evalsite.campaigns.inputs import deliveries, intake
 
 LONGEST_NAME_BYTES = 250
 
@@ -30,19 +30,19 @@ def stage(request: HttpRequest) -> Path:
     """A new scratch folder with the request's files in it, laid out as `intake` expects."""
     folder = scratch.new_folder()
     with scratch.removed_on_failure(folder):
-        for place in intake.PLACES:
+        for place in deliveries.PLACES:
             _gather(request, place, folder / place)
     return folder
 
 
-def held(delivery: intake.Delivery, user: User) -> dict[str, Held]:
-    names = {place: ", ".join(path.name for path in delivery.files(place)) for place in intake.PLACES}
+def held(delivery: deliveries.Delivery, user: User) -> dict[str, Held]:
+    names = {place: ", ".join(path.name for path in delivery.files(place)) for place in deliveries.PLACES}
     return {place: Held(name, _signer(user).sign(delivery.folder)) for place, name in names.items() if name}
 
 
 def _gather(request: HttpRequest, place: str, target: Path) -> None:
-    sent = request.FILES.getlist(place)[: None if place == intake.MODEL else 1]
-    are_weights = place == intake.MODEL and all(_may_be_weights(each.name or "") for each in sent)
+    sent = request.FILES.getlist(place)[: None if place == deliveries.MODEL else 1]
+    are_weights = place == deliveries.MODEL and all(_may_be_weights(each.name or "") for each in sent)
     _take_held(request, place, target)
     if sent and not are_weights:
         scratch.remove(target)

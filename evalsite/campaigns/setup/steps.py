@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from evalsite.campaigns.inputs import attachments, library
 from evalsite.campaigns.inputs.attachments import Attached
-from evalsite.campaigns.inputs.intake import READING_PLACES
+from evalsite.campaigns.inputs.deliveries import READING_PLACES
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from evalsite.campaigns.setup import oracles, tailoring
 from evalsite.campaigns.setup.fields import Entry, entries_of, is_within, value_at, with_values

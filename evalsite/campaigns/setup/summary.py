@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import shorten
 
-from evalsite.campaigns.drafts import Plan
-from evalsite.campaigns.figures.wording import counted
+from evalsite.campaigns.inputs.drafts import Plan
 from evalsite.campaigns.setup.fields.controls import spelled, titled
+from evalsite.campaigns.words.wording import counted
 from solver.access import Access
 from solver.claim_answer import cautions_of
 from solver.protocol import Protocol

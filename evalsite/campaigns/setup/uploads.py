@@ -14,13 +14,21 @@ from django.shortcuts import get_object_or_404
 
 from evalsite.artifacts import scratch
 from evalsite.campaigns import access
-from evalsite.campaigns.inputs import intake, library
-from evalsite.campaigns.inputs.intake import INPUTS, LABELS, MODEL, PLACES, READING_PLACES, Delivery, Receipt
+from evalsite.campaigns.inputs import deliveries, depositing, intake, library
+from evalsite.campaigns.inputs.deliveries import (
+    INPUTS,
+    LABELS,
+    MODEL,
+    PLACES,
+    READING_PLACES,
+    Delivery,
+    Receipt,
+)
+from evalsite.campaigns.jobs import uploading
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile, Upload
 from evalsite.campaigns.setup import lightness, staging
 from evalsite.campaigns.setup.fields import Entry, entries_of
 from evalsite.campaigns.setup.fields.controls import typed
-from evalsite.campaigns.work import uploading
 from solver.datasets.options import Reading
 from solver.errors import InputError
 
@@ -118,7 +126,7 @@ def _collect(form: QueryDict, user: User) -> Files:
 
 
 def _with_receipt(files: Files, delivery: Delivery, receipt: Receipt, user: User) -> Files:
-    intake.clear_up(delivery, receipt)
+    deliveries.clear_up(delivery, receipt)
     if files.model_file is None or receipt.model_file != delivery.model_file:
         files.model_file = ModelFile.objects.filter(pk=receipt.model_file or 0).first()
     files.data_file = DataFile.objects.filter(pk=receipt.data_file or 0).first()
@@ -134,7 +142,7 @@ def _with_receipt(files: Files, delivery: Delivery, receipt: Receipt, user: User
 def _receive_reference(files: Files, name: str, user: User) -> None:
     try:
         reference = _reference(name)
-        files.model_file = library.add_model(reference, reference, user)
+        files.model_file = depositing.add_model(reference, reference, user)
     except InputError as error:
         files.reference = name
         files.problems.append(InputError(error.message, REFERENCE))

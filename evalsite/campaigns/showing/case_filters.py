@@ -11,11 +11,19 @@ from typing import Self
 from django.db.models import F, Q, QuerySet
 from django.http import QueryDict
 
-from evalsite.audit.models import NoteKind, SampledCase
-from evalsite.audit.reviewing import records
-from evalsite.campaigns.figures import wording
-from evalsite.campaigns.models import Attempt, Awaits, Campaign, Candidate, Case, ReadAs
+from evalsite.campaigns.history import review_log
+from evalsite.campaigns.models import (
+    Attempt,
+    Awaits,
+    Campaign,
+    Candidate,
+    Case,
+    NoteKind,
+    ReadAs,
+    SampledCase,
+)
 from evalsite.campaigns.showing.gallery_query import PARAMETERS, gallery_query
+from evalsite.campaigns.words import wording
 from solver.outcomes import TITLES
 from solver.states import State
 
@@ -180,7 +188,7 @@ def _filters(campaign: Campaign) -> dict[str, Filter]:
 
 def _samples(campaign: Campaign) -> dict[str, int]:
     """The log entry that drew each, by its number."""
-    entries = campaign.log.filter(event=records.SAMPLE).values_list("pk", flat=True)
+    entries = campaign.log.filter(event=review_log.SAMPLE).values_list("pk", flat=True)
     return {str(number): pk for number, pk in enumerate(entries, start=1)}
 
 
@@ -208,11 +216,11 @@ def _review(campaign: Campaign, value: str) -> Q:
     if value == "unreviewed":
         return ~_review(campaign, "reviewed")
     notes = {
-        "flagged": records.open_flags(campaign),
-        "commented": records.notes_of(campaign, NoteKind.COMMENT),
-        "reviewed": records.notes_of(campaign, NoteKind.REVIEWED),
-        "rechecked": records.notes_of(campaign, *records.RECHECKED),
-        "disagreed": records.alarms(campaign),
+        "flagged": review_log.open_flags(campaign),
+        "commented": review_log.notes_of(campaign, NoteKind.COMMENT),
+        "reviewed": review_log.notes_of(campaign, NoteKind.REVIEWED),
+        "rechecked": review_log.notes_of(campaign, *review_log.RECHECKED),
+        "disagreed": review_log.alarms(campaign),
     }
     return _having(notes[value])
 

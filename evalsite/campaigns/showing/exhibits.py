@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from evalsite.campaigns.deriving.verdicts import Rated
 from evalsite.campaigns.models import Candidate, Case
+from evalsite.campaigns.showing.hearings import Hearing, hearings_of
 from evalsite.campaigns.states import dossiers
-from evalsite.campaigns.studying.hearings import Hearing, hearings_of
 from solver.states import Validity
 from solver.threats.semantic import Semantic
 

@@ -6,7 +6,7 @@ from operator import attrgetter
 from django.db.models import Model
 
 from adjudication import lookups, writing
-from evalsite.campaigns.batching import batched
+from evalsite.batching import batched
 from evalsite.campaigns.deriving.assessing import assess
 from evalsite.campaigns.deriving.dossier import Dossier
 from evalsite.campaigns.deriving.funnel import steps_of

@@ -11,12 +11,12 @@ from django.views.decorators.http import require_http_methods
 from adjudication import events, managing
 from adjudication.models import Enrolment, Study
 from evalsite.campaigns import access
-from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.studying.examples import revisable
 from evalsite.campaigns.studying.fetching import fetch_study, frame
 from evalsite.campaigns.studying.forms import EditionForm, ReasonForm
 from evalsite.campaigns.studying.standing import standing_of
+from evalsite.campaigns.words.wording import counted
 
 AMENDMENT = "The study has been locked, so the report will list this as an amendment."
 

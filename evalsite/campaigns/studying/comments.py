@@ -7,8 +7,8 @@ from django.core.paginator import Page, Paginator
 from django.db.models import Value
 
 from adjudication.models import Enrolment, Judgment, Lease, Study
-from evalsite.campaigns.bridge import items
 from evalsite.campaigns.models import Case
+from evalsite.campaigns.states import item_keys
 
 PAGE_SIZE = 20
 
@@ -42,4 +42,4 @@ def page_of(study: Study, number: str | None) -> Page:
 
 
 def _case_of(key: str) -> Case | None:
-    return Case.objects.filter(pk__in=items.cases_behind([key])).first()
+    return Case.objects.filter(pk__in=item_keys.cases_behind([key])).first()

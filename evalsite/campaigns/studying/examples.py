@@ -6,10 +6,10 @@ from django.contrib.auth.models import User
 
 from adjudication import studies, training
 from evalsite.campaigns.bridge import items
+from evalsite.campaigns.bridge.spares import Spares
 from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup.shelf import Spare, shelf_of
-from evalsite.campaigns.studying.spares import Spares
 from solver.encoding import content_hash
 from solver.evidence import Case
 

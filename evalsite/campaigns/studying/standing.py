@@ -9,8 +9,8 @@ from adjudication import staffing
 from adjudication.models import Study
 from adjudication.studies import StudyProgress
 from evalsite.campaigns.figures.results import results_of
-from evalsite.campaigns.figures.wording import counted
 from evalsite.campaigns.models import Awaits, Campaign, Role
+from evalsite.campaigns.words.wording import counted
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@ from typing import Any
 from django import template
 from django.contrib.auth.models import User
 
-from evalsite.campaigns.figures import wording
 from evalsite.campaigns.figures.results import Results
 from evalsite.campaigns.models import Attempt
 from evalsite.campaigns.showing import charts, texts
+from evalsite.campaigns.words import wording
 from solver.states import MEANINGS, State
 
 register = template.Library()

@@ -2,10 +2,10 @@ from typing import Any
 
 from django import template
 
-from evalsite.campaigns import drafts, held_out
 from evalsite.campaigns.developing import comparison
-from evalsite.campaigns.figures.usage import is_worn, sentences
+from evalsite.campaigns.inputs import drafts, held_out
 from evalsite.campaigns.models import Campaign
+from evalsite.campaigns.words.usage import is_worn, sentences
 from solver.errors import InputError
 
 register = template.Library()

@@ -2,8 +2,8 @@ from typing import Any
 
 from django import template
 
+from evalsite.campaigns import access
 from evalsite.campaigns.models import Campaign
-from evalsite.keeping import archiving
 
 register = template.Library()
 
@@ -11,4 +11,4 @@ register = template.Library()
 @register.simple_tag(takes_context=True)
 def may_keep(context: Any, campaign: Campaign) -> bool:
     """Whether the user may archive it, bring it back and delete it."""
-    return archiving.kept_by(context["user"]).filter(pk=campaign.pk).exists()
+    return access.kept_by(context["user"]).filter(pk=campaign.pk).exists()

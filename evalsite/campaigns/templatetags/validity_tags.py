@@ -6,8 +6,9 @@ from django import template
 
 from evalsite.campaigns.deriving.funnel import Funnel
 from evalsite.campaigns.deriving.outcomes import Counted, OutcomeCounts
-from evalsite.campaigns.figures import validity, wording
+from evalsite.campaigns.figures import validity
 from evalsite.campaigns.showing.charts import FUNNEL_STEPS
+from evalsite.campaigns.words import wording
 from solver.outcomes import TITLES, InputOutcome
 from solver.statistics.funnel import Rate
 

@@ -6,14 +6,15 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from evalsite.artifacts.store import DamagedArtifact
-from evalsite.audit.reviewing.panel import panel_of
 from evalsite.campaigns import access
+from evalsite.campaigns.guards.fetching import fetch_case
 from evalsite.campaigns.models import Case, Status
-from evalsite.campaigns.showing import charts, exhibits, gallery, pictures, stage_views, texts
+from evalsite.campaigns.reviewing.panel import panel_of
+from evalsite.campaigns.showing import charts, exhibits, gallery, pictures, texts
 from evalsite.campaigns.showing.case_filters import Selection
 from evalsite.campaigns.showing.exhibits import Exhibit
-from evalsite.campaigns.studying.hearings import hearings_of
-from evalsite.campaigns.views.fetching import fetch_case
+from evalsite.campaigns.showing.hearings import hearings_of
+from evalsite.campaigns.views import stage_views
 
 
 @never_cache

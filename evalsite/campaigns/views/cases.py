@@ -10,15 +10,15 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from django_htmx.http import replace_url
 
-from evalsite.audit.reviewing import records
-from evalsite.audit.reviewing.forms import SampleForm
 from evalsite.campaigns import access
 from evalsite.campaigns.bridge import judging
+from evalsite.campaigns.guards import veil
+from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.history import review_log
 from evalsite.campaigns.models import Attempt, Campaign
+from evalsite.campaigns.reviewing.forms import SampleForm
 from evalsite.campaigns.showing import gallery
 from evalsite.campaigns.showing.case_filters import SORTS, Selection
-from evalsite.campaigns.views import veil
-from evalsite.campaigns.views.fetching import fetch_launched
 from solver.states import State
 
 FIRST_FILTERS = ("state", "label")
@@ -102,9 +102,11 @@ def _shown(request: HttpRequest, selection: Selection) -> dict[str, Any]:
         "leaf": leaf,
         "case_query": selection.query() or "sort=interest",
         "flagged": set(
-            records.open_flags(campaign).filter(case__in=leaf.cases).values_list("case", flat=True)
+            review_log.open_flags(campaign).filter(case__in=leaf.cases).values_list("case", flat=True)
         ),
-        "alarmed": set(records.alarms(campaign).filter(case__in=leaf.cases).values_list("case", flat=True)),
+        "alarmed": set(
+            review_log.alarms(campaign).filter(case__in=leaf.cases).values_list("case", flat=True)
+        ),
         "sample_form": SampleForm(initial={"filter": selection.query(sort=None)}),
     }
 

@@ -11,9 +11,9 @@ from django.views.decorators.http import require_safe
 from evalsite.artifacts import store
 from evalsite.campaigns import access
 from evalsite.campaigns.bridge import judging
+from evalsite.campaigns.guards.fetching import fetch_candidate, fetch_case, fetch_launched
 from evalsite.campaigns.models import Attempt, Candidate
 from evalsite.campaigns.showing import pictures
-from evalsite.campaigns.views.fetching import fetch_candidate, fetch_case, fetch_launched
 from solver.encoding import to_png
 
 # Long enough that a live page does not fetch its pictures again at each update.

@@ -8,17 +8,20 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import trigger_client_event
 
-from evalsite.audit.reviewing import records
 from evalsite.campaigns import access
+from evalsite.campaigns.amending import offers
 from evalsite.campaigns.bridge import judging, reading
-from evalsite.campaigns.figures import claims, progress, validity, wording
+from evalsite.campaigns.figures import claims, progress, validity
 from evalsite.campaigns.figures.advantage import advantage_of
 from evalsite.campaigns.figures.limits import limits_of
 from evalsite.campaigns.figures.results import Results, frozen_results_of, results_of
+from evalsite.campaigns.guards import veil
+from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.history import review_log
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.showing import gallery
-from evalsite.campaigns.views import amendments, cases, veil
-from evalsite.campaigns.views.fetching import fetch_launched
+from evalsite.campaigns.views import cases
+from evalsite.campaigns.words import wording
 from solver.campaign_file import write_campaign_file
 
 RUNNING_POLL_SECONDS = 2
@@ -80,7 +83,7 @@ def _summary(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
         "amendments": list(campaign.amendments.select_related("created_by")),
         "progress": progress.progress_of(campaign) if under_way else None,
         "unattended": progress.seems_unattended(campaign),
-        "alarms": records.alarm_count(campaign),
+        "alarms": review_log.alarm_count(campaign),
         "can_judge": reading.can_judge_now(user, campaign),
     }
     return {
@@ -116,4 +119,4 @@ def _newest_witnesses(request: HttpRequest, campaign: Campaign) -> dict[str, Any
 
 def _offers(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
     may_amend = access.is_evaluator(access.user_of(request), campaign)
-    return {"further": amendments.card_for(campaign, may_amend)}
+    return {"further": offers.card_for(campaign, may_amend)}

@@ -8,8 +8,8 @@ from evalsite.campaigns import access
 from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.figures.advantage import advantage_of
 from evalsite.campaigns.figures.ledger import ledger_of
-from evalsite.campaigns.views import veil
-from evalsite.campaigns.views.fetching import fetch_launched
+from evalsite.campaigns.guards import veil
+from evalsite.campaigns.guards.fetching import fetch_launched
 
 PAGE_SIZE = 20
 

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 from evalsite.campaigns import access
 from evalsite.campaigns.figures.outcome_counts import outcomes_of
 from evalsite.campaigns.figures.validity import figures_of
-from evalsite.campaigns.views.fetching import fetch_launched
+from evalsite.campaigns.guards.fetching import fetch_launched
 
 
 @never_cache

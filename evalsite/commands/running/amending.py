@@ -7,9 +7,9 @@ from pathlib import Path
 from evalsite.audit.bundles.importing.arrival import import_bundle
 from evalsite.campaigns.amending import attested, batch_import, candidate_import, regeneration, replay, reruns
 from evalsite.campaigns.models import Amendment, Campaign
-from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options
 from evalsite.commands.running.following import follow
+from evalsite.workers.pool import WorkerPool
 from solver.candidates import CandidateFile
 from solver.errors import InputError
 

@@ -9,8 +9,8 @@ from tqdm import tqdm
 
 from evalsite.artifacts import scratch
 from evalsite.campaigns.models import Campaign, Status
-from evalsite.campaigns.work import patience
-from evalsite.campaigns.work.pool import WorkerPool
+from evalsite.workers import patience
+from evalsite.workers.pool import WorkerPool
 
 POLL_SECONDS = 0.5
 LOOKS_PER_POLL = 5

@@ -3,10 +3,11 @@
 import sys
 from pathlib import Path
 
-from evalsite.campaigns.amending import reuse
-from evalsite.campaigns.figures import claims, funnels, results, validity, wording
+from evalsite.campaigns.bridge import reuse
+from evalsite.campaigns.figures import claims, funnels, results, validity
 from evalsite.campaigns.figures.limits import limits_of
 from evalsite.campaigns.models import Awaits, Campaign
+from evalsite.campaigns.words import wording
 from evalsite.terminal import plain
 
 

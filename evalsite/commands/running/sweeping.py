@@ -3,12 +3,13 @@
 import argparse
 from typing import Any
 
-from evalsite.campaigns.curves import curves_of, requesting
+from evalsite.campaigns.curves import requesting
 from evalsite.campaigns.curves.requesting import Wish
+from evalsite.campaigns.figures.curves import curves_of
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.work.pool import WorkerPool
 from evalsite.commands import options
 from evalsite.commands.running.following import follow
+from evalsite.workers.pool import WorkerPool
 from solver.errors import InputError
 from solver.records import write_amount
 

@@ -1,7 +1,7 @@
 import pytest
 
-from evalsite.campaigns.inputs import from_file
-from evalsite.campaigns.work import runner
+from evalsite.campaigns import from_file
+from evalsite.workers import runner
 from solver.evaluation import Evaluation
 from solver.evidence import Attempt, Findings, Outcome
 from tests.support.linear import LinearProblem

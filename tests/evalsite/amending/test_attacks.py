@@ -2,8 +2,8 @@ import pytest
 from django.urls import reverse
 
 from evalsite.campaigns.amending.attacks import add_attacks
+from evalsite.campaigns.inputs.searches import ADAPTIVE
 from evalsite.campaigns.models import Attempt
-from evalsite.campaigns.searches import ADAPTIVE
 from solver.errors import InputError
 from solver.protocol import document_hash
 from tests.support import campaigns as bars

@@ -6,10 +6,11 @@ import pytest
 from django.urls import reverse
 
 from evalsite.artifacts import store
-from evalsite.campaigns import drafts, members
+from evalsite.campaigns import members
 from evalsite.campaigns.amending import attested, reruns
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Role
-from evalsite.campaigns.work import runner
+from evalsite.workers import runner
 from solver.certificates.checker import Checker
 from solver.evaluation import Evaluation
 from solver.evaluation.proving import Prover

@@ -11,7 +11,7 @@ from scipy.io import loadmat
 
 from evalsite.campaigns.amending.batch_export import export_batch
 from evalsite.campaigns.amending.batch_import import import_batch
-from evalsite.campaigns.work import runner
+from evalsite.workers import runner
 from solver import LInfNormBoundedPerturbationFamily, batch_find_untargeted_attack
 from solver.batch.folder import BatchFolder
 from solver.batch.rows import Arrays, Row

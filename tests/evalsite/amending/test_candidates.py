@@ -5,9 +5,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from evalsite.campaigns import held_out, lifecycle
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import held_out
 from evalsite.campaigns.models import Candidate
-from evalsite.campaigns.work import rows
+from evalsite.workers import rows
 from solver.evaluation import Evaluation
 from solver.evidence import Attempt, Findings, Outcome
 from tests.support import campaigns as bars

@@ -8,8 +8,9 @@ from scipy import optimize
 from evalsite.audit.reporting import gathering
 from evalsite.campaigns import lifecycle, members
 from evalsite.campaigns.amending import reruns
+from evalsite.campaigns.jobs import leases
 from evalsite.campaigns.models import Role, Status
-from evalsite.campaigns.work import leases, runner
+from evalsite.workers import runner
 from solver.errors import InputError
 
 

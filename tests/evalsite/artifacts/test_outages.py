@@ -11,10 +11,11 @@ from adjudication.models import Judgment
 from evalsite import cli, installation
 from evalsite.artifacts import outages, scratch, store
 from evalsite.artifacts.models import Artifact
-from evalsite.audit.bundles import saving
-from evalsite.campaigns.inputs import library
+from evalsite.bundle_format import saving
+from evalsite.campaigns.inputs import depositing, library
+from evalsite.campaigns.jobs import uploading
 from evalsite.campaigns.models import Attempt, Campaign, DataFile, JobStatus, Upload
-from evalsite.campaigns.work import runner, uploading
+from evalsite.workers import runner
 from tests.evalsite.artifacts.faults import cramped, files_limited_to, full_at
 from tests.evalsite.setup.pages import Page, good_files, npz, resubmit, submit, upload, url
 from tests.evalsite.setup.test_uploads import carry_on, incoming, send_pictures
@@ -80,7 +81,7 @@ def test_a_full_database_stores_no_data_file(folder, browsing):
 def test_a_worker_without_room_hands_the_files_back(folder, browsing, monkeypatch):
     waiting = send_pictures(browsing)
     with monkeypatch.context() as patch:
-        patch.setattr(library, "load_dataset", cramped(library.load_dataset, 200))
+        patch.setattr(depositing, "load_dataset", cramped(depositing.load_dataset, 200))
         uploading.run(uploading.claim("here:1"))
     response = carry_on(browsing, waiting)
     assert "disk space" in Page(response).errors["system.model"] and not DataFile.objects.exists()

@@ -14,7 +14,7 @@ from evalsite.artifacts import cache, location, reachability, store
 from evalsite.artifacts.models import Artifact
 from evalsite.artifacts.outages import StorageUnavailable
 from evalsite.artifacts.store import Condition, DamagedArtifact
-from evalsite.campaigns.inputs import library
+from evalsite.campaigns.inputs import depositing, library
 from solver.errors import InputError
 from tests.evalsite.artifacts.faults import overwrite, sha256
 from tests.support import campaigns
@@ -66,7 +66,7 @@ def test_wrong_bytes_never_take_a_name(each_storage):
 
 def test_uploading_the_same_data_again_mends_its_arrays(folder):
     def add():
-        return library.add_data("bars.npz", campaigns.data_bytes(campaigns.LINF_CASES), "", None, None)
+        return depositing.add_data("bars.npz", campaigns.data_bytes(campaigns.LINF_CASES), "", None, None)
 
     first = add()
     overwrite(first.pixel_array_id, b"half")

@@ -9,14 +9,14 @@ import pytest
 
 from adjudication import adjudicating, answers, leases, managing
 from evalsite.audit.bundles.exporting.writing import write_bundle
-from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns import from_file, lifecycle
 from evalsite.campaigns.amending import candidate_import
 from evalsite.campaigns.amending.attacks import add_attacks
 from evalsite.campaigns.curves import requesting
-from evalsite.campaigns.inputs import from_file, library
+from evalsite.campaigns.inputs import depositing, drafts
+from evalsite.campaigns.jobs import leases as work_leases
 from evalsite.campaigns.models import Role
-from evalsite.campaigns.work import leases as work_leases
-from evalsite.campaigns.work import performing, runner
+from evalsite.workers import performing, runner
 from solver.evaluation import Evaluation
 from solver.evidence import Attempt, Findings, Outcome
 from tests.evalsite.auditing.forging import Forgery
@@ -74,8 +74,8 @@ def judged(folder):
 
 
 def edited_text(folder):
-    model = library.add_model("classifier", text.save_classifier(folder / "classifier"), None)
-    data = library.add_data("reviews.csv", text.table(text.ROWS[:1] + text.ROWS[4:7]), "", None, None)
+    model = depositing.add_model("classifier", text.save_classifier(folder / "classifier"), None)
+    data = depositing.add_data("reviews.csv", text.table(text.ROWS[:1] + text.ROWS[4:7]), "", None, None)
     document = text.document(validity={"reads": 1, "sampled_cases": 0, "controls": 0, "mode": "paired"})
     campaign = bars.finish(lifecycle.launch(drafts.create_draft(document, model, data, None), None))
     read_all(campaign, enlist(campaign, 1))

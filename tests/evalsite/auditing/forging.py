@@ -4,14 +4,14 @@ import hashlib
 import json
 from collections import defaultdict
 
-from evalsite.audit.bundles import cells, commitments, layout
-from evalsite.audit.bundles.reader import open_bundle
 from evalsite.audit.checking import columns
 from evalsite.audit.checking.auditing import Options, audit, setting_of
 from evalsite.audit.checking.hearing import Hearing
 from evalsite.audit.checking.restoring import derived
 from evalsite.audit.reporting.rendering import html_of
 from evalsite.audit.reporting.spreadsheet import csv_of
+from evalsite.bundle_format import cells, commitments, layout
+from evalsite.bundle_format.reader import open_bundle
 from solver.protocol import document_hash
 
 

@@ -9,8 +9,8 @@ import zipfile
 
 import pytest
 
-from evalsite.audit.bundles import layout
 from evalsite.audit.checking.auditing import audit
+from evalsite.bundle_format import layout
 from evalsite.commands import audit as command
 from solver.errors import InputError
 from tests.evalsite.auditing.test_forgeries import named

@@ -8,10 +8,10 @@ import pytest
 from onnx import numpy_helper
 
 from adjudication.settling import Basis
-from evalsite.audit.bundles import layout
 from evalsite.audit.checking.account import Kind
 from evalsite.audit.checking.auditing import Options, audit
 from evalsite.audit.reporting import document
+from evalsite.bundle_format import layout
 from solver.encoding import Encoding, to_png
 from solver.evidence import Outcome
 from solver.states import State

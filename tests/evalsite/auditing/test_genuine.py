@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from evalsite.audit.bundles import layout
 from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.audit.bundles.importing.arrival import import_bundle
 from evalsite.audit.checking import facts, sharing, telling
 from evalsite.audit.checking.account import Kind
 from evalsite.audit.checking.auditing import Options, audit
 from evalsite.audit.checking.differences import differences
+from evalsite.bundle_format import layout
 from solver.certificates.checker import Checker, Confirmation, Finding
 from solver.models import OnnxModel, plugin_model
 from solver.referee import Referee

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from evalsite.audit.bundles.layout import FORMAT
 from evalsite.audit.checking.auditing import audit
 from evalsite.audit.reporting.document import RENDERER
+from evalsite.bundle_format.layout import FORMAT
 
 KEPT = Path(__file__).with_name("kept")
 

@@ -7,8 +7,8 @@ from decimal import Decimal
 
 import pytest
 
-from evalsite.audit.bundles import canonical, cells, layout
-from evalsite.audit.bundles.records import JobRecord
+from evalsite.bundle_format import canonical, cells, layout
+from evalsite.bundle_format.records import JobRecord
 from solver.errors import InputError
 
 PIECES = [*"=+-@\t\r\n\"',;\\ |%a1é\x00\u2028\ud800", "😀", "\\u003b", "cmd"]

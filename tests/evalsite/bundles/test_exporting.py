@@ -11,12 +11,12 @@ from adjudication.models import Unblinding
 from adjudication.models.outside import Origin
 from adjudication.outside.people import account_for
 from evalsite.artifacts import store
-from evalsite.audit import log
-from evalsite.audit.bundles import layout, zipping
 from evalsite.audit.bundles.exporting.writing import write_bundle, zipped_bundle
-from evalsite.audit.bundles.reader import open_bundle
+from evalsite.bundle_format import layout, zipping
+from evalsite.bundle_format.reader import open_bundle
 from evalsite.campaigns import members
 from evalsite.campaigns.bridge import judging
+from evalsite.campaigns.history import log
 from evalsite.campaigns.models import Campaign, Role
 from solver.errors import InputError
 from tests.evalsite.pages.looking import url, words

@@ -8,11 +8,11 @@ from django.urls import reverse
 from adjudication.models import Unblinding
 from evalsite import installation
 from evalsite.accounts import team
-from evalsite.audit.bundles import layout
 from evalsite.audit.bundles.importing.arrival import import_bundle
 from evalsite.audit.checking.auditing import Options, audit
-from evalsite.campaigns import drafts, held_out, lifecycle, members
-from evalsite.campaigns.inputs import library
+from evalsite.bundle_format import layout
+from evalsite.campaigns import lifecycle, members
+from evalsite.campaigns.inputs import depositing, drafts, held_out
 from evalsite.campaigns.models import Campaign, Job, JobStatus, Role
 from evalsite.commands import export, import_
 from solver.errors import InputError
@@ -49,8 +49,10 @@ def half_read(evaluator):
 
 @pytest.fixture
 def of_text(evaluator, tmp_path):
-    model_file = library.add_model("classifier", text.save_classifier(tmp_path, text.CLASSES), evaluator.user)
-    data_file = library.add_data("reviews.csv", text.table(text.ROWS), "", None, evaluator.user)
+    model_file = depositing.add_model(
+        "classifier", text.save_classifier(tmp_path, text.CLASSES), evaluator.user
+    )
+    data_file = depositing.add_data("reviews.csv", text.table(text.ROWS), "", None, evaluator.user)
     document = {"data": {"cases": "1:3"}, "threat": {"family": "text", "edits": [{"kind": "swap"}]}}
     draft = drafts.create_draft(document, model_file, data_file, evaluator.user)
     return bars.finish(lifecycle.launch(draft, evaluator.user))

@@ -1,7 +1,7 @@
 import shutil
 
 from adjudication import managing
-from evalsite.audit.bundles import layout
+from evalsite.bundle_format import layout
 from tests.support.bundles import correct_manifest, edit_table, faults_in
 
 

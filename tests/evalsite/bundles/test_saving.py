@@ -7,9 +7,9 @@ import zipfile
 
 import pytest
 
-from evalsite.audit.bundles import containers, layout, saving, zipping
-from evalsite.audit.bundles.listing import with_manifest
-from evalsite.audit.bundles.reader import open_bundle
+from evalsite.bundle_format import containers, layout, saving, zipping
+from evalsite.bundle_format.listing import with_manifest
+from evalsite.bundle_format.reader import open_bundle
 from solver.errors import InputError
 from tests.support.bundles import files_in
 

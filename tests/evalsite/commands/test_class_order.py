@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from evalsite.campaigns.inputs.from_file import start_or_resume
+from evalsite.campaigns.from_file import start_or_resume
 from solver.errors import InputError
 from tests.support.campaigns import ACROSS, DOWN, bar, model_bytes
 

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from evalsite.campaigns.inputs import from_file
+from evalsite.campaigns import from_file
 from evalsite.campaigns.models import Campaign
 from solver.errors import InputError
 from tests.support.linear import LinearProblem

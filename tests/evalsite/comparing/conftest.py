@@ -4,7 +4,7 @@ import pytest
 from onnx import numpy_helper
 
 from evalsite.campaigns import lifecycle
-from evalsite.campaigns.inputs import library
+from evalsite.campaigns.inputs import depositing
 from tests.evalsite.pages.conftest import auditor, evaluator, outsider, reader  # noqa: F401
 from tests.support import campaigns
 
@@ -22,7 +22,7 @@ def lean(evaluator):  # noqa: F811
         model = onnx.load_from_string(campaigns.model_bytes())
         bias = numpy_helper.from_array(np.array([head_start, 0, -1], np.float32), "bias")
         model.graph.initializer[1].CopyFrom(bias)
-        return library.add_model("leaning.onnx", model.SerializeToString(), evaluator.user)
+        return depositing.add_model("leaning.onnx", model.SerializeToString(), evaluator.user)
 
     return model_file
 

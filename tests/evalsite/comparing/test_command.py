@@ -11,11 +11,12 @@ import pytest
 from evalsite import installation
 from evalsite.artifacts import store
 from evalsite.audit.bundles.exporting.writing import write_bundle
-from evalsite.campaigns.amending import replay, reuse
+from evalsite.campaigns.amending import replay
+from evalsite.campaigns.bridge import reuse
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.work import runner
 from evalsite.commands import audit, run
 from evalsite.commands.running import following
+from evalsite.workers import runner
 from solver.errors import InputError
 from tests.evalsite.pages.conftest import signed_in
 from tests.evalsite.pages.looking import url, words

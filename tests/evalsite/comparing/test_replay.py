@@ -5,9 +5,10 @@ import pytest
 from adjudication import adjudicating, answers, leases, managing
 from adjudication.models import Judgment
 from evalsite.artifacts import store
-from evalsite.campaigns import drafts, lifecycle
-from evalsite.campaigns.amending import regeneration, replay, reuse
-from evalsite.campaigns.inputs import library
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.amending import regeneration, replay
+from evalsite.campaigns.bridge import reuse
+from evalsite.campaigns.inputs import depositing, drafts
 from evalsite.campaigns.models import Campaign, Candidate, Role
 from solver.encoding import Encoding
 from solver.errors import InputError
@@ -80,8 +81,8 @@ def test_a_blur_comes_with_its_kernel(finish):
 
 
 def test_text_comes_with_its_edits(evaluator, tmp_path):
-    model = library.add_model("classifier", text.save_classifier(tmp_path), evaluator.user)
-    data = library.add_data("reviews.csv", text.table(text.ROWS[:1]), "", None, evaluator.user)
+    model = depositing.add_model("classifier", text.save_classifier(tmp_path), evaluator.user)
+    data = depositing.add_data("reviews.csv", text.table(text.ROWS[:1]), "", None, evaluator.user)
 
     def finish(**search):
         draft = drafts.create_draft(text.document(search=search), model, data, evaluator.user)

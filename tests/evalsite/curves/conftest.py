@@ -1,6 +1,6 @@
 import pytest
 
-from evalsite.campaigns.inputs import from_file
+from evalsite.campaigns import from_file
 from tests.support.campaigns import finish
 from tests.support.linear import LinearProblem
 

@@ -1,7 +1,8 @@
 import pytest
 
 from evalsite.campaigns.amending import regeneration
-from evalsite.campaigns.curves import curves_of, requesting
+from evalsite.campaigns.curves import requesting
+from evalsite.campaigns.figures.curves import curves_of
 from evalsite.campaigns.models import StrengthTotals
 from solver.errors import InputError
 from tests.support import campaigns, readers

@@ -8,19 +8,22 @@ from django.contrib.auth.models import User
 from django.template import RequestContext, Template
 from django.urls import reverse
 
-from evalsite.campaigns import drafts, held_out, lifecycle
-from evalsite.campaigns.curves import curves_of, requesting, storing
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.curves import requesting, storing
+from evalsite.campaigns.figures.curves import curves_of
 from evalsite.campaigns.figures.ledger import ledger_of
+from evalsite.campaigns.inputs import drafts, held_out
+from evalsite.campaigns.jobs import leases
 from evalsite.campaigns.models import Role, Status
-from evalsite.campaigns.work import leases, runner
 from evalsite.commands.running import following, sweeping
+from evalsite.workers import runner
 from solver.errors import InputError
-from solver.evaluation.sweeping import Sweeping
 from solver.evidence import Outcome
 from solver.protocol import document_hash
 from solver.sweeps import filing
 from solver.sweeps.checking import check_sweeps
 from solver.sweeps.recomputing import curves_from, standing_of
+from solver.sweeps.running import Sweeping
 from tests.support import campaigns
 from tests.support.campaigns import ACROSS, LINF_CASES, finish
 

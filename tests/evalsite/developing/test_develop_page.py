@@ -1,10 +1,11 @@
 import pytest
 from django.urls import reverse
 
-from evalsite.campaigns import drafts, lifecycle, members
+from evalsite.campaigns import lifecycle, members
 from evalsite.campaigns.developing import comparison, designing, trials
+from evalsite.campaigns.inputs import drafts
+from evalsite.campaigns.inputs.searches import ADAPTIVE
 from evalsite.campaigns.models import Campaign, Role
-from evalsite.campaigns.searches import ADAPTIVE
 from evalsite.campaigns.setup import editing
 from tests.support.campaigns import LINF_CASES, finish
 

@@ -6,11 +6,11 @@ from adjudication.append_only import AppendOnlyError
 from evalsite.campaigns import lifecycle
 from evalsite.campaigns.amending.attacks import add_attacks
 from evalsite.campaigns.developing import trials
-from evalsite.campaigns.figures.usage import Usage, is_worn, sentences
-from evalsite.campaigns.held_out import usage_of
+from evalsite.campaigns.inputs.held_out import usage_of
+from evalsite.campaigns.inputs.searches import ADAPTIVE
 from evalsite.campaigns.models import Campaign, Use, UsedExample
-from evalsite.campaigns.searches import ADAPTIVE
 from evalsite.campaigns.setup import editing
+from evalsite.campaigns.words.usage import Usage, is_worn, sentences
 from solver.errors import InputError
 from tests.support.campaigns import LINF_CASES, finish
 

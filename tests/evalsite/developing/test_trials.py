@@ -4,8 +4,8 @@ from django.urls import reverse
 from evalsite.campaigns import access, lifecycle, members
 from evalsite.campaigns.amending.attacks import add_attacks
 from evalsite.campaigns.developing import trials
+from evalsite.campaigns.inputs.searches import ADAPTIVE
 from evalsite.campaigns.models import Campaign, Role, Status
-from evalsite.campaigns.searches import ADAPTIVE
 from evalsite.campaigns.setup import editing
 from solver.errors import InputError
 from tests.support.campaigns import ROTATION_THREAT, finish

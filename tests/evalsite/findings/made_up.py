@@ -2,7 +2,7 @@
 
 from adjudication.design import Design
 from adjudication.settling import Basis
-from evalsite.campaigns.studying.findings import evidence as rows
+from evalsite.campaigns.deriving.study import evidence as rows
 
 LABEL = 0
 

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from evalsite.audit.bundles.exporting.writing import write_bundle
-from evalsite.audit.bundles.reader import open_bundle
-from evalsite.audit.bundles.study_evidence import evidence_in
-from evalsite.campaigns.studying.findings.document import document_of
-from evalsite.campaigns.studying.findings.figures import figures_from
-from evalsite.campaigns.studying.findings.outcomes import Outcomes
+from evalsite.audit.checking.study_evidence import evidence_in
+from evalsite.bundle_format.reader import open_bundle
+from evalsite.campaigns.deriving.study.document import document_of
+from evalsite.campaigns.deriving.study.figures import figures_from
+from evalsite.campaigns.deriving.study.outcomes import Outcomes
 from solver.errors import InputError
 from tests.evalsite.findings.conftest import HOSTILE, launched
 from tests.support import campaigns as bars

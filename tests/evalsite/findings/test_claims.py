@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from evalsite.campaigns.deriving.study.accuracy import Group, Place, judged_accuracy
 from evalsite.campaigns.figures import claims
 from evalsite.campaigns.figures.results import results_of
-from evalsite.campaigns.studying.findings.accuracy import Group, Place, judged_accuracy
 from solver.states import State
 from tests.support import campaigns as bars
 

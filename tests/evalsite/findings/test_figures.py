@@ -7,10 +7,10 @@ import pytest
 from adjudication.choices import UNUSABLE
 from adjudication.design import Design, Rule
 from adjudication.settling import Basis
-from evalsite.campaigns.figures.wording import span
-from evalsite.campaigns.studying.findings import presenting
-from evalsite.campaigns.studying.findings.evidence import JudgmentRow, ResolutionRow, SampleFrame
-from evalsite.campaigns.studying.findings.figures import figures_from
+from evalsite.campaigns.deriving.study.evidence import JudgmentRow, ResolutionRow, SampleFrame
+from evalsite.campaigns.deriving.study.figures import figures_from
+from evalsite.campaigns.words import presenting
+from evalsite.campaigns.words.wording import span
 from tests.evalsite.findings.made_up import MadeUp
 
 
@@ -204,7 +204,7 @@ def test_bars_stand_where_the_axis_says(twelve):
 
 
 def test_an_audit_can_import_the_arithmetic_without_django():
-    modules = "evalsite.audit.bundles.study_evidence, evalsite.campaigns.studying.findings.document"
+    modules = "evalsite.audit.checking.study_evidence, evalsite.campaigns.deriving.study.document"
     subprocess.run(
         [sys.executable, "-c", f"import sys; sys.modules['django'] = None; import {modules}"], check=True
     )

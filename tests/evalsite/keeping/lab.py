@@ -12,8 +12,8 @@ AWKWARD = 'Tab\t, line\r\n, \\N, \\., "quotes", %s, \u2028 and \U0001f9ea'
 
 def fill(folder):
     """Its last campaign is deleted, and `judged` has a study that is half read."""
-    from evalsite.audit.reviewing import remarks
     from evalsite.campaigns.models import Campaign, ThreatSpec
+    from evalsite.campaigns.reviewing import remarks
     from evalsite.keeping import archiving, deleting
     from tests.evalsite.keeping.test_exact_json import AWKWARD as NUMBERS
     from tests.evalsite.pages import route_world
@@ -37,8 +37,8 @@ def carry_on(judged):
 
     from evalsite.artifacts import store
     from evalsite.artifacts.models import Artifact
-    from evalsite.audit.reviewing import chain
     from evalsite.campaigns.models import Campaign
+    from evalsite.campaigns.reviewing import chain
     from tests.support import campaigns, readers
 
     evaluator = authenticate(username="evaluator", password=PASSWORD)

@@ -8,9 +8,8 @@ from adjudication import managing
 from adjudication.models import Lease
 from evalsite import installation
 from evalsite.artifacts.models import Discard
-from evalsite.audit.models import LogEntry
 from evalsite.campaigns import lifecycle
-from evalsite.campaigns.models import Campaign, Status, Tombstone
+from evalsite.campaigns.models import Campaign, LogEntry, Status, Tombstone
 from evalsite.commands import archive, delete
 from evalsite.keeping import archiving, belongings
 from solver.errors import InputError

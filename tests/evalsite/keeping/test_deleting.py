@@ -14,10 +14,11 @@ from evalsite.artifacts.models import Artifact, Discard
 from evalsite.artifacts.outages import StorageUnavailable
 from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.audit.checking.auditing import Options, audit
-from evalsite.audit.reviewing import remarks
-from evalsite.campaigns import held_out, lifecycle
+from evalsite.campaigns import lifecycle
 from evalsite.campaigns.amending import replay
+from evalsite.campaigns.inputs import held_out
 from evalsite.campaigns.models import Campaign, Candidate, Status, System, Tombstone
+from evalsite.campaigns.reviewing import remarks
 from evalsite.keeping import archiving, belongings, deleting, purging, references
 from evalsite.keeping.schema import Schema
 from solver.errors import InputError

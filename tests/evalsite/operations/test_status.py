@@ -11,8 +11,8 @@ from django.utils.html import strip_tags
 
 from evalsite.artifacts import reachability
 from evalsite.campaigns import members
+from evalsite.campaigns.jobs import leases, presence
 from evalsite.campaigns.models import JobStatus, Lane, Presence, Role
-from evalsite.campaigns.work import leases, presence
 from evalsite.operations import health
 from tests.support import campaigns
 

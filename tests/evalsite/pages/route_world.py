@@ -10,7 +10,7 @@ from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.audit.bundles.importing.arrival import import_bundle
 from evalsite.campaigns import members
 from evalsite.campaigns.developing import trials
-from evalsite.campaigns.inputs.intake import Delivery
+from evalsite.campaigns.inputs.deliveries import Delivery
 from evalsite.campaigns.models import Attempt, JobStatus, Role, Upload
 from evalsite.campaigns.studying.outside.uploads import read_upload
 from evalsite.keeping import archiving

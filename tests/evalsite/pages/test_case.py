@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from evalsite.artifacts import store
-from evalsite.campaigns import drafts
-from evalsite.campaigns.inputs import library
-from evalsite.campaigns.work import identity, leases, recording
+from evalsite.campaigns.inputs import drafts, library
+from evalsite.campaigns.jobs import leases
+from evalsite.workers import identity, recording
 from solver.evidence import Findings, Outcome, attempt_with
 from solver.referee import Referee
 from solver.system import System

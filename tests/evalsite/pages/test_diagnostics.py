@@ -2,12 +2,14 @@
 
 import pytest
 
-from evalsite.campaigns import diagnosing, lifecycle, members
+from evalsite.campaigns import lifecycle, members
 from evalsite.campaigns.developing import trials
 from evalsite.campaigns.diagnosing import urls
 from evalsite.campaigns.diagnosing.charts import round_ticks
+from evalsite.campaigns.figures import diagnoses
+from evalsite.campaigns.jobs import leases
 from evalsite.campaigns.models import Job, JobKind, JobStatus, Role, Status
-from evalsite.campaigns.work import leases, recording, runner
+from evalsite.workers import recording, runner
 from solver.diagnostics import Diagnosis, Sign
 from solver.protocol import document_hash
 from tests.evalsite.pages.looking import url
@@ -82,10 +84,10 @@ def test_a_remedy_is_one_amendment_and_answers_the_finding_once_it_has_run(flagg
     for _ in range(2):
         evaluator.post(remedy_url(flagged))
     assert flagged.amendments.count() == 1
-    assert "quantisation to 256 levels" in diagnosing.unanswered(flagged)[0]
+    assert "quantisation to 256 levels" in diagnoses.unanswered(flagged)[0]
     campaigns.finish(flagged)
     assert states(flagged)[2:4] == ["broken", "broken"]
-    assert diagnosing.unanswered(flagged) == []
+    assert diagnoses.unanswered(flagged) == []
     assert [bool(each.record.findings) for each in flagged.diagnoses.all()] == [True, False]
     assert "Every finding has been answered" in evaluator.get(url("diagnostics", flagged)).text
 
@@ -93,7 +95,7 @@ def test_a_remedy_is_one_amendment_and_answers_the_finding_once_it_has_run(flagg
 def test_a_cancelled_remedy_answers_nothing(flagged, evaluator):
     evaluator.post(remedy_url(flagged))
     lifecycle.cancel(flagged, evaluator.user)
-    assert all(finding.can_be_remedied for finding in diagnosing.findings_of(flagged))
+    assert all(finding.can_be_remedied for finding in diagnoses.findings_of(flagged))
 
 
 def test_in_a_trial_the_remedy_is_another_trial_on_the_development_cases(evaluator):
@@ -105,7 +107,7 @@ def test_in_a_trial_the_remedy_is_another_trial_on_the_development_cases(evaluat
     remedy = campaigns.finish(draft.trials.latest("pk"))
     assert response["Location"] == remedy.get_absolute_url()
     assert remedy.protocol.search.attacks is None
-    assert all(finding.is_answered for finding in diagnosing.findings_of(trial))
+    assert all(finding.is_answered for finding in diagnoses.findings_of(trial))
 
 
 def test_held_out_cases_are_left_alone_where_there_are_development_cases(evaluator):
@@ -133,9 +135,9 @@ def test_a_failure_marks_no_case_shows_its_reason_and_can_be_retried(evaluator):
     campaign.refresh_from_db()
     assert (campaign.status, states(campaign)) == (Status.FINISHED, before)
     assert "Out of &lt;memory&gt;" in evaluator.get(url("diagnostics", campaign)).text
-    assert diagnosing.unanswered(campaign) == ["Diagnostics could not finish: Out of <memory>"]
+    assert diagnoses.unanswered(campaign) == ["Diagnostics could not finish: Out of <memory>"]
     evaluator.post(url("diagnose", campaign))
-    assert diagnosing.unanswered(campaigns.finish(campaign)) == []
+    assert diagnoses.unanswered(campaigns.finish(campaign)) == []
 
 
 def test_a_failures_reason_is_kept_from_someone_who_may_yet_judge(evaluator):
@@ -150,7 +152,7 @@ def test_a_failures_reason_is_kept_from_someone_who_may_yet_judge(evaluator):
 
 
 def test_they_can_be_run_later_and_change_no_evidence(finished, evaluator):
-    assert diagnosing.document_of(finished) is None
+    assert diagnoses.document_of(finished) is None
     assert "Diagnostics have not run" in evaluator.get(url("diagnostics", finished)).text
     for _ in range(2):
         evaluator.post(url("diagnose", finished))
@@ -167,9 +169,9 @@ def test_cancelling_later_diagnostics_leaves_the_campaign_finished(finished, eva
 
 
 def test_the_log_holds_the_hash_of_what_goes_into_the_bundle(flagged):
-    (entry,) = diagnosing.document_of(flagged)["diagnoses"]
+    (entry,) = diagnoses.document_of(flagged)["diagnoses"]
     assert flagged.log.get(event="diagnosis").facts["diagnosis_sha256"] == document_hash(entry["diagnosis"])
-    assert diagnosing.cost_of(flagged).forward == entry["diagnosis"]["cost"]["forward"] > 0
+    assert diagnoses.cost_of(flagged).forward == entry["diagnosis"]["cost"]["forward"] > 0
 
 
 def test_a_semantic_campaign_has_nothing_to_diagnose(rotated, evaluator):

@@ -10,8 +10,8 @@ from django.urls import get_resolver, reverse
 
 from adjudication import answers, leases, managing
 from adjudication.models import Item, Lease, Purpose
-from evalsite.campaigns import drafts, lifecycle, members
-from evalsite.campaigns.inputs import library
+from evalsite.campaigns import lifecycle, members
+from evalsite.campaigns.inputs import depositing, drafts
 from evalsite.campaigns.models import Candidate, Role
 from tests.adjudication.test_routes import send, take_turn, url
 from tests.evalsite.pages.conftest import signed_in
@@ -31,8 +31,8 @@ ITEM_FIELDS = {"token", "stage", "stimulusUrl", "referenceUrl", "answerUrl"}
 
 def marked_campaign(mode, **validity):
     author = signed_in(f"{MARK}-author").user
-    model = library.add_model(f"{MARK}-model.onnx", campaigns.model_bytes(), author)
-    data = library.add_data(f"{MARK}-data.npz", campaigns.data_bytes(CASES), "", None, author)
+    model = depositing.add_model(f"{MARK}-model.onnx", campaigns.model_bytes(), author)
+    data = depositing.add_data(f"{MARK}-data.npz", campaigns.data_bytes(CASES), "", None, author)
     document = {
         "name": f"{MARK} campaign",
         "data": {"classes": campaigns.CLASSES, "cases": "0:6"},

@@ -3,9 +3,10 @@ from datetime import timedelta
 
 import pytest
 
-from evalsite.campaigns.figures import wording
+from evalsite.campaigns.jobs import leases, presence
 from evalsite.campaigns.models import Lane
-from evalsite.campaigns.work import identity, leases, presence, runner
+from evalsite.campaigns.words import wording
+from evalsite.workers import identity, runner
 from tests.evalsite.pages.looking import polled_url, tiles, unblinded, url, words
 from tests.support import campaigns
 

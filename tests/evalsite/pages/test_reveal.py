@@ -2,8 +2,9 @@ import pytest
 
 from adjudication.models import Judgment
 from evalsite.campaigns import members
+from evalsite.campaigns.jobs import leases
 from evalsite.campaigns.models import Role
-from evalsite.campaigns.work import identity, leases, runner
+from evalsite.workers import identity, runner
 from tests.evalsite.pages.looking import tiles, unblinded, url, words
 from tests.support import campaigns
 

@@ -6,7 +6,8 @@ import pytest
 
 from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.audit.checking.auditing import audit
-from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.setup import editing
 from tests.evalsite.reporting.conftest import text_of
 from tests.evalsite.setup.pages import Page, resubmit, submit, url

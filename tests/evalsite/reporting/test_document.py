@@ -10,11 +10,11 @@ from collections import Counter
 import pytest
 
 from adjudication import managing
-from evalsite.audit import log
 from evalsite.audit.reporting import gathering, rendering, spreadsheet
-from evalsite.audit.reporting.counts import Group, case_counts
-from evalsite.audit.reporting.versions import version_of
 from evalsite.campaigns.bridge import judging
+from evalsite.campaigns.deriving.counts import Group, case_counts
+from evalsite.campaigns.figures.versions import version_of
+from evalsite.campaigns.history import log
 from tests.evalsite.findings.conftest import HOSTILE
 from tests.evalsite.reporting.conftest import text_of
 from tests.support import campaigns as bars

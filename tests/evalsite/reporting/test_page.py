@@ -5,13 +5,13 @@ import pytest
 
 from adjudication.agreement import agreement
 from adjudication.models import Judgment, Round
-from evalsite.audit import log
 from evalsite.audit.reporting import case_lists, gathering, rendering, showing
-from evalsite.audit.reporting.versions import version_of
 from evalsite.campaigns import members
+from evalsite.campaigns.figures.study.reads import counts_of
+from evalsite.campaigns.figures.versions import version_of
+from evalsite.campaigns.history import log
 from evalsite.campaigns.models import Role
 from evalsite.campaigns.showing import gallery
-from evalsite.campaigns.studying.findings.reads import counts_of
 from tests.evalsite.findings.conftest import launched
 from tests.evalsite.pages.looking import unblinded, url, words
 from tests.support import campaigns as bars

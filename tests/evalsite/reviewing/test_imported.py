@@ -1,10 +1,9 @@
 import pytest
 
-from evalsite.audit import log
 from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.audit.bundles.importing.arrival import import_bundle
-from evalsite.audit.reporting.versions import version_of
-from evalsite.audit.reviewing import records
+from evalsite.campaigns.figures.versions import version_of
+from evalsite.campaigns.history import log, review_log
 from solver.errors import InputError
 from tests.evalsite.pages.looking import tiles, url, words
 from tests.support import campaigns
@@ -32,4 +31,4 @@ def test_a_review_travels_in_the_bundle_and_goes_on(finished, auditor, tmp_path)
 def test_a_malformed_review_entry_is_named(running):
     log.append(running.pk, "recheck", case=0, outcome="splendid", checks=[])
     with pytest.raises(InputError, match=r"Log entry 4 \(recheck\) has no usable “outcome”"):
-        records.index_log(running)
+        review_log.index_log(running)

@@ -4,12 +4,14 @@ import pytest
 from django.db.models import QuerySet
 
 from evalsite.artifacts import store
-from evalsite.audit.reporting.versions import version_of
-from evalsite.audit.reviewing import records, refereeing
 from evalsite.campaigns import lifecycle
+from evalsite.campaigns.figures.versions import version_of
+from evalsite.campaigns.history import review_log
+from evalsite.campaigns.jobs import leases, presence
 from evalsite.campaigns.models import Attempt, Candidate, Case, JobKind, Lane
+from evalsite.campaigns.reviewing import refereeing
 from evalsite.campaigns.showing import pictures
-from evalsite.campaigns.work import leases, presence, runner
+from evalsite.workers import runner
 from tests.evalsite.pages.looking import tiles, url, words
 from tests.support import campaigns
 
@@ -96,6 +98,6 @@ def test_it_goes_first_and_runs_on_a_stopped_campaign(running, auditor, stop, st
 
 def test_one_that_cannot_run_shows_nothing_either_way(rotated, auditor, monkeypatch):
     monkeypatch.setattr(refereeing, "findings_on", lambda *_: 1 / 0)
-    assert recheck(auditor, rotated, 0)["outcome"] == "failed" and records.alarm_count(rotated) == 0
+    assert recheck(auditor, rotated, 0)["outcome"] == "failed" and review_log.alarm_count(rotated) == 0
     assert "could not run" in words(auditor.get(url("case", rotated, 0)))
     assert [case.state for case in rotated.cases.all()] == campaigns.ROTATION_STATES

@@ -2,10 +2,10 @@ import hashlib
 
 from django.utils.html import escape
 
-from evalsite.audit.models import CaseNote, SampledCase
-from evalsite.audit.reviewing import records, urls
 from evalsite.campaigns import members
-from evalsite.campaigns.models import Role
+from evalsite.campaigns.history import review_log
+from evalsite.campaigns.models import CaseNote, Role, SampledCase
+from evalsite.campaigns.reviewing import urls
 from tests.evalsite.pages.looking import tiles, unblinded, url, words
 
 HOSTILE = '<script>alert(1)</script> {{ 7|add:7 }} {case} "><img src=x>'
@@ -31,7 +31,7 @@ def test_flags_and_comments_are_logged_and_stay_text(finished, evaluator, audito
             text = other.get(path).text
             assert text.count(escape(HOSTILE)) >= 2 and "<script>alert" not in text
         other.post(url("clear-flag", finished, index), {"text": "Looked again"})
-        assert records.flagged_count(finished) == 0
+        assert review_log.flagged_count(finished) == 0
         said = list(finished.log.values_list("event", "actor", "facts"))[-3:]
         assert said == [
             ("flag", client.user.username, {"case": index, "reason": HOSTILE}),
@@ -39,7 +39,7 @@ def test_flags_and_comments_are_logged_and_stay_text(finished, evaluator, audito
             ("clear-flag", other.user.username, {"case": index, "reason": "Looked again"}),
         ]
     auditor.post(url("flag", finished, 2), {"text": "Again"})
-    assert records.flagged_count(finished) == 1
+    assert review_log.flagged_count(finished) == 1
 
     entries = finished.log.count()
     for action, text, told in [("flag", " ", "Write something"), ("clear-flag", "x", "no open flag")]:
@@ -77,7 +77,7 @@ def test_a_sample_can_be_worked_out_again_and_gone_through(finished, evaluator, 
     indexed = [sorted(model.objects.values_list("entry", "case")) for model in (CaseNote, SampledCase)]
     for model in (CaseNote, SampledCase):
         model.objects.all()._raw_delete("default")
-    records.index_log(finished)
+    review_log.index_log(finished)
     assert [
         sorted(model.objects.values_list("entry", "case")) for model in (CaseNote, SampledCase)
     ] == indexed

@@ -1,9 +1,9 @@
 from django.utils.html import escape
 
-from evalsite.audit.reporting.versions import version_of
-from evalsite.audit.reviewing.sign_offs import sign_offs_of
 from evalsite.campaigns import members
+from evalsite.campaigns.figures.versions import version_of
 from evalsite.campaigns.models import Role
+from evalsite.campaigns.reviewing.sign_offs import sign_offs_of
 from tests.evalsite.pages.looking import url, words
 from tests.support import campaigns, readers
 

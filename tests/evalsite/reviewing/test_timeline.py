@@ -4,9 +4,9 @@ import re
 import pytest
 from django.db.models import QuerySet
 
-from evalsite.audit import log
-from evalsite.audit.models import LogEntry
-from evalsite.audit.reviewing import chain, events, timeline
+from evalsite.campaigns.history import log
+from evalsite.campaigns.models import LogEntry
+from evalsite.campaigns.reviewing import chain, events, timeline
 from tests.evalsite.pages.looking import url, words
 from tests.support import readers
 

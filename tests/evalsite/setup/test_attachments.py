@@ -4,8 +4,8 @@ from typing import Literal
 import numpy as np
 import pytest
 
-from evalsite.campaigns import drafts, lifecycle
-from evalsite.campaigns.inputs import attachments, from_file
+from evalsite.campaigns import from_file, lifecycle
+from evalsite.campaigns.inputs import attachments, drafts
 from evalsite.campaigns.models import Campaign
 from solver.errors import InputError
 from solver.records import FileName

@@ -6,7 +6,8 @@ import re
 import pytest
 from scipy.stats import binomtest
 
-from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign
 from tests.evalsite.setup.pages import Page, resubmit, submit, url
 from tests.support import campaigns

@@ -1,6 +1,7 @@
 import pytest
 
-from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign
 from tests.evalsite.setup.pages import url
 from tests.support import campaigns

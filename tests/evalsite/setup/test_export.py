@@ -3,7 +3,8 @@ import tomllib
 
 import pytest
 
-from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import drafts
 from tests.evalsite.setup.pages import url
 from tests.support import campaigns
 

@@ -1,6 +1,6 @@
 import pytest
 
-from evalsite.campaigns import drafts
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign
 from solver.campaign_file import read_campaign_file
 from tests.evalsite.setup.pages import good_files, submit, upload, url

@@ -6,8 +6,8 @@ from importlib.metadata import EntryPoint
 import numpy as np
 import pytest
 
-from evalsite.campaigns import drafts, lifecycle
-from evalsite.campaigns.inputs import from_file
+from evalsite.campaigns import from_file, lifecycle
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign, ModelFile
 from solver import plugins
 from solver.models.huggingface import hub

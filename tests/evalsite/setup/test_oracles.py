@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from evalsite.campaigns import drafts
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign
 from tests.evalsite.setup.pages import Page, resubmit, submit, url
 

@@ -5,7 +5,7 @@ import base64
 import numpy as np
 import pytest
 
-from evalsite.campaigns import drafts
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign
 from solver.encoding import Encoding
 from tests.evalsite.setup.pages import Page, good_files, resubmit, submit, url

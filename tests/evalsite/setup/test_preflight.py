@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import tomli_w
 
-from evalsite.campaigns import lifecycle
-from evalsite.campaigns.inputs import from_file
+from evalsite.campaigns import from_file, lifecycle
 from evalsite.campaigns.models import Campaign
 from solver.errors import InputError
 from solver.preflight import Observation

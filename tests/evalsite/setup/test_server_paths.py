@@ -7,7 +7,7 @@ import os
 import pytest
 
 from evalsite.artifacts.models import Artifact
-from evalsite.campaigns import drafts
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign
 from solver.errors import InputError
 from solver.files import read_file

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from adjudication.models import Unblinding
-from evalsite.campaigns import drafts
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign
 from solver.campaign_file import read_campaign_file
 from solver.encoding import content_hash

@@ -4,8 +4,7 @@ import re
 import numpy as np
 import pytest
 
-from evalsite.campaigns import drafts
-from evalsite.campaigns.inputs import library
+from evalsite.campaigns.inputs import depositing, drafts
 from evalsite.campaigns.models import Campaign
 from solver.encoding import Encoding
 from tests.evalsite.setup.pages import Page, npz, resubmit, submit, url
@@ -21,8 +20,8 @@ def test_the_first_choices_suit_the_data(client, evaluator, channels, epsilon):
     model = dense_network([np.ones((2, channels * 4))], [np.zeros(2)], (channels, 2, 2))
     data = npz(images=np.zeros((300, channels, 2, 2)), labels=np.zeros(300))
     files = (
-        library.add_model("m.onnx", model, evaluator),
-        library.add_data("d.npz", data, "", None, evaluator),
+        depositing.add_model("m.onnx", model, evaluator),
+        depositing.add_data("d.npz", data, "", None, evaluator),
     )
     values = Page(client.get(url("setup-threat", drafts.create_draft({}, *files, evaluator)))).values
     assert (values["data.cases"], values["threat.epsilon"]) == (["0:200"], [epsilon])

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from adjudication.models import Unblinding
-from evalsite.campaigns import drafts
-from evalsite.campaigns.inputs import library
+from evalsite.campaigns.inputs import depositing, drafts, library
 from evalsite.campaigns.setup.clean_run import BATCH, CleanRun, run_clean
 from evalsite.campaigns.setup.confusion import confusion_matrix
 from solver.encoding import content_hash
@@ -26,8 +25,8 @@ def test_accuracy_and_confusion_match_plain_arithmetic(client, evaluator, class_
     np.add.at(expected, (labels, ((images.reshape(200, 16) - 0.5) @ weights.T).argmax(axis=1)), 1)
     draft = drafts.create_draft(
         {"system": {"stages": [{"kind": "normalize", "mean": [0.5], "std": [1]}]}},
-        library.add_model("m.onnx", dense_network([weights], [np.zeros(class_count)]), evaluator),
-        library.add_data("d.npz", npz(images=images, labels=labels), "", None, evaluator),
+        depositing.add_model("m.onnx", dense_network([weights], [np.zeros(class_count)]), evaluator),
+        depositing.add_data("d.npz", npz(images=images, labels=labels), "", None, evaluator),
         evaluator,
     )
     response = client.get(url("setup-understood", draft))

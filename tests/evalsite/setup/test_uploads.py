@@ -15,11 +15,12 @@ from PIL import Image
 from evalsite import celery
 from evalsite.artifacts import scratch
 from evalsite.artifacts.models import Artifact
-from evalsite.campaigns import drafts, lifecycle
-from evalsite.campaigns.inputs import from_file, library
+from evalsite.campaigns import from_file, lifecycle
+from evalsite.campaigns.inputs import depositing, drafts, library
+from evalsite.campaigns.jobs import presence, uploading
 from evalsite.campaigns.models import Campaign, DataFile, Job, JobStatus, Lane, Upload
 from evalsite.campaigns.setup import lightness
-from evalsite.campaigns.work import losses, presence, runner, sweeper, uploading
+from evalsite.workers import losses, runner, sweeper
 from solver.campaign_file import read_campaign_file
 from solver.errors import InputError
 from tests.evalsite.setup.pages import Page, good_files, idx, npz, resubmit, submit, upload, url
@@ -202,7 +203,7 @@ def test_a_models_weights_come_with_it_or_after_it(client, tmp_path):
     resubmit(client, refused, files("m.onnx.data"))
     first, second = (draft.model_file for draft in Campaign.objects.all())
     images = (PIXELS[:, None] / 255).astype(np.float32)
-    plain = library.open_model(library.add_model("plain.onnx", campaigns.model_bytes(), None))
+    plain = library.open_model(depositing.add_model("plain.onnx", campaigns.model_bytes(), None))
     assert first == second and (library.open_model(first).outputs(images) == plain.outputs(images)).all()
     assert incoming() == []
 
@@ -240,7 +241,7 @@ def test_the_command_takes_a_folder_and_decodes_it_only_once(run, tmp_path, monk
     zipfile.ZipFile(io.BytesIO(pictures())).extractall(tmp_path / "set")
     lines = 'inputs = "set"', f"classes = {NAMES}"
     first = run(*lines).data_file
-    monkeypatch.setattr(library, "load_dataset", None)
+    monkeypatch.setattr(depositing, "load_dataset", None)
     assert (first.count, run(*lines).data_file, incoming()) == (6, first, [])
 
 

@@ -1,8 +1,8 @@
 import pytest
 from django.contrib.auth.models import User
 
-from evalsite.campaigns import drafts, lifecycle
-from evalsite.campaigns.inputs import library
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.inputs import depositing, drafts
 from tests.support import text
 
 
@@ -22,8 +22,8 @@ def evaluator(db, client):
 @pytest.fixture
 def make_draft(evaluator, tmp_path):
     def make(document, rows=text.ROWS, classes=text.CLASSES):
-        model_file = library.add_model("classifier", text.save_classifier(tmp_path, classes), evaluator)
-        data_file = library.add_data("reviews.csv", text.table(rows), "", None, evaluator)
+        model_file = depositing.add_model("classifier", text.save_classifier(tmp_path, classes), evaluator)
+        data_file = depositing.add_data("reviews.csv", text.table(rows), "", None, evaluator)
         return drafts.create_draft(document, model_file, data_file, evaluator)
 
     return make

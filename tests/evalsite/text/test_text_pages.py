@@ -11,8 +11,7 @@ from adjudication import leases
 from adjudication.choices import UNUSABLE
 from evalsite.artifacts import store
 from evalsite.audit.bundles.exporting.writing import write_bundle
-from evalsite.campaigns import lifecycle, members
-from evalsite.campaigns.inputs import from_file
+from evalsite.campaigns import from_file, lifecycle, members
 from evalsite.campaigns.models import Role
 from tests.evalsite.pages.looking import url, words
 from tests.support import campaigns, text

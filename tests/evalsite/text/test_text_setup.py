@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from evalsite.campaigns import drafts
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign
 from tests.evalsite.pages.looking import words
 from tests.evalsite.setup.pages import Page, good_files, resubmit, submit, upload, url

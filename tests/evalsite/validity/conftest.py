@@ -3,7 +3,7 @@ from django.contrib.auth.models import User
 
 from evalsite.campaigns import members
 from evalsite.campaigns.models import Role
-from evalsite.campaigns.work import performing
+from evalsite.workers import performing
 from tests.support import campaigns as bars
 
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from evalsite.campaigns import drafts, lifecycle
-from evalsite.campaigns.inputs import library
+from evalsite.campaigns import lifecycle
+from evalsite.campaigns.bridge.opening import NO_SPARES
+from evalsite.campaigns.inputs import depositing, drafts
 from evalsite.campaigns.models import Candidate
-from evalsite.campaigns.studying.opening import NO_SPARES
 from solver.encoding import as_text, content_hash, from_levels
 from solver.errors import InputError
 from solver.evidence import Case
@@ -138,8 +138,8 @@ def test_a_float_witness_may_fail_only_before_it_is_rounded(admin_user, stages, 
 
 
 def test_a_text_decoy_is_an_edit_that_the_classifier_withstands(admin_user, tmp_path):
-    model = library.add_model("classifier", text.save_classifier(tmp_path), admin_user)
-    data = library.add_data("reviews.csv", text.table(), "", None, admin_user)
+    model = depositing.add_model("classifier", text.save_classifier(tmp_path), admin_user)
+    data = depositing.add_data("reviews.csv", text.table(), "", None, admin_user)
     document = text.document(validity={"controls": 0.5})
     document["data"]["cases"] = "0:2"
     campaign = bars.finish(

@@ -6,10 +6,11 @@ import pytest
 from adjudication.append_only import AppendOnlyError
 from evalsite.campaigns import lifecycle
 from evalsite.campaigns.amending import regeneration
-from evalsite.campaigns.bridge import reading_order
+from evalsite.campaigns.deriving import reading_order
+from evalsite.campaigns.jobs import leases
 from evalsite.campaigns.models import Candidate, Frame
 from evalsite.campaigns.states import dossiers
-from evalsite.campaigns.work import leases, runner
+from evalsite.workers import runner
 from solver.protocol import document_hash
 from solver.validity.drawing import draw_cases
 from tests.support import campaigns as bars

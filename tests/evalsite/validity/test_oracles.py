@@ -3,7 +3,7 @@ from dataclasses import astuple
 import pytest
 
 from evalsite.audit.reporting import gathering, rendering
-from evalsite.campaigns.bridge import reading_order
+from evalsite.campaigns.deriving import reading_order
 from evalsite.campaigns.figures.funnels import funnel_of
 from evalsite.campaigns.states import dossiers
 from solver.evidence import Verdict

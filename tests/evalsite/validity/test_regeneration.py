@@ -7,7 +7,7 @@ from evalsite.campaigns.amending import regeneration
 from evalsite.campaigns.figures.funnels import funnel_of
 from evalsite.campaigns.figures.ledger import ledger_of
 from evalsite.campaigns.models import Attempt
-from evalsite.campaigns.work import rows
+from evalsite.workers import rows
 from solver.generation.collector import OUT_OF_TIME
 from tests.evalsite.pages.looking import url, words
 from tests.evalsite.reporting.conftest import text_of

@@ -11,12 +11,12 @@ from scipy import stats
 
 from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.audit.checking.auditing import audit
-from evalsite.campaigns import drafts, lifecycle
+from evalsite.campaigns import lifecycle
 from evalsite.campaigns.figures import claims
 from evalsite.campaigns.figures.limits import limits_of
 from evalsite.campaigns.figures.results import results_of
-from evalsite.campaigns.inputs import library
-from evalsite.campaigns.work import performing
+from evalsite.campaigns.inputs import depositing, drafts
+from evalsite.workers import performing
 from solver.attacks import suites
 from solver.attacks.square import Square
 from solver.claim_answer import Ruling
@@ -155,9 +155,9 @@ def test_a_fruitless_query_attack_does_not_turn_nan_gradients_into_an_unbroken_c
     np.savez(images, images=levels, labels=problem.scores(np.sqrt(levels / 255)).argmax(axis=1))
     attacks = [{"kind": "pgd", "steps": 2, "random_start": False}, {"kind": "square", "queries": 5}]
     asked = {"threat": {"family": "linf", "epsilon": 1e-9}, "search": {"attacks": attacks, **QUIET}}
-    model_file = library.add_model("roots.onnx", problem.onnx("Sqrt"), None)
+    model_file = depositing.add_model("roots.onnx", problem.onnx("Sqrt"), None)
     draft = drafts.create_draft(
-        asked, model_file, library.add_data("one.npz", images.getvalue(), "", None, None), None
+        asked, model_file, depositing.add_data("one.npz", images.getvalue(), "", None, None), None
     )
     case = campaigns.finish(lifecycle.launch(draft, None)).cases.get()
     assert [attempt.outcome for attempt in case.attempts.all()] == ["error", "inconclusive"]

@@ -8,8 +8,9 @@ from django.db import connection
 from django.utils import timezone
 
 from evalsite.campaigns import lifecycle
+from evalsite.campaigns.jobs import leases
 from evalsite.campaigns.models import Attempt, Job, JobStatus, Status
-from evalsite.campaigns.work import identity, leases, runner, sweeper
+from evalsite.workers import identity, runner, sweeper
 
 
 def expire(job):

@@ -13,8 +13,9 @@ from django.db.utils import DatabaseErrorWrapper
 from django.utils import timezone
 
 from evalsite.artifacts import store
+from evalsite.campaigns.jobs import allowances, leases
 from evalsite.campaigns.models import Attempt, Job, JobStatus
-from evalsite.campaigns.work import allowances, leases, losses, patience, recording, runner, sweeper
+from evalsite.workers import losses, patience, recording, runner, sweeper
 from solver.errors import InputError
 from solver.evaluation import Evaluation
 

@@ -12,12 +12,12 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 
 from evalsite import celery
-from evalsite.audit.reviewing import rechecks
-from evalsite.campaigns import lifecycle
-from evalsite.campaigns.inputs import from_file
+from evalsite.campaigns import from_file, lifecycle
+from evalsite.campaigns.jobs import presence
 from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus, Lane, Status
-from evalsite.campaigns.work import losses, presence, watching
-from evalsite.campaigns.work.pool import WorkerPool
+from evalsite.campaigns.reviewing import rechecks
+from evalsite.workers import losses, watching
+from evalsite.workers.pool import WorkerPool
 from solver.system.stages import STAGES
 from tests.evalsite.work import endless
 from tests.support.linear import LinearProblem

@@ -6,12 +6,12 @@ import pytest
 
 from adjudication.append_only import AppendOnlyError
 from evalsite.artifacts import store
-from evalsite.campaigns import lifecycle
+from evalsite.campaigns import from_file, lifecycle
 from evalsite.campaigns.figures import results
 from evalsite.campaigns.figures.progress import progress_of
-from evalsite.campaigns.inputs import from_file
+from evalsite.campaigns.jobs import leases
 from evalsite.campaigns.models import Attempt, Candidate, Status
-from evalsite.campaigns.work import leases, runner
+from evalsite.workers import runner
 from solver.evaluation import Evaluation
 from solver.evidence import Attempt as Found
 from solver.evidence import Outcome

@@ -3,13 +3,12 @@ from collections import Counter
 import pytest
 from django.db import connection
 
-from evalsite.campaigns import lifecycle
+from evalsite.campaigns import from_file, lifecycle
 from evalsite.campaigns.developing import trials
-from evalsite.campaigns.inputs import from_file
+from evalsite.campaigns.jobs import leases, scheduling
+from evalsite.campaigns.jobs.chunks import new_job
+from evalsite.campaigns.jobs.scheduling import Errand, Scope, Turns
 from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus
-from evalsite.campaigns.work import leases, scheduling
-from evalsite.campaigns.work.chunks import new_job
-from evalsite.campaigns.work.scheduling import Errand, Scope, Turns
 
 
 @pytest.fixture

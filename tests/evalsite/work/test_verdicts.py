@@ -3,10 +3,9 @@ from django.contrib.auth.models import User
 
 from adjudication import leases
 from adjudication.answers import record_answer
-from evalsite.campaigns import members
-from evalsite.campaigns.inputs import from_file
+from evalsite.campaigns import from_file, members
 from evalsite.campaigns.models import Candidate, Role
-from evalsite.campaigns.work import runner
+from evalsite.workers import runner
 
 ROTATION = 'family = "semantic"\ntransforms = [{ kind = "rotate", degrees = [-90, 90], grid = 3 }]'
 KEPT, CHANGED, ANOTHER, CANNOT_TELL = 0, 1, 2, None

@@ -12,15 +12,15 @@ from typing import Any
 
 from adjudication.models import Study
 from evalsite.artifacts import store
-from evalsite.audit.bundles import cells, layout
-from evalsite.audit.bundles.documents import Description
-from evalsite.audit.bundles.exporting import case_rows, describing, history_rows, study_rows
-from evalsite.audit.bundles.listing import Content
 from evalsite.audit.reporting import gathering, rendering, spreadsheet
-from evalsite.campaigns import held_out
+from evalsite.bundle_format import cells, layout
+from evalsite.bundle_format.documents import Description
+from evalsite.bundle_format.listing import Content
 from evalsite.campaigns.curves import storing
+from evalsite.campaigns.figures.study.loading import frame_of
+from evalsite.campaigns.inputs import held_out
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, ImportedLabel
-from evalsite.campaigns.studying.findings.loading import frame_of
+from evalsite.campaigns.transcribing import case_rows, describing, history_rows, study_rows
 
 File = tuple[str, Content]
 DISTRIBUTION = "counterproof"

@@ -5,12 +5,12 @@ from contextlib import closing
 from pathlib import Path
 
 from evalsite.artifacts.store import DamagedArtifact
-from evalsite.audit.bundles import saving
 from evalsite.audit.bundles.exporting.contents import File, files_of
-from evalsite.audit.bundles.exporting.snapshot import snapshot
-from evalsite.audit.bundles.listing import with_manifest
-from evalsite.audit.bundles.zipping import zipped
+from evalsite.bundle_format import saving
+from evalsite.bundle_format.listing import with_manifest
+from evalsite.bundle_format.zipping import zipped
 from evalsite.campaigns.models import Campaign
+from evalsite.snapshot import snapshot
 from solver.errors import InputError
 
 

@@ -10,17 +10,17 @@ from django.contrib.auth.models import User
 from django.core.exceptions import MultipleObjectsReturned, ObjectDoesNotExist
 from django.db import DataError, IntegrityError, transaction
 
-from evalsite.audit import log
-from evalsite.audit.bundles import integrity, layout
-from evalsite.audit.bundles.canonical import digest
 from evalsite.audit.bundles.importing import cases, files, history, study
-from evalsite.audit.bundles.reader import Bundle, open_bundle
 from evalsite.audit.reporting import gathering
-from evalsite.audit.reviewing.records import index_log
+from evalsite.bundle_format import integrity, layout
+from evalsite.bundle_format.canonical import digest
+from evalsite.bundle_format.reader import Bundle, open_bundle
 from evalsite.campaigns import access, lifecycle, members
 from evalsite.campaigns.curves import storing
-from evalsite.campaigns.figures.usage import Usage
+from evalsite.campaigns.history import log
+from evalsite.campaigns.history.review_log import index_log
 from evalsite.campaigns.models import Campaign, Role
+from evalsite.campaigns.words.usage import Usage
 from solver.errors import InputError
 
 FAULTS_NAMED = 3

@@ -1,20 +1,20 @@
 """An imported campaign's cases and their evidence. Only facts are taken from the bundle: states are derived anew."""
 
 from adjudication.choices import to_columns
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.cells import malformed
-from evalsite.audit.bundles.exporting.case_rows import (
+from evalsite.audit.bundles.importing.history import Past
+from evalsite.batching import batched
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.cells import malformed
+from evalsite.bundle_format.reader import Bundle, CaseFile
+from evalsite.bundle_format.records import AttemptRecord, CandidateRecord, CaseRecord, LabelRecord
+from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, ImportedLabel
+from evalsite.campaigns.states import case_states
+from evalsite.campaigns.transcribing.case_rows import (
     ATTEMPT_FIELDS,
     CANDIDATE_FIELDS,
     CASE_FIELDS,
     CASES_AT_ONCE,
 )
-from evalsite.audit.bundles.importing.history import Past
-from evalsite.audit.bundles.reader import Bundle, CaseFile
-from evalsite.audit.bundles.records import AttemptRecord, CandidateRecord, CaseRecord, LabelRecord
-from evalsite.campaigns.batching import batched
-from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, ImportedLabel
-from evalsite.campaigns.states import case_states
 from solver.errors import InputError
 
 Keys = dict[str, str]

@@ -15,10 +15,10 @@ from django.conf import settings
 
 from evalsite.artifacts import store
 from evalsite.artifacts.models import Artifact
-from evalsite.audit.bundles import layout, originals
-from evalsite.audit.bundles.cells import malformed
-from evalsite.audit.bundles.reader import Bundle
-from evalsite.campaigns.batching import batched
+from evalsite.batching import batched
+from evalsite.bundle_format import layout, originals
+from evalsite.bundle_format.cells import malformed
+from evalsite.bundle_format.reader import Bundle
 from evalsite.campaigns.inputs import attachments, library
 from evalsite.campaigns.models import Campaign, DataFile, ModelFile
 from solver.datasets import Dataset, pack_texts

@@ -4,12 +4,11 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 
-from evalsite.audit.bundles import layout
-from evalsite.audit.bundles.reader import Bundle
-from evalsite.audit.bundles.records import JobRecord
-from evalsite.audit.models import LogEntry
-from evalsite.campaigns.batching import batched
-from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus
+from evalsite.batching import batched
+from evalsite.bundle_format import layout
+from evalsite.bundle_format.reader import Bundle
+from evalsite.bundle_format.records import JobRecord
+from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus, LogEntry
 
 
 @dataclass(frozen=True)

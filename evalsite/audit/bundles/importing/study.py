@@ -16,14 +16,14 @@ from adjudication.design import MAX_SEATS
 from adjudication.models import Item, Judgment, Lease, Purpose, Resolution, Round, Stimulus, Study
 from adjudication.models.outside import Origin
 from adjudication.outside.people import stand_in
-from evalsite.audit.bundles import layout, records
-from evalsite.audit.bundles.cells import malformed
-from evalsite.audit.bundles.documents import StudyDescription
-from evalsite.audit.bundles.exporting.study_rows import HASHES, STIMULI_AT_ONCE
 from evalsite.audit.bundles.importing.cases import Keys
-from evalsite.audit.bundles.reader import Bundle
-from evalsite.campaigns.batching import batched
+from evalsite.batching import batched
+from evalsite.bundle_format import layout, records
+from evalsite.bundle_format.cells import malformed
+from evalsite.bundle_format.documents import StudyDescription
+from evalsite.bundle_format.reader import Bundle
 from evalsite.campaigns.models import Campaign, Frame
+from evalsite.campaigns.transcribing.study_rows import HASHES, STIMULI_AT_ONCE
 from solver.protocol import document_hash
 
 

@@ -8,7 +8,8 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from evalsite.campaigns import access, drafts
+from evalsite.campaigns import access
+from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup import editing, importing, steps
 from evalsite.campaigns.setup.steps import Step

@@ -8,7 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from evalsite.campaigns import access, drafts, held_out, lifecycle
+from evalsite.campaigns import access, lifecycle
+from evalsite.campaigns.inputs import drafts, held_out
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup import forecast, planned_attacks, steps, summary
 from evalsite.campaigns.setup.fields.controls import id_of

@@ -9,10 +9,10 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
-from evalsite.campaigns import access, drafts
-from evalsite.campaigns.inputs import attachments
+from evalsite.campaigns import access
+from evalsite.campaigns.inputs import attachments, drafts
 from evalsite.campaigns.inputs.attachments import Attached
-from evalsite.campaigns.inputs.intake import INPUTS, LABELS, MODEL, READING_PLACES
+from evalsite.campaigns.inputs.deliveries import INPUTS, LABELS, MODEL, READING_PLACES
 from evalsite.campaigns.models import Campaign, Upload
 from evalsite.campaigns.setup import editing, holding, importing, steps, tailoring, uploads
 from evalsite.campaigns.setup.fields import Entry, Option, Slot, attach, value_at, with_values

@@ -6,7 +6,6 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from evalsite.campaigns import access
-from evalsite.campaigns.figures import wording
 from evalsite.campaigns.inputs import attachments, library
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup import deployed, facts, pictures, sentences, steps, uploads
@@ -15,6 +14,7 @@ from evalsite.campaigns.setup.confusion import confusion_matrix
 from evalsite.campaigns.setup.fields import value_at
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
+from evalsite.campaigns.words import wording
 from solver.errors import InputError
 
 SAMPLES, SAMPLE_TEXTS = 10, 4

@@ -11,11 +11,11 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from evalsite.artifacts import scratch
 from evalsite.campaigns import access
-from evalsite.campaigns.inputs import intake, library
+from evalsite.campaigns.inputs import deliveries, library
+from evalsite.campaigns.jobs import presence, uploading
 from evalsite.campaigns.models import JobStatus, Upload
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
-from evalsite.campaigns.work import presence, uploading
 
 PROGRESS = "campaigns/setup/reading.html"
 
@@ -49,7 +49,7 @@ def _progress(upload: Upload) -> dict[str, Any]:
     }
 
 
-def _decoded_bytes(delivery: intake.Delivery) -> int:
+def _decoded_bytes(delivery: deliveries.Delivery) -> int:
     with suppress(OSError):
         return max(
             (path.stat().st_size for path in delivery.path.glob(f"{scratch.PREFIX}*/{library.PIXELS}")),

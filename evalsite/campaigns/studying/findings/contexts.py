@@ -3,12 +3,13 @@
 from typing import Any
 
 from adjudication.models import Study
-from evalsite.audit.reporting.remembering import study_figures
 from evalsite.campaigns.figures import validity
+from evalsite.campaigns.figures.remembering import study_figures
+from evalsite.campaigns.figures.study import protocol
+from evalsite.campaigns.figures.study.conduct import conduct_of
 from evalsite.campaigns.models import Campaign, Status
-from evalsite.campaigns.studying.findings import presenting, protocol
-from evalsite.campaigns.studying.findings.cautions import cautions_from
-from evalsite.campaigns.studying.findings.conduct import conduct_of
+from evalsite.campaigns.words import presenting
+from evalsite.campaigns.words.cautions import cautions_from
 
 MIX_UPS = 5
 

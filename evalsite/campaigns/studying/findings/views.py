@@ -7,10 +7,10 @@ from django.views.decorators.http import require_safe
 from adjudication import studies
 from evalsite.campaigns import access
 from evalsite.campaigns.bridge import judging
+from evalsite.campaigns.guards import veil
+from evalsite.campaigns.guards.fetching import fetch_launched
 from evalsite.campaigns.studying.fetching import fetch_study, frame
 from evalsite.campaigns.studying.findings import contexts
-from evalsite.campaigns.views import veil
-from evalsite.campaigns.views.fetching import fetch_launched
 
 PAGE_SIZE = 25
 

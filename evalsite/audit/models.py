@@ -1,0 +1,1 @@
+"""Its three tables are defined with the campaign's."""

@@ -1,0 +1,1 @@
+"""A study's evidence, its conduct and its history, from the database."""

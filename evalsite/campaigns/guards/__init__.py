@@ -1,0 +1,1 @@
+"""What a page does before it shows a campaign's cases."""

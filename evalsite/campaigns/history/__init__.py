@@ -1,0 +1,1 @@
+"""A campaign's hash-chained log, and the part of it that reviewers write."""
