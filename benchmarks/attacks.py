@@ -10,7 +10,7 @@ import onnx
 import torch
 
 from benchmarks.autoattack import run_autoattack
-from benchmarks.reference import reference_data, reference_dataset
+from benchmarks.reference import CIFAR_IMAGES, CIFAR_NORMALIZE, MNIST, reference_data, reference_dataset
 from solver.cost import Cost
 from solver.evaluation import Evaluation
 from solver.evaluation.particulars import work_out
@@ -19,11 +19,9 @@ from solver.models import load_model
 from solver.protocol import parse_protocol
 from solver.system import System
 
-MNIST = ("mnist/t10k-images-idx3-ubyte.gz", "mnist/t10k-labels-idx1-ubyte.gz")
 NOISE = {"kind": "noise", "sigma": 0.25}
 QUANTIZE = {"kind": "quantize", "levels": 8}
 SQUEEZE = {"kind": "squeeze", "stage": {"kind": "median", "size": 3}, "threshold": 0.0848}
-CIFAR_NORMALIZE = {"kind": "normalize", "mean": [0.4914, 0.4822, 0.4465], "std": [0.2471, 0.2435, 0.2616]}
 
 
 @dataclass(frozen=True)
@@ -37,9 +35,7 @@ class Setting:
     logit_scale: float = 1.0
 
 
-CIFAR = Setting(
-    {"stages": [CIFAR_NORMALIZE]}, "cifar10-resnet2b.onnx", ("cifar10/test-first1000.npz",), epsilon=2 / 255
-)
+CIFAR = Setting({"stages": [CIFAR_NORMALIZE]}, "cifar10-resnet2b.onnx", (CIFAR_IMAGES,), epsilon=2 / 255)
 SETTINGS = {
     "plain": Setting(),
     "scaled": Setting(logit_scale=1000),

@@ -17,7 +17,7 @@ from typing import Any
 import psutil
 import tomli_w
 
-from benchmarks.reference import reference_data
+from benchmarks.reference import MNIST, reference_data
 
 SAMPLE_SECONDS = 0.25
 
@@ -38,11 +38,12 @@ class Run:
 
 def mnist(model: str, cases: str) -> dict[str, Any]:
     folder = reference_data()
+    inputs, labels = MNIST
     return {
         "system": {"model": str(folder / "models" / model)},
         "data": {
-            "inputs": str(folder / "mnist/t10k-images-idx3-ubyte.gz"),
-            "labels": str(folder / "mnist/t10k-labels-idx1-ubyte.gz"),
+            "inputs": str(folder / inputs),
+            "labels": str(folder / labels),
             "cases": cases,
         },
     }

@@ -6,16 +6,13 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from benchmarks.reference import reference_data, reference_dataset
+from benchmarks.reference import CIFAR_IMAGES, CIFAR_NORMALIZE, MNIST, reference_data, reference_dataset
 from solver.certificates.checker import Checker
 from solver.evaluation import Evaluation
 from solver.evidence import Attempt, Case, Outcome
 from solver.models import load_model
 from solver.protocol import parse_protocol
 from solver.system import System
-
-MNIST = ("mnist/t10k-images-idx3-ubyte.gz", "mnist/t10k-labels-idx1-ubyte.gz")
-NORMALIZE = {"kind": "normalize", "mean": [0.4914, 0.4822, 0.4465], "std": [0.2471, 0.2435, 0.2616]}
 
 
 @dataclass(frozen=True)
@@ -38,8 +35,8 @@ SETTINGS = {
         "cifar10-resnet2b.onnx",
         {"family": "linf", "epsilon": "2/255"},
         30,
-        files=("cifar10/test-first1000.npz",),
-        stages=[NORMALIZE],
+        files=(CIFAR_IMAGES,),
+        stages=[CIFAR_NORMALIZE],
     ),
 }
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.reference import reference_data
+from benchmarks.reference import MNIST, reference_data, reference_dataset
 from solver import (
     BlurringPerturbationFamily,
     LInfNormBoundedPerturbationFamily,
@@ -19,7 +19,6 @@ from solver import (
     UnrestrictedPerturbationFamily,
     find_adversarial_example,
 )
-from solver.datasets import load_dataset
 from solver.evidence import Case
 from solver.models import load_onnx
 from solver.questions import Neighbourhood, Objective, Point, Question, SolveStatus, Subject, solve
@@ -72,7 +71,7 @@ def tiny_conv(data: Path, time_limit: float) -> Iterator[Comparison]:
 
 def wk17a(data: Path, time_limit: float, *, strict: bool) -> Iterator[Comparison]:
     """If `strict`, the model's answer must really change, as in a campaign. Otherwise a tie is enough."""
-    dataset = load_dataset(data / "mnist/t10k-images-idx3-ubyte.gz", data / "mnist/t10k-labels-idx1-ubyte.gz")
+    dataset = reference_dataset(*MNIST)
     subject = Subject(load_onnx(data / "models/wk17a.onnx"), dataset.shape)
     with (data / "mipverify/wk17a-linf0.1-first500.csv").open() as file:
         published = {int(row["case"]): row["closest_linf"] for row in csv.DictReader(file)}

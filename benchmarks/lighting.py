@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from benchmarks.reference import reference_data, reference_dataset
+from benchmarks.reference import CIFAR_IMAGES, CIFAR_NORMALIZE, MNIST, reference_data, reference_dataset
 from solver.certificates.checker import Checker
 from solver.evaluation import Evaluation
 from solver.evidence import Attempt, Case, Outcome
@@ -15,7 +15,6 @@ from solver.models import load_model
 from solver.protocol import parse_protocol
 from solver.system import System
 
-NORMALIZE = {"kind": "normalize", "mean": [0.4914, 0.4822, 0.4465], "std": [0.2471, 0.2435, 0.2616]}
 STATES = {Outcome.PROVED: "certified", Outcome.WITNESS: "failing off the grid"}
 
 
@@ -36,8 +35,8 @@ def contrast(reach: float) -> dict[str, Any]:
     return {"kind": "contrast", "factor": [1 - reach, 1 + reach]}
 
 
-WK17A = Setting("wk17a.onnx", ("mnist/t10k-images-idx3-ubyte.gz", "mnist/t10k-labels-idx1-ubyte.gz"), 100)
-CIFAR = Setting("cifar10-resnet2b.onnx", ("cifar10/test-first1000.npz",), 30, [NORMALIZE])
+WK17A = Setting("wk17a.onnx", MNIST, 100)
+CIFAR = Setting("cifar10-resnet2b.onnx", (CIFAR_IMAGES,), 30, [CIFAR_NORMALIZE])
 SETTINGS = {
     "wk17a-brightness": replace(WK17A, transforms=[brightness(0.2)]),
     "wk17a-both": replace(WK17A, transforms=[brightness(0.2), contrast(0.3)]),

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from benchmarks.campaigns import mnist, run_campaign
-from benchmarks.reference import reference_data
+from benchmarks.reference import CIFAR_IMAGES, CIFAR_NORMALIZE, reference_data
 
 NETWORKS = ("rsl18a", "cifar10-resnet2b")
 
@@ -12,10 +12,12 @@ NETWORKS = ("rsl18a", "cifar10-resnet2b")
 def campaign(network: str, cases: str) -> dict[str, Any]:
     if network == "rsl18a":
         return mnist("rsl18a.onnx", cases) | {"threat": {"family": "linf", "epsilon": 0.1}}
-    normalize = {"kind": "normalize", "mean": [0.4914, 0.4822, 0.4465], "std": [0.2471, 0.2435, 0.2616]}
     return {
-        "system": {"model": str(reference_data() / "models/cifar10-resnet2b.onnx"), "stages": [normalize]},
-        "data": {"inputs": str(reference_data() / "cifar10/test-first1000.npz"), "cases": cases},
+        "system": {
+            "model": str(reference_data() / "models/cifar10-resnet2b.onnx"),
+            "stages": [CIFAR_NORMALIZE],
+        },
+        "data": {"inputs": str(reference_data() / CIFAR_IMAGES), "cases": cases},
         "threat": {"family": "linf", "epsilon": "2/255"},
     }
 

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.campaigns import mnist, run_campaign
-from benchmarks.reference import reference_data
+from benchmarks.reference import CIFAR_IMAGES, reference_data
 
 ROTATE = {"kind": "rotate", "degrees": [-30, 30], "grid": 31}
 TRANSLATE = {"kind": "translate", "pixels": [-3, 3], "grid": 5}
@@ -32,7 +32,7 @@ def photographs(folder: Path) -> dict[str, Any]:
     """CIFAR-10 images enlarged to 224 pixels. They have no ImageNet labels, so the model's own answers stand in."""
     from solver.models import load_model
 
-    small = np.load(reference_data() / "cifar10/test-first1000.npz")["images"][:PHOTOGRAPHS]
+    small = np.load(reference_data() / CIFAR_IMAGES)["images"][:PHOTOGRAPHS]
     large = np.stack([np.asarray(Image.fromarray(each).resize((224, 224))) for each in small])
     labels = load_model(RESNET).outputs(large.transpose(0, 3, 1, 2) / np.float32(255)).argmax(axis=1)
     np.savez(folder / "photographs.npz", images=large, labels=labels)

@@ -9,11 +9,12 @@ import tomllib
 from dataclasses import dataclass
 from statistics import mean
 
+from solver.aligning import aligned
 from solver.datasets import load_dataset
 from solver.encoding import text_of
 from solver.evaluation import Evaluation
 from solver.evidence import Candidate, Case
-from solver.fit import aligned, require_fit
+from solver.fit import require_fit
 from solver.models import load_model
 from solver.protocol import LONGEST_TIME_LIMIT, parse_protocol
 from solver.system import System

@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING
 from solver.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from solver.adversarial import find_adversarial_example
-    from solver.adversarial_result import AdversarialResult
-    from solver.batch import SolveRerunOption, batch_find_targeted_attack, batch_find_untargeted_attack
-    from solver.perturbations import (
+    from solver.adversarial.finding import find_adversarial_example
+    from solver.adversarial.perturbations import (
         BlurringPerturbationFamily,
         L1NormBoundedPerturbationFamily,
         L2NormBoundedPerturbationFamily,
@@ -19,6 +17,8 @@ if TYPE_CHECKING:
         PerturbationFamily,
         UnrestrictedPerturbationFamily,
     )
+    from solver.adversarial.result import AdversarialResult
+    from solver.batch import SolveRerunOption, batch_find_targeted_attack, batch_find_untargeted_attack
     from solver.questions.options import Objective, SolveStatus, Tightening
 
 __all__ = [
@@ -41,10 +41,12 @@ __all__ = [
 __getattr__ = lazy_exports(
     __name__,
     {
-        "solver.adversarial": ("find_adversarial_example",),
-        "solver.adversarial_result": ("AdversarialResult",),
+        "solver.adversarial.finding": ("find_adversarial_example",),
+        "solver.adversarial.result": ("AdversarialResult",),
         "solver.batch": ("SolveRerunOption", "batch_find_targeted_attack", "batch_find_untargeted_attack"),
-        "solver.perturbations": tuple(name for name in __all__ if name.endswith("PerturbationFamily")),
+        "solver.adversarial.perturbations": tuple(
+            name for name in __all__ if name.endswith("PerturbationFamily")
+        ),
         "solver.questions.options": ("Objective", "SolveStatus", "Tightening"),
     },
 )

@@ -9,13 +9,13 @@ from solver.errors import InputError
 from solver.protocol import Protocol, parse_protocol
 from solver.records import UNKNOWN_KEY, Record, attached_files, set_at
 from solver.threats import THREATS
-from solver.toml_text import SLASHES, line_with_escape, parse_toml, text_of
+from solver.toml_text import SLASHES, campaign_text, line_with_escape, parse_toml
 
 TOP = ""
 
 
 def read_campaign_file(content: bytes) -> Protocol:
-    text = text_of(content)
+    text = campaign_text(content)
     document = parse_toml(text)
     protocol = _parsed(document)
     paths = _paths(protocol)

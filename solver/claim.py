@@ -8,7 +8,8 @@ from solver.access import Access
 from solver.encoding import Encoding
 from solver.errors import InputError
 from solver.mistakes import first_mistake
-from solver.records import Amount, Record, attached_files, suggestion
+from solver.names import suggestion
+from solver.records import Amount, Record, attached_files
 from solver.threats import THREATS, Threat
 from solver.threats.ball import Ball
 from solver.threats.containment import NO_PART_OF_THE_SET, settings_of

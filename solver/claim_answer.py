@@ -5,9 +5,9 @@ from enum import StrEnum
 
 from solver.claim import Claim
 from solver.encoding import Encoding
+from solver.intervals import clopper_pearson
 from solver.protocol import Protocol
 from solver.records import write_amount
-from solver.statistics.intervals import clopper_pearson
 from solver.threats.ball import Ball
 from solver.threats.containment import fits, lies_within
 from solver.threats.provable import Provable

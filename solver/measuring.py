@@ -11,7 +11,7 @@ import numpy as np
 from solver.cost import Meter
 from solver.evidence import Case, Measurement
 from solver.failure import FailureEvent
-from solver.statistics.intervals import clopper_pearson
+from solver.intervals import clopper_pearson
 from solver.streams import Purpose, stream_for
 from solver.system import Response, System
 

@@ -6,7 +6,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from solver.errors import InputError
-from solver.records import DECIMAL_COMMA, USE_A_POINT, suggestion
+from solver.names import suggestion
+from solver.records import DECIMAL_COMMA, USE_A_POINT
 
 # pydantic speaks of Python's types, where a user has written TOML or filled in a form.
 PLAIN = {

@@ -22,8 +22,9 @@ from solver.errors import InputError
 from solver.failure import FailureEvent
 from solver.limits import limits_in_force
 from solver.mistakes import first_mistake
+from solver.names import suggestion
 from solver.questions import Objective, Tightening
-from solver.records import FileName, Record, Sha256, attached_files, set_at, suggestion
+from solver.records import FileName, Record, Sha256, attached_files, set_at
 from solver.selection import Selection
 from solver.system import SystemSpec
 from solver.threats import THREATS, AnyThreat, Threat

@@ -2,16 +2,16 @@
 
 import inspect
 from collections.abc import Iterator
-from enum import Enum
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, get_args
 
 import tomli_w
 from pydantic import TypeAdapter
 from pydantic.fields import FieldInfo
 
 from solver.attacks import ATTACKS
+from solver.catalogue import Catalogue
 from solver.protocol import Protocol
-from solver.records import Catalogue, Record
+from solver.records import Record, choices_in
 from solver.system import DETECTORS, STAGES
 from solver.threats import THREATS
 from solver.threats.edits import EDITS
@@ -74,17 +74,9 @@ def _default(field: FieldInfo) -> str:
 
 
 def _meaning(field: FieldInfo) -> str:
-    choices = ", ".join(f"`{choice}`" for choice in _choices(field.annotation))
+    choices = ", ".join(f"`{choice}`" for choice in choices_in(field.annotation))
     sentences = [field.title and f"{field.title}.", field.description, choices and f"Values: {choices}."]
     return " ".join(filter(None, sentences))
-
-
-def _choices(annotation: Any) -> list[Any]:
-    if get_origin(annotation) is Literal:
-        return list(get_args(annotation))
-    if isinstance(annotation, type) and issubclass(annotation, Enum):
-        return [member.value for member in annotation]
-    return [choice for part in get_args(annotation) for choice in _choices(part)]
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ ADVICE = (
 )
 
 
-def text_of(content: bytes) -> str:
+def campaign_text(content: bytes) -> str:
     if len(content) > LARGEST_BYTES:
         raise InputError(
             f"This is over {LARGEST_BYTES // 10**6} MB, which is too large to be a campaign file."

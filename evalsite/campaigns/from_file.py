@@ -13,9 +13,10 @@ from solver.errors import Ambiguous, InputError
 from solver.files import read_file
 from solver.fit import require_fit_of_inputs
 from solver.models import is_reference, load_model
+from solver.names import suggestion
 from solver.preflight.class_order import confirmed_order
 from solver.protocol import Protocol, document_hash, parse_protocol
-from solver.records import attached_files, suggestion
+from solver.records import attached_files
 from solver.system.assembly import assemble
 from solver.validity.proxies.second_model import PLACE as PROXY_MODEL
 

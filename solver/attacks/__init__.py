@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from solver.access import Access
-from solver.records import Catalogue, Record
+from solver.catalogue import Catalogue
+from solver.records import Record
 
 if TYPE_CHECKING:
     from solver.attacks.efforts import Effort

@@ -10,8 +10,8 @@ from solver.access import Access
 from solver.attacks import Attack
 from solver.attacks.aims import Aim, Evasion, Loss
 from solver.attacks.efforts import Effort, Run
+from solver.attacks.feedback import Feedback
 from solver.attacks.gateway import Gateway
-from solver.attacks.reading import Reading
 from solver.attacks.region import Region
 from solver.system.surrogates import NONE, PREFERRED
 
@@ -170,11 +170,11 @@ class _Descent:
 
     def _step(self, step: int) -> None:
         shown = self.region.encode(self.points)
-        reading = self.gateway.gradients(self.runs, shown, self.attack.draws, self.attack.aim)
-        assert reading.gradients is not None
-        self._note(shown, reading, self._confirmed(shown, reading.failing))
-        gradients = self._usable(reading.gradients)
-        self.points = self.stepper.advance(step, self.region, self.points, reading.loss, gradients)
+        feedback = self.gateway.gradients(self.runs, shown, self.attack.draws, self.attack.aim)
+        assert feedback.gradients is not None
+        self._note(shown, feedback, self._confirmed(shown, feedback.failing))
+        gradients = self._usable(feedback.gradients)
+        self.points = self.stepper.advance(step, self.region, self.points, feedback.loss, gradients)
 
     def _keep(self, rows: np.ndarray) -> bool:
         if not rows.all():
@@ -204,10 +204,10 @@ class _Descent:
             confirmed[rows] = self.gateway.labels([self.runs[row] for row in rows], shown[rows], 1).failing
         return confirmed
 
-    def _note(self, shown: np.ndarray, reading: Reading, failing: np.ndarray) -> None:
-        assert reading.leads is not None
-        figures = (reading.loss, reading.leads.min(axis=1), failing, reading.failing > 0)
-        rows = zip(self.runs, shown, reading.leads, *(each.tolist() for each in figures), strict=True)
+    def _note(self, shown: np.ndarray, feedback: Feedback, failing: np.ndarray) -> None:
+        assert feedback.leads is not None
+        figures = (feedback.loss, feedback.leads.min(axis=1), failing, feedback.failing > 0)
+        rows = zip(self.runs, shown, feedback.leads, *(each.tolist() for each in figures), strict=True)
         for run, point, leads, *seen in rows:
             run.note(point, *seen)
             run.effort.pursuit.see(leads)
@@ -230,10 +230,10 @@ class _Descent:
             self._leave(np.ones(len(self.runs), dtype=bool))
         elif self.runs and self._keep(self.gateway.admit(self.runs, 1)):
             shown = self.region.encode(self.points)
-            reading = self.gateway.scores(self.runs, shown, 1)
-            assert reading.leads is not None
+            feedback = self.gateway.scores(self.runs, shown, 1)
+            assert feedback.leads is not None
             for run, point, leads, failing in zip(
-                self.runs, shown, reading.leads, reading.failing, strict=True
+                self.runs, shown, feedback.leads, feedback.failing, strict=True
             ):
                 run.note_end(point, float(leads.min()), bool(failing))
                 run.effort.pursuit.see(leads)

@@ -10,9 +10,9 @@ import numpy as np
 from solver.access import Access
 from solver.attacks.aims import Aim, Evasion
 from solver.attacks.efforts import Effort, Run
+from solver.attacks.feedback import Feedback
 from solver.attacks.goal import Goal
 from solver.attacks.ledger import Limits, Stop
-from solver.attacks.reading import Reading
 from solver.attacks.region import Region
 from solver.cost import Cost, Meter
 from solver.failure import FailureEvent
@@ -76,19 +76,19 @@ class Gateway:
             admitted[row], effort.stop = stop is None, stop or effort.stop
         return admitted
 
-    def labels(self, runs: Sequence[Run], points: np.ndarray, draws: int) -> Reading:
+    def labels(self, runs: Sequence[Run], points: np.ndarray, draws: int) -> Feedback:
         """Only whether the real system fails."""
-        reading = self._ask(runs, points, draws, Evasion.IGNORE)
-        return Reading(reading.failing, np.where(np.isnan(reading.loss), np.nan, reading.failing))
+        feedback = self._ask(runs, points, draws, Evasion.IGNORE)
+        return Feedback(feedback.failing, np.where(np.isnan(feedback.loss), np.nan, feedback.failing))
 
     def scores(
         self, runs: Sequence[Run], points: np.ndarray, draws: int, detector: Evasion = Evasion.IGNORE
-    ) -> Reading:
+    ) -> Feedback:
         """The real system's scores. The loss is the margin, with the rejection rule's score unless it is ignored."""
         self.require(Access.SCORES)
         return self._ask(runs, points, draws, detector)
 
-    def gradients(self, runs: Sequence[Run], points: np.ndarray, draws: int, aim: Aim) -> Reading:
+    def gradients(self, runs: Sequence[Run], points: np.ndarray, draws: int, aim: Aim) -> Feedback:
         """The twin's scores and gradients, behind the real stages."""
         self.require(Access.GRADIENTS)
         # The web process reads attack records, and should not pay for importing torch.
@@ -96,15 +96,15 @@ class Gateway:
 
         self._require_funds(runs, self._passes(runs, draws, aim))
         meter = Meter()
-        reading = estimate(self._goal, runs, points, self.draws(draws), aim, meter)
+        feedback = estimate(self._goal, runs, points, self.draws(draws), aim, meter)
         self._charge(runs, meter.cost)
-        return reading
+        return feedback
 
     def require(self, access: Access) -> None:
         if not self.threat.access.includes(access):
             raise Overreach(f"The attack asked for {access}, but the attacker has only {self.threat.access}.")
 
-    def _ask(self, runs: Sequence[Run], points: np.ndarray, draws: int, detector: Evasion) -> Reading:
+    def _ask(self, runs: Sequence[Run], points: np.ndarray, draws: int, detector: Evasion) -> Feedback:
         self._require_funds(runs, self._passes(runs, draws, None))
         meter, draws = Meter(), self.draws(draws)
         rows, step = np.repeat(np.arange(len(runs)), draws), max(1, BATCH_VALUES // points[0].size)
@@ -117,7 +117,7 @@ class Gateway:
             np.concatenate(part).reshape(len(runs), draws, -1).mean(axis=1)
             for part in zip(*parts, strict=True)
         )
-        return Reading(failing[:, 0], loss[:, 0], leads)
+        return Feedback(failing[:, 0], loss[:, 0], leads)
 
     def _answers(
         self, runs: Sequence[Run], points: np.ndarray, detector: Evasion, meter: Meter

@@ -11,8 +11,8 @@ from pydantic import Field
 from solver.access import Access
 from solver.attacks import Attack
 from solver.attacks.efforts import Effort, Run
+from solver.attacks.feedback import Feedback
 from solver.attacks.gateway import Gateway
-from solver.attacks.reading import Reading
 from solver.attacks.region import Region
 
 
@@ -37,7 +37,7 @@ class QueryAttack(Attack):
         """An endless series of points [C, H, W] for a region of one row."""
         raise NotImplementedError
 
-    def read(self, gateway: Gateway, runs: list[Run], points: np.ndarray) -> Reading:
+    def query(self, gateway: Gateway, runs: list[Run], points: np.ndarray) -> Feedback:
         if self.access is Access.LABELS:
             return gateway.labels(runs, points, self.draws)
         return gateway.scores(runs, points, self.draws)
@@ -62,13 +62,13 @@ class QueryAttack(Attack):
         points = np.clip(points, 0, 1) if self.roams else region.project(points)
         shown = region.encoding.round(points) if self.roams else region.encode(points)
         inside = region.holds(shown) if self.roams else np.ones(len(runs), dtype=bool)
-        reading = self.read(gateway, runs, shown)
-        losses, failing = reading.loss.tolist(), reading.failing.tolist()
-        leads = [np.inf] * len(runs) if reading.leads is None else reading.leads.min(axis=1).tolist()
+        feedback = self.query(gateway, runs, shown)
+        losses, failing = feedback.loss.tolist(), feedback.failing.tolist()
+        leads = [np.inf] * len(runs) if feedback.leads is None else feedback.leads.min(axis=1).tolist()
         for row in np.flatnonzero(inside).tolist():
             runs[row].note(shown[row], losses[row], leads[row], failing[row])
-            if reading.leads is not None:
-                runs[row].effort.pursuit.see(reading.leads[row])
+            if feedback.leads is not None:
+                runs[row].effort.pursuit.see(feedback.leads[row])
         threshold = runs[0].effort.threshold
         return [
             Reply(point, loss, share >= threshold)

@@ -8,9 +8,9 @@ from pydantic import ConfigDict, Field
 from solver.access import Access
 from solver.attacks.aims import Evasion
 from solver.attacks.efforts import Run
+from solver.attacks.feedback import Feedback
 from solver.attacks.gateway import Gateway
 from solver.attacks.querying import Proposals, QueryAttack
-from solver.attacks.reading import Reading
 from solver.attacks.region import Region
 from solver.threats.norms import Norm
 
@@ -39,7 +39,7 @@ class Square(QueryAttack):
     def ignores_guard(self) -> bool:
         return self.detector == "ignore"
 
-    def read(self, gateway: Gateway, runs: list[Run], points: np.ndarray) -> Reading:
+    def query(self, gateway: Gateway, runs: list[Run], points: np.ndarray) -> Feedback:
         return gateway.scores(runs, points, self.draws, Evasion(self.detector))
 
     def proposals(self, region: Region, stream: np.random.Generator) -> Proposals:

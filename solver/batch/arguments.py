@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from solver.arguments import model_from
-from solver.class_values import by_class_values
+from solver.adversarial.arguments import model_from
+from solver.adversarial.perturbations import BlurringPerturbationFamily
+from solver.aligning import by_class_values
 from solver.datasets import Dataset, as_dataset
 from solver.models import OnnxModel
 from solver.models.loading import is_module
-from solver.perturbations import BlurringPerturbationFamily
 
 
 def model_and_data(nn: object, dataset: object) -> tuple[OnnxModel, Dataset]:

@@ -6,10 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-
-def is_infeasible(status: str) -> bool:
-    """Only the plain status is a proof. A combined or older one, such as INFEASIBLE_OR_UNBOUNDED, is not."""
-    return status == "INFEASIBLE"
+from solver.questions.options import is_infeasible
 
 
 @dataclass(frozen=True)

@@ -13,15 +13,16 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from solver.adversarial import find_adversarial_example
-from solver.adversarial_result import AdversarialResult
-from solver.arguments import (
+from solver.adversarial.arguments import (
     Classifier,
     indexes_from,
     member_from,
     require_optimizer,
     require_threat,
 )
+from solver.adversarial.finding import find_adversarial_example
+from solver.adversarial.perturbations import PerturbationFamily, UnrestrictedPerturbationFamily
+from solver.adversarial.result import AdversarialResult
 from solver.batch import arguments
 from solver.batch.folder import BatchFolder
 from solver.batch.identity import Identity, folder_name
@@ -29,7 +30,6 @@ from solver.batch.originals import record_original, require_same_originals
 from solver.batch.rows import Arrays, Row
 from solver.batch.scheduling import SolveRerunOption, should_run, validate_refinement_objective
 from solver.datasets import Dataset
-from solver.perturbations import PerturbationFamily, UnrestrictedPerturbationFamily
 from solver.questions.options import Objective, Tightening
 from solver.verify.highs_options import checked_options
 

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from solver.certificates import steps
+from solver.certificate_format import cover, steps
+from solver.certificate_format.container import Malformed, unpack
 from solver.certificates.claim import Claim
-from solver.certificates.container import Malformed, unpack
 from solver.certificates.following import open_rivals
-from solver.certificates.lighting import cover
 from solver.certificates.lighting.walking import follow_cover
 from solver.certificates.network import Network, Uncheckable
 from solver.certificates.reading import read_network

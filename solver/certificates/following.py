@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from solver.certificate_format.container import Malformed
+from solver.certificate_format.steps import Branch, Compare, Cut, Narrow, Proof, Slopes, Tighten
 from solver.certificates import bounds
 from solver.certificates.bounds import Lines, Ranges
 from solver.certificates.claim import Claim
-from solver.certificates.container import Malformed
 from solver.certificates.regions import Box
-from solver.certificates.steps import Branch, Compare, Cut, Narrow, Proof, Slopes, Tighten
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from solver.archives import some_of
 from solver.datasets.containers import arrays_in, holds_arrays, is_matlab, is_scipys
 from solver.datasets.label_files import given_labels
 from solver.datasets.labels import as_strings
@@ -18,6 +17,7 @@ from solver.datasets.sources import Source
 from solver.datasets.stored import NUMBERS, Stored
 from solver.errors import Ambiguous, InputError
 from solver.limits import limits_in_force
+from solver.names import some_of
 
 
 def recognises(source: Source) -> bool:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from solver.archives import some_of
 from solver.datasets.containers import is_matlab
 from solver.datasets.dataset import LABELS, Dataset
 from solver.datasets.label_files import given_labels
@@ -13,6 +12,7 @@ from solver.datasets.labels import Labels, numbered, one_for_each, understood
 from solver.datasets.pixels import Gathered, written
 from solver.datasets.readers import Examples, Request
 from solver.errors import InputError
+from solver.names import some_of
 
 NO_LABELS = "The images file carries no labels, so a labels file is needed too."
 

@@ -6,12 +6,13 @@ from itertools import chain
 
 import numpy as np
 
-from solver.archives import open_archive, some_of
+from solver.archives import open_archive
 from solver.datasets.containers import is_made_of
 from solver.datasets.naming import split_of, split_to_read
 from solver.datasets.readers import Chunk, Examples, Request, chunk_length, require_room
 from solver.datasets.sources import HEAD_BYTES, Member, Source
 from solver.errors import Ambiguous, InputError
+from solver.names import some_of
 
 SHAPE, IMAGE_BYTES = (3, 32, 32), 3072
 FORMS = ((10,), (20, 100))

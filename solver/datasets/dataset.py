@@ -21,7 +21,7 @@ class Dataset:
     labels: np.ndarray
     """[N] class indexes."""
     class_names: tuple[str, ...] | None = None
-    """What `labels` index, if the file gave names. `solver.fit.aligned` puts them in a model's order."""
+    """What `labels` index, if the file gave names. `solver.aligning.aligned` puts them in a model's order."""
     columns: tuple[str, str] | None = None
     """Those of a table that the texts and the labels were just read from."""
     is_numbered: bool = False

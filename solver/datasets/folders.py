@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from posixpath import basename, dirname, splitext
 
-from solver.archives import Archive, is_zip, natural_key, open_archive, some_of
+from solver.archives import Archive, is_zip, open_archive
 from solver.datasets.dataset import LABELS
 from solver.datasets.gallery import Shot, chunks_of
 from solver.datasets.listings import Finder, Listing, read_listing
@@ -15,6 +15,7 @@ from solver.datasets.refusals import refuse_pickles
 from solver.datasets.sources import Source
 from solver.datasets.splits import chosen_split, require_split, splits_in
 from solver.errors import Ambiguous, InputError
+from solver.names import natural_key, some_of
 from solver.tables import is_workbook
 
 OTHER_PICTURES = (".gif", ".heic", ".heif", ".avif", ".jp2", ".jxl", ".ppm", ".pgm", ".pbm", ".dcm", ".svg")

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solver.archives import natural_key
 from solver.datasets.dataset import LABELS
 from solver.datasets.readers import Request
 from solver.datasets.stored import NUMBERS
 from solver.encoding import is_utf8
 from solver.errors import Ambiguous, InputError
+from solver.names import natural_key
 from solver.tables import looks_numeric, name_in, whole_in
 
 MISSING = ("na", "n/a", "#n/a", "null", "none", "?", "-")

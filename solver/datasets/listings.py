@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from posixpath import dirname, splitext
 
-from solver.archives import natural_key
 from solver.datasets.options import Reading
 from solver.datasets.readers import Request
 from solver.datasets.splits import chosen_split, splits_in
 from solver.datasets.texts import LABEL_HEADINGS
 from solver.errors import Ambiguous
+from solver.names import natural_key
 from solver.tables import NoHeader, Row, Table, key_of, open_grid, open_lines, read_table, refuse_rows
 
 FILE_HEADINGS = (

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from solver.archives import some_of
 from solver.datasets.readers import Request
 from solver.datasets.stored import Stored
 from solver.errors import Ambiguous, InputError
+from solver.names import some_of
 
 IMAGES = re.compile("xs?|(image|img|input|pixel|feature|sample|picture)s?|(image|x)?data|datax|fea")
 LABELS = re.compile("ys?|(label|target|lbl)s?|ydata|datay|gnd|(fine|true)labels?|ytrue")

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
 
-from solver.archives import some_of
 from solver.datasets.label_files import COLUMN, ID_HEADINGS, label_keys, which_column
 from solver.datasets.layout import known_shape
 from solver.datasets.readers import Request
 from solver.encoding import TOP_LEVEL
 from solver.errors import Ambiguous, InputError
+from solver.names import some_of
 from solver.tables import Record, key_of, looks_numeric, number_in, whole_in
 
 FEWEST_PIXELS, MOST_OTHERS = 9, 5

@@ -12,13 +12,14 @@ from itertools import compress
 from pathlib import Path
 from typing import IO, Any
 
-from solver.archives import Archive, open_archive, some_of
+from solver.archives import Archive, open_archive
 from solver.datasets.footers import Part, RowGroup, row_groups
 from solver.datasets.readers import CHUNK_VALUES, Request
 from solver.datasets.sources import Source
 from solver.datasets.splits import chosen_split, require_split, splits_in
 from solver.errors import InputError
 from solver.limits import limits_in_force
+from solver.names import some_of
 
 MAGIC, SUFFIX = b"PAR1", ".parquet"
 SHARD_NUMBER = re.compile(r"(^|[-_./])[0-9]+([-_.][^/]*)?$")

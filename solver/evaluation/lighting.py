@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from solver.budget import Budget
-from solver.certificates.lighting.cover import ONE_CELL
+from solver.certificate_format.cover import ONE_CELL
 from solver.cost import Cost
 from solver.encoding import Encoding
 from solver.evaluation.proving import NO_RIVAL, whole_subject

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from solver import verify
-from solver.certificates.steps import Proof
+from solver.certificate_format.steps import Proof
 from solver.cost import Cost
 from solver.evidence import Attempt, Candidate, Case, Outcome, attempt_with, finite
 from solver.models import OnnxModel

@@ -1,6 +1,8 @@
 """What can be wrong with a model."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from solver.errors import InputError
 
@@ -34,3 +36,14 @@ def first_line(error: Exception) -> str:
     """The part of a library's error that is fit to quote in a message."""
     line = (str(error).strip() or type(error).__name__).splitlines()[0]
     return _SOURCE_PLACE.sub("", line[:2000])[:300].rstrip(". ")
+
+
+@contextmanager
+def explained(fault: str, fix: str) -> Iterator[None]:
+    """Turns any failure inside into an InputError about the model."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # a damaged file can fail in onnx, protobuf or onnxruntime, in any way
+        raise InputError(f"{fault}: {first_line(error)}. {fix}.", PLACE) from error

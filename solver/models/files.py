@@ -9,12 +9,13 @@ from typing import IO
 
 import onnx
 
-from solver.archives import Archive, some_of
+from solver.archives import Archive
 from solver.errors import InputError
 from solver.limits import limits_in_force
 from solver.models import foreign
 from solver.models.errors import PLACE, MissingWeights, first_line
 from solver.models.protos import parts
+from solver.names import some_of
 
 LARGEST_FILE = 2**31 - 1  # protobuf's own limit
 

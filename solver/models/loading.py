@@ -16,7 +16,8 @@ from solver.models.errors import PLACE
 from solver.models.files import read_packed
 from solver.models.huggingface import archive, classifier, hub
 from solver.models.model import Model
-from solver.models.onnx_model import OnnxModel, load_onnx
+from solver.models.onnx_model import OnnxModel
+from solver.models.opening import load_onnx
 
 if TYPE_CHECKING:
     import torch

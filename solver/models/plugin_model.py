@@ -13,7 +13,7 @@ from solver import plugins
 from solver.errors import InputError
 from solver.models.errors import PLACE, UnsupportedOperator
 from solver.models.layout import describe
-from solver.records import suggestion
+from solver.names import suggestion
 
 if TYPE_CHECKING:
     import torch

@@ -15,7 +15,8 @@ from torch.utils._pytree import tree_leaves
 from solver.errors import InputError
 from solver.models.errors import PLACE, first_line
 from solver.models.layout import describe
-from solver.models.onnx_model import OnnxModel, load_onnx
+from solver.models.onnx_model import OnnxModel
+from solver.models.opening import load_onnx
 
 OPSET = 17
 _CHECK_COUNT = 4

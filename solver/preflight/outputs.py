@@ -4,7 +4,7 @@ import numpy as np
 
 from solver.models import OnnxModel
 from solver.models.binary import Lone
-from solver.models.onnx_model import ONLY_SCORES
+from solver.models.opening import ONLY_SCORES
 from solver.preflight.comparing import is_clearly_better
 from solver.preflight.observation import Check, Observation
 from solver.preflight.trial import Trial

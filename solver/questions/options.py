@@ -29,3 +29,8 @@ class SolveStatus(StrEnum):
     NUMERICAL_ERROR = "NUMERICAL_ERROR"  # more time would not help
     MEMORY_LIMIT = "MEMORY_LIMIT"
     OPTIMIZE_NOT_CALLED = "OPTIMIZE_NOT_CALLED"
+
+
+def is_infeasible(status: str) -> bool:
+    """Only the plain status is a proof. A combined or older one, such as INFEASIBLE_OR_UNBOUNDED, is not."""
+    return status == SolveStatus.INFEASIBLE

@@ -11,10 +11,10 @@ import numpy as np
 
 from solver.evidence import CleanOutcome
 from solver.generation.counting import Totals, series_of
+from solver.intervals import clopper_pearson
 from solver.protocol import Protocol
 from solver.states import State
 from solver.statistics import curve_notes
-from solver.statistics.intervals import clopper_pearson
 from solver.threats.ball import Ball
 from solver.threats.norms import Norm
 from solver.threats.semantic import Semantic

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from solver.statistics.intervals import clopper_pearson
-from solver.streams import Purpose, stream_for
+from solver.intervals import clopper_pearson
+from solver.streams import Purpose, simple_sample, stream_for
 
 FEWEST = 10
 """A smaller sample gives no rate."""
@@ -40,8 +40,7 @@ class Rate:
 
 def sample_cases(indexes: Sequence[int], size: int, seed: int) -> set[int]:
     """A simple random sample that depends on nothing but the arguments."""
-    order = stream_for(seed, 0, Purpose.READING, "cases").permutation(len(indexes))
-    return {indexes[position] for position in order[:size]}
+    return set(simple_sample(indexes, size, stream_for(seed, 0, Purpose.READING, "cases")))
 
 
 def pick(count: int, case: int, seed: int) -> int:

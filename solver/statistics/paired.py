@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from scipy.special import betainc
 
-from solver.statistics.intervals import clopper_pearson
+from solver.intervals import clopper_pearson
 
 RISK = 0.05
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solver.statistics.intervals import clopper_pearson
+from solver.intervals import clopper_pearson
 
 TIE = 1e-10
 """Relative. A tail that equals the risk but for rounding does not exceed it."""

@@ -1,1 +1,1 @@
-"""The records of epsilon sweeps, and their audit. `solver.evaluation.sweeping` runs them."""
+"""Epsilon sweeps: their records, running them, and their audit. They change no state."""

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from solver.streams import Purpose, stream_for
+from solver.streams import Purpose, simple_sample, stream_for
 
 
 def drawn_cases(seed: int, indexes: Sequence[int], size: int | None) -> list[int]:
     """From all of a campaign's, in order, so that no result has a say. A larger sample holds every smaller one."""
-    order = stream_for(seed, 0, Purpose.SEARCH, "sweep sample").permutation(len(indexes))
-    return [indexes[position] for position in order[:size].tolist()]
+    return simple_sample(indexes, size, stream_for(seed, 0, Purpose.SEARCH, "sweep sample"))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, SerializeAsAny
 
-from solver.records import Catalogue
+from solver.catalogue import Catalogue
 from solver.threats.base import Parameters, Threat
 
 THREATS = Catalogue(Threat, __name__, tag="family")

@@ -9,8 +9,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from solver.certificates.container import MAX_BYTES
-from solver.certificates.steps import Branch, Compare, Leaves, Narrow, Proof, Rule, Slopes, Step, Tighten
+from solver.certificate_format.container import MAX_BYTES
+from solver.certificate_format.steps import (
+    Branch,
+    Compare,
+    Leaves,
+    Narrow,
+    Proof,
+    Rule,
+    Slopes,
+    Step,
+    Tighten,
+)
 from solver.verify.box import Box
 from solver.verify.branches import Branches, coarse, exact_shares, join, prove, usable_duals
 from solver.verify.propagation import Bounds

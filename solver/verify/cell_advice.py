@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solver.certificates.steps import Branch, Cut, Leaves, Narrow, Step
+from solver.certificate_format.steps import Branch, Cut, Leaves, Narrow, Step
 from solver.verify.advice import NONE, Notebook, reduction, slopes_of
 from solver.verify.box import Box
 from solver.verify.cell_bounds import ClauseBounds

@@ -8,7 +8,7 @@ from types import MappingProxyType
 import numpy as np
 
 from solver.budget import Budget, Cancellation, OutOfTime, never
-from solver.certificates.steps import Rule
+from solver.certificate_format.steps import Rule
 from solver.verify import advice, highs, input_splitting, mip, narrowing
 from solver.verify.ball import Ball, flatten_set
 from solver.verify.box import Box

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solver.certificates.steps import Proof
+from solver.certificate_format.steps import Proof
 from solver.verify.advice import RECIPE, linear_pass
 from solver.verify.ball import Ball, flatten_set
 from solver.verify.box import Box

@@ -7,8 +7,9 @@ from contextlib import suppress
 
 import pytest
 
-from solver.archives import natural_key, open_archive, pack
+from solver.archives import open_archive, pack
 from solver.errors import InputError
+from solver.names import natural_key
 from tests.support.pictures import altered, write_folder, zipped
 
 FILES = {"b/10.txt": b"ten" * 50, "b/2.txt": b"two", "a.txt": b""}

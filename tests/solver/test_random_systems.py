@@ -9,10 +9,10 @@ from scipy import stats
 from solver.evaluation.choosing import measure_best
 from solver.evidence import Case, CleanOutcome, Outcome, attempt_with
 from solver.failure import FailureEvent
+from solver.intervals import clopper_pearson
 from solver.measuring import Sampling, risk_of
 from solver.models import load_model
 from solver.referee import Referee
-from solver.statistics.intervals import clopper_pearson
 from solver.system import System
 from solver.system.stages.noise import Noise
 from solver.threats.linf import LInf

@@ -9,8 +9,8 @@ from evalsite.audit.checking import rounding
 from evalsite.audit.checking.account import Account, Kind, Problem, shown
 from evalsite.audit.checking.differences import differences, plain
 from solver.evidence import Candidate, Case, Measurement, Verdict
+from solver.intervals import clopper_pearson
 from solver.referee import Referee
-from solver.statistics.intervals import clopper_pearson
 from solver.system import Response
 from solver.threats.blur import Blur
 from solver.threats.semantic import Semantic

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from solver.failure import FailureEvent
-from solver.statistics.intervals import clopper_pearson
+from solver.intervals import clopper_pearson
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ import numpy as np
 
 from evalsite.artifacts import outages, store
 from evalsite.campaigns.models import DataFile, ModelFile
+from solver.aligning import aligned
 from solver.datasets import Dataset, unpack_texts
 from solver.datasets.excerpt import excerpt
 from solver.datasets.options import Reading
-from solver.fit import aligned
 from solver.models import Model, load_model
 
 NAME_LENGTH = 255

@@ -10,11 +10,11 @@ from torch import Tensor
 
 from solver.attacks.aims import Aim, Evasion
 from solver.attacks.efforts import Run
+from solver.attacks.feedback import Feedback
 from solver.attacks.goal import Goal
 from solver.attacks.gradient.evasion import climb, evade
 from solver.attacks.gradient.losses import loss_of, margin
 from solver.attacks.gradient.pooling import pooled
-from solver.attacks.reading import Reading
 from solver.cost import Meter
 from solver.system import Response
 from solver.system.gradients import Trace, trace
@@ -24,12 +24,12 @@ BATCH_VALUES = 320_000
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 Figures = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
-"""The fields of a reading."""
+"""The fields of `Feedback`."""
 
 
 def estimate(
     goal: Goal, runs: Sequence[Run], points: np.ndarray, draws: int, aim: Aim, meter: Meter
-) -> Reading:
+) -> Feedback:
     """How the draws are grouped depends on the image's size alone, so the batch cannot change the estimate."""
     room = max(1, BATCH_VALUES // max(map(math.prod, goal.system.shapes(points.shape[1:]))))
     step = max(1, room // draws)
@@ -37,7 +37,7 @@ def estimate(
         _Batch(goal, runs[at : at + step], points[at : at + step], aim, meter).mean_over(draws, room)
         for at in range(0, len(runs), step)
     ]
-    return Reading(*map(np.concatenate, zip(*parts, strict=True)))
+    return Feedback(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True)

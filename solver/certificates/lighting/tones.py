@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from solver.certificates.lighting.cover import Cell
+from solver.certificate_format.cover import Cell
 from solver.certificates.lighting.tracks import Tracks
 
 TOP_LEVEL = np.float32(255)

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from solver.certificate_format.container import Malformed
+from solver.certificate_format.cover import Close, Cover, Cut
 from solver.certificates import bounds
 from solver.certificates.bounds import Lines, Ranges
 from solver.certificates.claim import Claim
-from solver.certificates.container import Malformed
-from solver.certificates.lighting.cover import Close, Cover, Cut
 from solver.certificates.lighting.images import Images, narrow
 from solver.certificates.lighting.tones import Brightening, Change, Relighting, Stretching, Tones
 from solver.certificates.network import Uncheckable

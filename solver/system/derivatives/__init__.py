@@ -1,1 +1,1 @@
-"""The longer torch functions behind the stages. A stage imports one only when a search asks for it."""
+"""The longer torch functions behind the stages. Those that import torch are loaded only when a search asks."""

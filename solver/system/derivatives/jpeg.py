@@ -5,7 +5,7 @@ from scipy.fft import dct
 from torch import Tensor
 from torch.nn import functional
 
-from solver.system.stages.quantize import soft_round
+from solver.system.derivatives.rounding import soft_round
 
 BLOCK = 8
 BASIS = dct(np.eye(BLOCK), axis=0, norm="ortho")

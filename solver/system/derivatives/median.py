@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from solver.system.stages.median import margins, medians, windows
+from solver.system.medians import margins, medians, windows
 
 
 def median(images: Tensor, size: int) -> Tensor:

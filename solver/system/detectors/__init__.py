@@ -4,8 +4,9 @@ from typing import Annotated, Any, ClassVar, Protocol, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
+from solver.catalogue import Catalogue
 from solver.errors import InputError
-from solver.records import Catalogue, Record
+from solver.records import Record
 from solver.system.stages import Shape, Stage
 
 Array = Any

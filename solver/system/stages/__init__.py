@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 import numpy as np
 from pydantic import BeforeValidator, SerializeAsAny
 
-from solver.records import Catalogue, Record
+from solver.catalogue import Catalogue
+from solver.records import Record
 
 if TYPE_CHECKING:
     from torch import Tensor

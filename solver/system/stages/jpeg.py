@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, JpegImagePlugin
 from pydantic import ConfigDict, Field
 
+from solver.encoding import from_levels, to_levels
 from solver.system.stages import Shape, Stage, Surrogate, identity
 
 if TYPE_CHECKING:
@@ -24,11 +25,11 @@ class Jpeg(Stage):
     needs_unit_range = True
 
     def apply(self, images: np.ndarray) -> np.ndarray:
-        levels = np.rint(np.clip(images, 0, 1) * np.float32(255)).astype(np.uint8)
+        levels = to_levels(images)
         for pixels in levels.transpose(0, 2, 3, 1):
             picture = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
             pixels[:] = np.asarray(_compressed(picture, self.quality)).reshape(pixels.shape)
-        return levels / np.float32(255)
+        return from_levels(levels)
 
     def surrogates(self) -> dict[str, Surrogate]:
         return {"identity": identity, "smooth": self._smooth}

@@ -1,15 +1,13 @@
-import math
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from pydantic import Field
 
+from solver.system.derivatives.rounding import soft_round
 from solver.system.stages import Stage, Surrogate, identity
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-RIPPLE = 0.8
 
 
 class Quantize(Stage):
@@ -35,8 +33,3 @@ class Quantize(Stage):
 
     def describe(self) -> str:
         return f"quantisation to {self.levels} levels"
-
-
-def soft_round(values: "Tensor") -> "Tensor":
-    """A staircase with no flat part, which is steepest where rounding jumps."""
-    return values - RIPPLE / math.tau * (math.tau * values).sin()

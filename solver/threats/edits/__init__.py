@@ -5,7 +5,8 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
-from solver.records import Catalogue, Record
+from solver.catalogue import Catalogue
+from solver.records import Record
 from solver.threats.words import Word
 
 MOST_LETTERS = 200

@@ -8,7 +8,8 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, SerializeAsAny
 
-from solver.records import Catalogue, Record
+from solver.catalogue import Catalogue
+from solver.records import Record
 from solver.threats.resampling import Sampler
 
 Setting = dict[str, float]

@@ -6,8 +6,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import BeforeValidator, SerializeAsAny
 
+from solver.catalogue import Catalogue
 from solver.evidence import Case, Verdict
-from solver.records import Catalogue, Record
+from solver.records import Record
 from solver.threats import Parameters, Threat
 
 Judge = Callable[[Case, Threat, list[Parameters], np.ndarray], list[Verdict]]

@@ -8,7 +8,7 @@ from enum import Enum, auto
 import numpy as np
 
 from solver.budget import Budget, OutOfTime
-from solver.certificates.lighting.cover import Close, Cover, Cut
+from solver.certificate_format.cover import Close, Cover, Cut
 from solver.verify.box import Box
 from solver.verify.decision import Verdict
 from solver.verify.errors import Unverifiable

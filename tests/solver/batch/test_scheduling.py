@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 from solver.batch import SolveRerunOption, scheduling
-from solver.batch.rows import Row, is_infeasible
+from solver.batch.rows import Row
+from solver.questions.options import is_infeasible
 
 FLAGS = ("witness_available", "witness_target_verified", "witness_perturbation_verified", "witness_verified")
 CLOSEST = Row(0, solve_status="OPTIMAL", objective_value=0.1, adversarial_example_objective="closest")

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from solver.budget import never
+from solver.certificate_format.container import pack, unpack
 from solver.certificates.checker import Checker, Finding
-from solver.certificates.container import pack, unpack
 from solver.evaluation import Evaluation
 from solver.evidence import Case, Outcome
 from solver.models import load_model

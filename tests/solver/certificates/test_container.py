@@ -3,8 +3,8 @@ import zlib
 import numpy as np
 import pytest
 
-from solver.certificates import container
-from solver.certificates.container import SIGNATURE, VERSION, Malformed, pack, unpack
+from solver.certificate_format import container
+from solver.certificate_format.container import SIGNATURE, VERSION, Malformed, pack, unpack
 
 
 def test_arrays_come_back_in_their_places():

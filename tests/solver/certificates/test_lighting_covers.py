@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from solver.certificate_format.container import pack, unpack
+from solver.certificate_format.cover import KIND, ONE_CELL, Cell, Close, Cover, Cut
 from solver.certificates.checker import Checker, Finding
-from solver.certificates.container import pack, unpack
-from solver.certificates.lighting.cover import KIND, ONE_CELL, Cell, Close, Cover, Cut
 from solver.certificates.lighting.images import Images, narrow
 from solver.certificates.lighting.walking import relighting_of
 from solver.certificates.reading import read_network

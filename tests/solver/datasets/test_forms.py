@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from solver.aligning import aligned
 from solver.datasets import load_dataset
 from solver.encoding import content_hash
 from solver.errors import Ambiguous, InputError
 from solver.evaluation import Evaluation
 from solver.evidence import Case
-from solver.fit import aligned
 from solver.models import load_model
 from solver.protocol import parse_protocol
 from solver.system import System

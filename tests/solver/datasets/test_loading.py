@@ -10,9 +10,10 @@ import h5py
 import numpy as np
 import pytest
 
+from solver.aligning import aligned, require_labels_fit
 from solver.datasets import as_dataset, load_dataset
 from solver.errors import Ambiguous, InputError
-from solver.fit import aligned, require_fit, require_labels_fit
+from solver.fit import require_fit
 from solver.models import load_model
 from solver.protocol import parse_protocol
 from solver.system import System

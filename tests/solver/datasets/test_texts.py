@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from solver.aligning import aligned
 from solver.datasets import load_dataset, pack_texts, unpack_texts
 from solver.encoding import Encoding, content_hash
 from solver.errors import InputError
-from solver.fit import aligned
 
 TEXTS = ["NA", "null", ' A café, "naïve"; fun\t! ', "two\nlines", '"Quoted"', "3.0", "=1+1"]
 LABELS = [0, 1, 2, 1, 0, 0, 1]

@@ -4,12 +4,13 @@ import random
 import numpy as np
 import pytest
 
+from solver.aligning import aligned
 from solver.datasets import Dataset, load_dataset
 from solver.encoding import as_text
 from solver.errors import InputError
 from solver.evaluation import Evaluation
 from solver.evidence import Case
-from solver.fit import aligned, require_fit
+from solver.fit import require_fit
 from solver.models import load_model
 from solver.preflight import preflight
 from solver.protocol import parse_protocol

@@ -9,6 +9,7 @@ import torch
 from onnx import TensorProto, helper
 from scipy.special import expit, softmax
 
+from solver.aligning import aligned
 from solver.certificates.checker import Checker
 from solver.certificates.network import Uncheckable
 from solver.certificates.reading import read_network
@@ -18,7 +19,7 @@ from solver.errors import Ambiguous, InputError
 from solver.evaluation import Evaluation
 from solver.evaluation.particulars import work_out
 from solver.evidence import Outcome
-from solver.fit import aligned, require_fit
+from solver.fit import require_fit
 from solver.models import load_model
 from solver.preflight import preflight
 from solver.protocol import parse_protocol

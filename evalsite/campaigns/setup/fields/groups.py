@@ -9,7 +9,8 @@ from typing import Any
 from django.http import QueryDict
 
 from evalsite.campaigns.setup.fields.controls import Control, Entry, Option, Slot, titled, typed
-from solver.records import Catalogue, Record
+from solver.catalogue import Catalogue
+from solver.records import Record
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from pydantic.fields import FieldInfo
 
 from evalsite.campaigns.setup.fields import controls, groups
 from evalsite.campaigns.setup.fields.controls import Control, Entry
-from solver.records import ATTACHED, Catalogue, Record
+from solver.catalogue import Catalogue
+from solver.records import ATTACHED, Record
 
 BOUNDS = {"ge": "at least", "gt": "more than", "le": "at most", "lt": "less than"}
 # A bound this large guards against overflow, and tells a person nothing.

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from solver.batch.rows import is_infeasible
-from solver.questions.options import Objective, SolveStatus, Tightening
+from solver.questions.options import Objective, SolveStatus, Tightening, is_infeasible
 
 _DERIVED = ("is_infeasible", "witness_verified")
 _OTHER_NAMES = {

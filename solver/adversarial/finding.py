@@ -10,11 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from solver.adversarial_result import AdversarialResult
-from solver.arguments import Classifier, member_from, model_from, require_optimizer, require_threat
+from solver.adversarial.arguments import (
+    Classifier,
+    member_from,
+    model_from,
+    require_optimizer,
+    require_threat,
+)
+from solver.adversarial.perturbations import PerturbationFamily, UnrestrictedPerturbationFamily
+from solver.adversarial.result import AdversarialResult
 from solver.encoding import from_levels
 from solver.models import OnnxModel
-from solver.perturbations import PerturbationFamily, UnrestrictedPerturbationFamily
 from solver.questions.options import Objective, SolveStatus, Tightening
 from solver.questions.question import Answer, Point, Question
 from solver.questions.solving import solve

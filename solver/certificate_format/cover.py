@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, NonNegativeInt
 
-from solver.certificates.container import Malformed, pack
-from solver.certificates.steps import Advice
+from solver.certificate_format.container import Malformed, pack
+from solver.certificate_format.steps import Advice
 
 KIND = "lighting"
 

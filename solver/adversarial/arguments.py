@@ -8,9 +8,9 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from solver.adversarial.perturbations import PerturbationFamily
 from solver.models import OnnxModel, load_model
 from solver.models.loading import is_module, load_module
-from solver.perturbations import PerturbationFamily
 from solver.questions.question import NORMS
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Reading:
+class Feedback:
     """What the attacker learns about R points. Each figure is a mean over the draws."""
 
     failing: np.ndarray

@@ -1,11 +1,11 @@
-"""What a certificate about a norm ball or a blur may say. It is all advice, and `following` trusts none of it."""
+"""What a certificate about a norm ball or a blur may say. It is all advice, and the checker trusts none of it."""
 
 from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
 
-from solver.certificates.container import pack
+from solver.certificate_format.container import pack
 
 KIND = "steps"
 
