@@ -14,6 +14,7 @@ SLOWEST = (
     "tests/browser/",
     "tests/evalsite/commands/",
     "tests/packaging/",
+    "tests/docs/test_running.py",
     "tests/evalsite/work/test_processes.py",
     "tests/evalsite/keeping/test_moving.py",
     "tests/evalsite/operations/test_compose.py",
