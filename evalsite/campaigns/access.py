@@ -48,6 +48,10 @@ def is_evaluator(user: User, campaign: Campaign) -> bool:
     return not campaign.archived and has_evaluators_role(user, campaign)
 
 
+def is_auditor(user: User, campaign: Campaign) -> bool:
+    return campaigns_of(user, (Role.AUDITOR,)).filter(pk=campaign.pk).exists()
+
+
 def archive_of(user: User) -> QuerySet[Campaign]:
     return campaigns_of(user, INSPECTORS).filter(trial_of=None, archived__isnull=False)
 

@@ -13,7 +13,17 @@ from evalsite.campaigns.bridge.spares import Spares
 from evalsite.campaigns.history import log
 from evalsite.campaigns.inputs import drafts, held_out
 from evalsite.campaigns.jobs import chunks, queueing
-from evalsite.campaigns.models import Campaign, Case, Job, JobKind, JobStatus, Status, System, ThreatSpec
+from evalsite.campaigns.models import (
+    UNFINISHED,
+    Campaign,
+    Case,
+    Job,
+    JobKind,
+    JobStatus,
+    Status,
+    System,
+    ThreatSpec,
+)
 from evalsite.campaigns.signals import campaign_finished
 from evalsite.campaigns.states import case_states
 from evalsite.campaigns.transcribing import pledges
@@ -128,7 +138,7 @@ def _pass_preflight(plan: drafts.Plan) -> list[Observation]:
 
 def _open_jobs(campaign: Campaign) -> QuerySet[Job]:
     """A review is no part of the run: it neither holds up its end nor is cancelled with it."""
-    return campaign.jobs.filter(status__in=[JobStatus.QUEUED, JobStatus.LEASED]).exclude(kind=JobKind.REVIEW)
+    return campaign.jobs.filter(status__in=UNFINISHED).exclude(kind=JobKind.REVIEW)
 
 
 @transaction.atomic

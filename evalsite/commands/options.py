@@ -2,22 +2,27 @@
 
 import argparse
 import os
+from collections.abc import Callable
 
 from solver.protocol import LONGEST_TIME_LIMIT
 
 MOST_DEFAULT_WORKERS = 8
 
 
-def add_workers(parser: argparse.ArgumentParser, fewest: int = 1) -> None:
+def whole_number(fewest: int) -> Callable[[str], int]:
     def count(text: str) -> int:
         if not text.isdecimal() or int(text) < fewest:
             raise argparse.ArgumentTypeError(f"expected a whole number, {fewest} or more")
         return int(text)
 
+    return count
+
+
+def add_workers(parser: argparse.ArgumentParser, fewest: int = 1) -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     parser.add_argument(
         "--workers",
-        type=count,
+        type=whole_number(fewest),
         default=min(cores, MOST_DEFAULT_WORKERS),
         metavar="N",
         help="how many workers to start; each uses one core (default here: %(default)s)",

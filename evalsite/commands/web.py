@@ -5,6 +5,7 @@ from contextlib import suppress
 from evalsite import installation
 from evalsite.accounts import sign_in_links
 from evalsite.artifacts import reachability
+from evalsite.commands import options
 from evalsite.operations.web_server import WebServer
 
 THREADS = 8
@@ -17,14 +18,14 @@ def add_arguments(parser: argparse.ArgumentParser, processes: int = 2) -> None:
     )
     parser.add_argument(
         "--web-processes",
-        type=_count,
+        type=options.whole_number(1),
         default=processes,
         metavar="N",
         help="how many processes serve pages; each uses up to one core (default: %(default)s)",
     )
     parser.add_argument(
         "--web-threads",
-        type=_count,
+        type=options.whole_number(1),
         default=THREADS,
         metavar="N",
         help="requests at once in each process, each with a database connection (default: %(default)s)",
@@ -48,9 +49,3 @@ def run(arguments: argparse.Namespace) -> int:
 
 def server(arguments: argparse.Namespace) -> WebServer:
     return WebServer(arguments.host, arguments.port, arguments.web_processes, arguments.web_threads)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError("expected a whole number, 1 or more")
-    return int(text)

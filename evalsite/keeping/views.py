@@ -8,6 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from evalsite.campaigns import access
 from evalsite.campaigns.models import Campaign, Tombstone
 from evalsite.keeping import archiving, deleting
+from evalsite.responses import refusal_shown
 from solver.errors import InputError
 
 PAGE_SIZE = 50
@@ -44,11 +45,9 @@ def archive(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method != "POST" and not campaign.archived:
         context = {"obstacle": archiving.obstacle(campaign), "closes_study": archiving.closes_study(campaign)}
         return render(request, "keeping/archive.html", {"campaign": campaign, **context})
-    try:
+    with refusal_shown(request):
         if request.method == "POST":
             archiving.archive(campaign, access.user_of(request))
-    except InputError as error:
-        messages.error(request, error.message)
     return redirect(campaign)
 
 

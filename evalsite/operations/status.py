@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet, Sum
 
 from evalsite.campaigns.figures.progress import seems_unattended
-from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus
+from evalsite.campaigns.models import UNFINISHED, Campaign, Job, JobKind, JobStatus
 
 MOST_FAILURES = 20
 
@@ -22,7 +22,7 @@ class Queue:
 
 
 def queues(campaigns: QuerySet[Campaign]) -> list[Queue]:
-    jobs = Job.objects.filter(status__in=[JobStatus.QUEUED, JobStatus.LEASED], campaign__in=campaigns)
+    jobs = Job.objects.filter(status__in=UNFINISHED, campaign__in=campaigns)
     counts = jobs.values("campaign").annotate(
         running=Count("pk", filter=Q(status=JobStatus.LEASED)),
         waiting=Count("pk", filter=Q(status=JobStatus.QUEUED)),

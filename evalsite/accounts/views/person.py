@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from evalsite.accounts import addresses, passwords, standing, team
 from evalsite.accounts.models import ResetLink
 from evalsite.accounts.views.people import administrator
+from evalsite.responses import refusal_shown
 from solver.errors import InputError
 
 
@@ -29,11 +30,9 @@ def make_reset_link(request: HttpRequest, user_id: int) -> HttpResponse:
 @require_POST
 def promote(request: HttpRequest, user_id: int) -> HttpResponse:
     _, user = administrator(request), _fetch(user_id)
-    try:
+    with refusal_shown(request):
         standing.promote(user)
         messages.success(request, f"{user.username} is now an administrator.")
-    except InputError as error:
-        messages.error(request, error.message)
     return redirect("accounts:person", user_id)
 
 

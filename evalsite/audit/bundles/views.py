@@ -15,14 +15,11 @@ from evalsite.artifacts import reachability
 from evalsite.audit.bundles.exporting.writing import zipped_bundle
 from evalsite.audit.bundles.importing.arrival import import_bundle
 from evalsite.campaigns import access, members
-from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.guards import veil
-from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.guards.fetching import fetch_launched, frame
 from evalsite.campaigns.models import Campaign, Role
 from evalsite.campaigns.views.forms import MemberForm
 from solver.errors import InputError
-
-AT_ONCE = 5000
 
 
 class BundleForm(forms.Form):
@@ -53,7 +50,7 @@ def download(request: HttpRequest, pk: int) -> HttpResponse | StreamingHttpRespo
             return redirect("campaigns:bundle", pk)
         veil.lift(request, campaign)
     reachability.require_reachable()  # once the download has begun, no page can say why it broke off
-    _unblind(request, campaign)
+    veil.note_all_seen(request, campaign)
     disposition = content_disposition_header(True, f"{slugify(campaign.name)[:80] or 'campaign'}-bundle.zip")
     return StreamingHttpResponse(
         zipped_bundle(campaign), "application/zip", headers={"Content-Disposition": disposition}
@@ -106,8 +103,7 @@ def _fetch(request: HttpRequest, pk: int) -> Campaign:
 
 def _page(request: HttpRequest, campaign: Campaign, form: AuditorForm) -> HttpResponse:
     context: dict[str, Any] = {
-        "campaign": campaign,
-        "is_evaluator": access.is_evaluator(access.user_of(request), campaign),
+        **frame(request, campaign),
         "veiled": veil.hides_cases(request, campaign),
         "head": campaign.log.defer("facts").last(),
         "cases": campaign.cases.count(),
@@ -119,12 +115,3 @@ def _page(request: HttpRequest, campaign: Campaign, form: AuditorForm) -> HttpRe
             "form": form,
         }
     return render(request, "audit/bundles/bundle.html", context)
-
-
-def _unblind(request: HttpRequest, campaign: Campaign) -> None:
-    """In batches, so that no one write holds the database for long."""
-    user, cases = access.user_of(request), campaign.cases.only("campaign", "source", "index")
-    batch = list(cases[:AT_ONCE])
-    while batch:
-        judging.note_unblinding(campaign, user, batch)
-        batch = list(cases.filter(index__gt=batch[-1].index)[:AT_ONCE])

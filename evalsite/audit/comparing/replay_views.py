@@ -12,6 +12,7 @@ from evalsite.audit.comparing import choosing
 from evalsite.campaigns import access
 from evalsite.campaigns.amending import replay
 from evalsite.campaigns.bridge import reuse
+from evalsite.campaigns.guards.fetching import fetch_launched
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup import editing
 from evalsite.campaigns.setup.steps import Step
@@ -68,8 +69,8 @@ def against_another(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _fetch_own(request: HttpRequest, pk: int) -> Campaign:
-    campaign = access.fetch_campaign(request, pk, access.EVALUATORS)
-    if campaign.is_draft or campaign.trial_of_id:
+    campaign = fetch_launched(request, pk, access.EVALUATORS)
+    if campaign.trial_of_id:
         raise Http404
     return campaign
 

@@ -4,7 +4,6 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -13,8 +12,9 @@ from evalsite.audit.comparing.comparison import CHANGED, SELECTIONS, Comparison,
 from evalsite.campaigns import access
 from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.guards import veil
-from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.guards.fetching import fetch_launched, frame
 from evalsite.campaigns.models import Campaign, Case
+from evalsite.responses import attachment
 
 PAIRS_ON_A_PAGE = 12
 
@@ -23,7 +23,7 @@ PAIRS_ON_A_PAGE = 12
 @require_safe
 def choose(request: HttpRequest, pk: int) -> HttpResponse:
     campaign, user = fetch_launched(request, pk), access.user_of(request)
-    context = {**_frame(request, campaign), "options": choosing.options_for(user, campaign)}
+    context = {**frame(request, campaign), "options": choosing.options_for(user, campaign)}
     return render(request, "audit/comparing/choose.html", context)
 
 
@@ -33,7 +33,7 @@ def comparison(request: HttpRequest, pk: int, other_id: int) -> HttpResponse:
     compared = _compare(request, *_fetch_both(request, pk, other_id))
     here, there = compared.here, compared.there
     context = {
-        **_frame(request, here),
+        **frame(request, here),
         **_pairs(request, compared),
         "comparison": compared,
         "other": there,
@@ -57,13 +57,8 @@ def download(request: HttpRequest, pk: int, other_id: int) -> HttpResponse:
     for campaign in both:
         unseen = campaign.cases.exclude(source__in=user.unblindings.values("source"))
         judging.note_unblinding(campaign, user, unseen.only("source", "campaign"))
-    response = HttpResponse(
-        spreadsheet.csv_of(_compare(request, *both)), content_type="text/csv; charset=utf-8"
-    )
-    response["Content-Disposition"] = (
-        content_disposition_header(True, f"comparison-{pk}-{other_id}.csv") or ""
-    )
-    return response
+    table = spreadsheet.csv_of(_compare(request, *both))
+    return attachment(table, f"comparison-{pk}-{other_id}.csv", "text/csv; charset=utf-8")
 
 
 @require_POST
@@ -80,10 +75,6 @@ def _fetch_both(request: HttpRequest, pk: int, other_id: int) -> tuple[Campaign,
 
 def _compare(request: HttpRequest, here: Campaign, there: Campaign) -> Comparison:
     return compare(here, there, frozen="frozen" in request.GET)
-
-
-def _frame(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
-    return {"campaign": campaign, "is_evaluator": access.is_evaluator(access.user_of(request), campaign)}
 
 
 def _veiling(request: HttpRequest, *campaigns: Campaign) -> Campaign | None:

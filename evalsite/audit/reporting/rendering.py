@@ -69,14 +69,7 @@ def _context(document: Document, protocol: Protocol, links: Links) -> dict[str, 
             wording.against(protocol), "Under this threat, the system", 1
         ),
         "limits": _limits(document, links),
-        "right_when_clean": sum(document["correct"].values()),
-        "not_right": rows.not_right(document),
-        "mistaken": [CleanOutcome.WRONG, CleanOutcome.REJECTED],
-        "checkable": document["states"][State.CERTIFIED] - document["solver_attested"],
-        "standing": rows.standing(document),
-        "frozen": rows.standing(document["frozen"]) if document["amendments"] else None,
-        "states": rows.states(document),
-        "by_class": rows.classes(document),
+        **_result(document),
         "funnel": rows.funnel(document),
         "coverage": _coverage(document["funnel"]["cases"]),
         "outcomes": rows.outcomes(document) if document["outcomes"] else None,
@@ -90,6 +83,19 @@ def _context(document: Document, protocol: Protocol, links: Links) -> dict[str, 
         "attacks": method.attacks_of(document),
         "is_signed": any(each["version"] == document["version"] for each in document["sign_offs"]),
         **_study(document),
+    }
+
+
+def _result(document: Document) -> dict[str, Any]:
+    return {
+        "right_when_clean": sum(document["correct"].values()),
+        "not_right": rows.not_right(document),
+        "mistaken": [CleanOutcome.WRONG, CleanOutcome.REJECTED],
+        "checkable": document["states"][State.CERTIFIED] - document["solver_attested"],
+        "standing": rows.standing(document),
+        "frozen": rows.standing(document["frozen"]) if document["amendments"] else None,
+        "states": rows.states(document),
+        "by_class": rows.classes(document),
     }
 
 

@@ -5,7 +5,6 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
@@ -16,8 +15,9 @@ from evalsite.campaigns import access
 from evalsite.campaigns.bridge import reuse
 from evalsite.campaigns.deriving.counts import Document
 from evalsite.campaigns.guards import veil
-from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.guards.fetching import fetch_launched, frame
 from evalsite.campaigns.models import Campaign
+from evalsite.responses import attachment
 
 TYPES = {"html": "text/html", "csv": "text/csv", "json": "application/json"}
 SLOTS = "sweep_panel", "withheld", "loading", "signing"
@@ -33,10 +33,9 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
         document |= {"examples": []}
     showing.note_what_is_shown(campaign, user, document)
     context = {
-        "campaign": campaign,
+        **frame(request, campaign),
         "report": document,
         "veiled": veiled,
-        "is_evaluator": access.is_evaluator(user, campaign),
         "excluded_since": reuse.excluded_since(campaign),
     }
     links = Links(reverse("campaigns:cases", args=[pk]))
@@ -57,8 +56,7 @@ def export(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
     if kind != "csv":
         showing.note_what_is_shown(campaign, access.user_of(request), document)
     name = f"{slugify(campaign.name) or 'campaign'}-report-{document['version']}.{kind}"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(_written(campaign, document, kind), f"{TYPES[kind]}; charset=utf-8", headers=headers)
+    return attachment(_written(campaign, document, kind), name, f"{TYPES[kind]}; charset=utf-8")
 
 
 def _slots(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:

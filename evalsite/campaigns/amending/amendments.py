@@ -9,7 +9,7 @@ from evalsite.batching import batched
 from evalsite.campaigns import lifecycle
 from evalsite.campaigns.history import log
 from evalsite.campaigns.inputs import held_out
-from evalsite.campaigns.models import Amendment, Campaign, Job, Status
+from evalsite.campaigns.models import Amendment, Campaign, Case, Job, Status
 from evalsite.campaigns.states import case_states
 from solver.errors import InputError
 from solver.protocol import SearchSpec, document_hash
@@ -33,32 +33,36 @@ def amend(
 ) -> Amendment:
     """Queue `jobs` as an amendment, in the transaction that called `lock_finished`."""
     indexes = [index for job in jobs for index in job.indexes]
-    document = {
-        "format": FORMAT,
-        "protocol_sha256": campaign.protocol_sha256,
-        "number": campaign.amendments.count() + 1,
-        "search": search.model_dump(mode="json", exclude_none=True),
-        "cases": indexes,
-        **facts,
-    }
-    amendment = campaign.amendments.create(
-        number=document["number"],
-        document_json=json.dumps(document),
-        sha256=document_hash(document),
-        summary=summary,
-        created_by=by,
-    )
+    searched = {"search": search.model_dump(mode="json", exclude_none=True), "cases": indexes}
+    amendment = _create(campaign, summary, searched | facts, by)
     for job in jobs:
         job.amendment = amendment
     Job.objects.bulk_create(jobs)
-    cases = [
-        case for batch in batched(sorted(set(indexes))) for case in campaign.cases.filter(index__in=batch)
-    ]
-    for batch in batched(cases):
-        case_states.mark(campaign, batch, finished=False)
+    cases = _unfinish(campaign, indexes)
     told = {"summary": summary, "regeneration": amendment.is_regeneration, "cases": len(indexes)}
     log.append(campaign.pk, "amend", by, amendment_sha256=amendment.sha256, **told)
     if jobs:
         held_out.record(campaign, (case.source for case in cases), held_out=True, amendment=amendment)
         lifecycle.reopen(campaign, by)
     return amendment
+
+
+def _create(campaign: Campaign, summary: str, facts: dict[str, Any], by: User | None) -> Amendment:
+    number = campaign.amendments.count() + 1
+    document = {"format": FORMAT, "protocol_sha256": campaign.protocol_sha256, "number": number, **facts}
+    return campaign.amendments.create(
+        number=number,
+        document_json=json.dumps(document),
+        sha256=document_hash(document),
+        summary=summary,
+        created_by=by,
+    )
+
+
+def _unfinish(campaign: Campaign, indexes: list[int]) -> list[Case]:
+    cases = [
+        case for batch in batched(sorted(set(indexes))) for case in campaign.cases.filter(index__in=batch)
+    ]
+    for batch in batched(cases):
+        case_states.mark(campaign, batch, finished=False)
+    return cases

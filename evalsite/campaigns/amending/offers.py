@@ -12,7 +12,7 @@ from evalsite.campaigns.amending import (
     replay,
     reruns,
 )
-from evalsite.campaigns.models import Campaign, Status
+from evalsite.campaigns.models import Amendment, Campaign, Status
 
 COUNTED_EXACTLY = 300
 """An exact count of a rerun's cases reads all their evidence, which a page cannot do for many."""
@@ -42,12 +42,13 @@ def card_for(campaign: Campaign, is_evaluator: bool) -> dict[str, Any] | None:
         "exports_batch": is_over and batch_export.has_batch_form(campaign),
         "replays": may_amend,
         "replay_notices": replay.notices(campaign),
-        "amendments": [
-            (each, candidate_import.outcome_of(each) or attested.outcome_of(each))
-            for each in campaign.amendments.select_related("created_by")
-        ],
+        "amendments": [(each, outcome_of(each)) for each in campaign.amendments.select_related("created_by")],
     }
     return {**card, "may_amend": may_amend} if any(card.values()) else None
+
+
+def outcome_of(amendment: Amendment) -> str:
+    return candidate_import.outcome_of(amendment) or attested.outcome_of(amendment)
 
 
 def _offers(campaign: Campaign) -> list[Offer]:

@@ -1,4 +1,3 @@
-import hashlib
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -13,9 +12,11 @@ from django.views.decorators.http import require_POST, require_safe
 from evalsite.campaigns import access
 from evalsite.campaigns.developing import comparison, designing, presets, trials
 from evalsite.campaigns.figures import progress
+from evalsite.campaigns.guards.fetching import frame
 from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.setup import steps
+from evalsite.responses import fingerprint
 from solver.errors import InputError
 from solver.protocol import Protocol, SearchSpec
 from solver.selection import development_cases, select_cases
@@ -118,8 +119,7 @@ def _page(request: HttpRequest, campaign: Campaign, form: CasesForm | None = Non
     version, protocol = _version(campaign), drafts.protocol_of(campaign)
     tried = comparison.trials_of(campaign, protocol)
     context = {
-        "campaign": campaign,
-        "is_evaluator": access.is_evaluator(access.user_of(request), campaign),
+        **frame(request, campaign),
         "version": version,
         "trials": tried,
         "strongest": comparison.strongest(tried),
@@ -156,4 +156,4 @@ def _version(campaign: Campaign) -> str:
         (trial.pk, trial.status, trial.log.count(), trial.diagnoses.count(), progress.seems_unattended(trial))
         for trial in campaign.trials.order_by("pk")
     ]
-    return hashlib.sha256(repr(marks).encode()).hexdigest()[:16]
+    return fingerprint(marks)

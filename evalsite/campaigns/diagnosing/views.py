@@ -12,9 +12,10 @@ from evalsite.campaigns.diagnosing.charts import Chart, charts_of
 from evalsite.campaigns.figures import diagnoses
 from evalsite.campaigns.figures.progress import seems_unattended
 from evalsite.campaigns.guards import veil
-from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.guards.fetching import fetch_launched, frame
 from evalsite.campaigns.jobs import queueing
-from evalsite.campaigns.models import Campaign, Diagnosis, Status
+from evalsite.campaigns.models import Diagnosis, Status
+from evalsite.responses import refusal_shown
 from solver.diagnostics import Check, Verdict
 from solver.errors import InputError
 
@@ -40,8 +41,7 @@ def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
     found = sorted(diagnoses.findings_of(campaign), key=lambda finding: finding.is_answered)
     sections = [_section(diagnosis) for diagnosis in diagnoses.diagnoses_of(campaign).reverse()]
     context = {
-        "campaign": campaign,
-        "is_evaluator": access.is_evaluator(access.user_of(request), campaign),
+        **frame(request, campaign),
         "version": version,
         "unattended": unattended,
         "findings": found,
@@ -58,17 +58,15 @@ def diagnostics(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def diagnose(request: HttpRequest, pk: int) -> HttpResponse:
-    campaign = _fetch_to_change(request, pk)
-    try:
+    campaign = fetch_launched(request, pk, access.EVALUATORS)
+    with refusal_shown(request):
         actions.run_diagnostics(campaign, access.user_of(request))
-    except InputError as error:
-        messages.error(request, error.message)
     return redirect("campaigns:diagnostics", pk)
 
 
 @require_POST
 def remedy(request: HttpRequest, pk: int, diagnosis_id: int, sign: str) -> HttpResponse:
-    for finding in diagnoses.findings_of(_fetch_to_change(request, pk)):
+    for finding in diagnoses.findings_of(fetch_launched(request, pk, access.EVALUATORS)):
         if (finding.diagnosis.pk, finding.check.sign) == (diagnosis_id, sign):
             try:
                 return redirect(actions.apply_remedy(finding, access.user_of(request)))
@@ -76,13 +74,6 @@ def remedy(request: HttpRequest, pk: int, diagnosis_id: int, sign: str) -> HttpR
                 messages.error(request, error.message)
                 return redirect("campaigns:diagnostics", pk)
     raise Http404
-
-
-def _fetch_to_change(request: HttpRequest, pk: int) -> Campaign:
-    campaign = access.fetch_campaign(request, pk, access.EVALUATORS)
-    if campaign.is_draft:
-        raise Http404
-    return campaign
 
 
 def _section(diagnosis: Diagnosis) -> Section:

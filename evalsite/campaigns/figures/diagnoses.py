@@ -7,7 +7,16 @@ from typing import Any
 from django.db.models import QuerySet
 
 from evalsite.campaigns.jobs.queueing import attack_amendments
-from evalsite.campaigns.models import Amendment, Campaign, Diagnosis, Job, JobKind, JobStatus, Status
+from evalsite.campaigns.models import (
+    UNFINISHED,
+    Amendment,
+    Campaign,
+    Diagnosis,
+    Job,
+    JobKind,
+    JobStatus,
+    Status,
+)
 from solver.cost import Cost
 from solver.diagnostics import Check
 from solver.protocol import SearchSpec
@@ -106,7 +115,7 @@ def _is_same_question(one: Campaign, other: Campaign) -> bool:
 def _run(campaign: Campaign, amendment: Amendment | None) -> Run | None:
     jobs = campaign.jobs.filter(amendment=amendment).exclude(kind__in=[JobKind.DIAGNOSE, JobKind.REVIEW])
     statuses = set(jobs.values_list("status", flat=True))
-    is_done = not statuses & {JobStatus.QUEUED, JobStatus.LEASED}
+    is_done = statuses.isdisjoint(UNFINISHED)
     if JobStatus.CANCELLED in statuses or (is_done and statuses == {JobStatus.FAILED}):
         return None
     own_title = f"the trial “{campaign.name}”" if campaign.trial_of_id else "the frozen protocol"

@@ -7,7 +7,7 @@ from django.db.models import Count, QuerySet, Sum
 from django.db.models.functions import Now
 
 from evalsite.campaigns.jobs import presence
-from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus, Status
+from evalsite.campaigns.models import UNFINISHED, Campaign, Job, JobKind, JobStatus, Status
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Work:
 
 
 def progress_of(campaign: Campaign) -> Progress:
-    busy = _busy_jobs()
+    busy = busy_jobs()
     workers = busy.filter(campaign=campaign).count()
     counts = dict(campaign.cases.order_by().values_list("finished").annotate(Count("pk")))
     return Progress(
@@ -46,10 +46,10 @@ def seems_unattended(campaign: Campaign) -> bool:
     """Whether it should be running, and no worker is there for it."""
     if campaign.status != Status.RUNNING or presence.has_workers(campaign.pk):
         return False
-    return not _busy_jobs().filter(campaign=campaign).exists()
+    return not busy_jobs().filter(campaign=campaign).exists()
 
 
-def _busy_jobs() -> QuerySet[Job]:
+def busy_jobs() -> QuerySet[Job]:
     return Job.objects.filter(status=JobStatus.LEASED, expires__gt=Now())
 
 
@@ -69,5 +69,5 @@ def _work(campaign: Campaign, kind: JobKind) -> _Work:
     done = jobs.filter(status=JobStatus.DONE).aggregate(
         done=Sum("size", default=0), time=Sum("seconds", default=0)
     )
-    left = jobs.filter(status__in=[JobStatus.QUEUED, JobStatus.LEASED]).aggregate(left=Sum("size", default=0))
+    left = jobs.filter(status__in=UNFINISHED).aggregate(left=Sum("size", default=0))
     return _Work(done["done"], done["time"], left["left"])

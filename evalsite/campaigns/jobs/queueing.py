@@ -1,7 +1,7 @@
 """When diagnostics run."""
 
 from evalsite.campaigns.jobs.chunks import new_job
-from evalsite.campaigns.models import Amendment, Campaign, Job, JobKind, JobStatus
+from evalsite.campaigns.models import UNFINISHED, Amendment, Campaign, Job, JobKind, JobStatus
 from solver.protocol import SearchSpec
 from solver.threats.ball import Ball
 
@@ -27,9 +27,7 @@ def undiagnosed(campaign: Campaign) -> list[Amendment | None]:
 
 
 def is_under_way(campaign: Campaign) -> bool:
-    return campaign.jobs.filter(
-        kind=JobKind.DIAGNOSE, status__in=[JobStatus.QUEUED, JobStatus.LEASED]
-    ).exists()
+    return campaign.jobs.filter(kind=JobKind.DIAGNOSE, status__in=UNFINISHED).exists()
 
 
 def _runs_attacks(campaign: Campaign, search: SearchSpec) -> bool:

@@ -15,9 +15,8 @@ from evalsite.artifacts import outages, scratch, transit
 from evalsite.campaigns.inputs import deliveries, intake
 from evalsite.campaigns.inputs.deliveries import Delivery, Receipt
 from evalsite.campaigns.jobs import leases
-from evalsite.campaigns.models import Campaign, JobStatus, Upload
+from evalsite.campaigns.models import UNFINISHED, Campaign, JobStatus, Upload
 
-UNFINISHED = (JobStatus.QUEUED, JobStatus.LEASED)
 STOPPED = "You stopped the reading of this file. Choose it again, or another."
 NO_ROOM = (
     "The server ran out of disk space while it read these files. "

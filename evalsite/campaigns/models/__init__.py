@@ -7,7 +7,7 @@ from evalsite.campaigns.models.diagnosis import Diagnosis
 from evalsite.campaigns.models.evidence import Attempt, Candidate, Case
 from evalsite.campaigns.models.frame import Frame
 from evalsite.campaigns.models.job_workers import Lane, Presence
-from evalsite.campaigns.models.jobs import Job, JobKind, JobStatus
+from evalsite.campaigns.models.jobs import UNFINISHED, Job, JobKind, JobStatus
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
 from evalsite.campaigns.models.log import LogEntry
 from evalsite.campaigns.models.replay import Replay
@@ -18,6 +18,7 @@ from evalsite.campaigns.models.uses import Use, UsedExample
 from evalsite.campaigns.models.validity import Assessment, CaseFunnel, ImportedLabel
 
 __all__ = [
+    "UNFINISHED",
     "Amendment",
     "Assessment",
     "Attachment",

@@ -26,6 +26,9 @@ class JobStatus(models.TextChoices):
     CANCELLED = "cancelled"
 
 
+UNFINISHED = JobStatus.QUEUED, JobStatus.LEASED
+
+
 class Leased(models.Model):
     """Work that one worker at a time may hold."""
 

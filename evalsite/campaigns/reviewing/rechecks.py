@@ -4,12 +4,12 @@ from dataclasses import asdict, dataclass
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models.functions import Now
 
+from evalsite.campaigns.figures.progress import busy_jobs
 from evalsite.campaigns.history import review_log
 from evalsite.campaigns.jobs import leases, presence
 from evalsite.campaigns.jobs.chunks import new_job
-from evalsite.campaigns.models import Campaign, Case, Job, JobKind, JobStatus, NoteKind
+from evalsite.campaigns.models import UNFINISHED, Campaign, Case, Job, JobKind, JobStatus, NoteKind
 from evalsite.campaigns.reviewing.refereeing import Finding, state_finding
 from evalsite.celery import wake_workers
 from solver.errors import InputError
@@ -37,7 +37,7 @@ def request(case: Case, by: User) -> None:
 def waiting_for(case: Case) -> Waiting | None:
     if (job := _open_job(case)) is None:
         return None
-    busy = Job.objects.filter(status=JobStatus.LEASED, expires__gt=Now())
+    busy = busy_jobs()
     return Waiting(busy.filter(pk=job.pk).exists(), busy.exists(), not presence.has_workers(job.campaign_id))
 
 
@@ -63,5 +63,5 @@ def _log(campaign: Campaign, job: Job, outcome: NoteKind, findings: list[Finding
 
 
 def _open_job(case: Case) -> Job | None:
-    open_jobs = case.campaign.jobs.filter(status__in=[JobStatus.QUEUED, JobStatus.LEASED])
+    open_jobs = case.campaign.jobs.filter(status__in=UNFINISHED)
     return open_jobs.filter(kind=JobKind.REVIEW, arguments__case=case.index).first()

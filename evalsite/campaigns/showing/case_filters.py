@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Self
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
+from evalsite.campaigns.figures import funnels
 from evalsite.campaigns.history import review_log
 from evalsite.campaigns.models import (
     Attempt,
@@ -167,7 +168,7 @@ def _filters(campaign: Campaign) -> dict[str, Filter]:
         "method": Filter("Tried by", lambda value: _having(Attempt.objects.filter(method=value))),
         "attested": Filter("Solver-attested", lambda value: Q(solver_attested=value == "yes"), ATTESTED),
         "awaits": Filter("Waiting for", lambda value: Q(awaits=value), AWAITS),
-        "step": Filter("Step of the funnel", _step, STEPS),
+        "step": Filter("Step of the funnel", funnels.reaching, STEPS),
         "outcome": Filter("A candidate's outcome", lambda value: _outcome(value, feasible=True), OUTCOMES),
         "outside": Filter(
             "Outcome outside the threat", lambda value: _outcome(value, feasible=False), OUTCOMES
@@ -202,14 +203,6 @@ def _having(rows: QuerySet) -> Q:
 
 def _outcome(outcome: str, *, feasible: bool) -> Q:
     return _having(Candidate.objects.filter(feasible=feasible, assessment__outcome=outcome))
-
-
-def _step(step: str) -> Q:
-    if step == "searched":
-        return Q(finished=True, clean_fails=False) & ~Q(clean_outcome="") | Q(funnel__generated__gt=0)
-    if step == "unknown":
-        return Q(funnel__label_preserving=0, funnel__feasible__gt=F("funnel__judged"))
-    return Q(**{f"funnel__{step}__gt": 0})
 
 
 def _review(campaign: Campaign, value: str) -> Q:

@@ -8,8 +8,8 @@ from evalsite.campaigns import access
 from evalsite.campaigns.bridge import judging, reading
 from evalsite.campaigns.figures.study.history import history_of
 from evalsite.campaigns.guards import veil
+from evalsite.campaigns.guards.fetching import fetch_study, frame
 from evalsite.campaigns.studying import comments
-from evalsite.campaigns.studying.fetching import fetch_study, frame
 from evalsite.campaigns.studying.roster import roster_of
 from evalsite.campaigns.studying.standing import standing_of
 

@@ -5,7 +5,7 @@ from django import template
 from evalsite.campaigns import access
 from evalsite.campaigns.curves import requesting
 from evalsite.campaigns.figures.progress import seems_unattended
-from evalsite.campaigns.models import Campaign, JobKind, JobStatus
+from evalsite.campaigns.models import UNFINISHED, Campaign, JobKind
 from solver.sweeps.radii import usual_radii, write_radii
 from solver.threats.ball import Ball
 
@@ -18,7 +18,7 @@ def sweep_panel(context: template.RequestContext, campaign: Campaign) -> dict[st
     threat, request = campaign.protocol.threat, context.request
     if not isinstance(threat, Ball):
         return {}
-    jobs = campaign.jobs.filter(kind=JobKind.SWEEP, status__in=[JobStatus.QUEUED, JobStatus.LEASED])
+    jobs = campaign.jobs.filter(kind=JobKind.SWEEP, status__in=UNFINISHED)
     return {
         "campaign": campaign,
         "sweeps": [(requesting.describe(each.request), each) for each in requesting.progress_of(campaign)],

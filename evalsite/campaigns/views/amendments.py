@@ -17,10 +17,11 @@ from evalsite.campaigns.amending import (
     regeneration,
     reruns,
 )
-from evalsite.campaigns.bridge import judging
+from evalsite.campaigns.guards import veil
 from evalsite.campaigns.guards.fetching import fetch_launched
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.views.forms import BatchForm, TimeLimitForm
+from evalsite.responses import refusal_shown
 from solver.errors import InputError
 
 
@@ -37,15 +38,13 @@ def rerun(request: HttpRequest, pk: int, name: str) -> HttpResponse:
     campaign, form = access.fetch_campaign(request, pk, access.EVALUATORS), TimeLimitForm(request.POST)
     if name not in reruns.RERUNS:
         raise Http404
-    try:
+    with refusal_shown(request):
         if not form.is_valid():
             raise InputError(f"Seconds for each case: {form.errors['time_limit'][0]}")
         if not reruns.start(
             campaign, reruns.RERUNS[name], form.cleaned_data["time_limit"], access.user_of(request)
         ):
             messages.info(request, "No case needs that rerun.")
-    except InputError as error:
-        messages.error(request, error.message)
     return redirect(campaign)
 
 
@@ -53,46 +52,40 @@ def rerun(request: HttpRequest, pk: int, name: str) -> HttpResponse:
 def solve_again(request: HttpRequest, pk: int, index: int) -> HttpResponse:
     campaign, rerun = access.fetch_campaign(request, pk, access.EVALUATORS), reruns.SOLVE_ATTESTED
     get_object_or_404(campaign.cases, index=index)
-    try:
+    with refusal_shown(request):
         time_limit = reruns.usual_time_limit(campaign, rerun)
         amendment = reruns.start(campaign, rerun, time_limit, access.user_of(request), only=index)
         messages.info(request, amendment.summary if amendment else "This case is not solver-attested.")
-    except InputError as error:
-        messages.error(request, error.message)
     return redirect("campaigns:case", pk, index)
 
 
 @require_POST
 def attack(request: HttpRequest, pk: int, name: str) -> HttpResponse:
-    campaign, suite = access.fetch_campaign(request, pk, access.EVALUATORS), attacks.SUITES.get(name)
-    if suite is None or campaign.is_draft:
+    campaign, suite = fetch_launched(request, pk, access.EVALUATORS), attacks.SUITES.get(name)
+    if suite is None:
         raise Http404
-    try:
+    with refusal_shown(request):
         is_wanted = attacks.cases_offered(campaign, suite)
         if not (
             is_wanted and attacks.add_attacks(campaign, suite.search, suite.title, access.user_of(request))
         ):
             messages.info(request, "No case needs those attacks.")
-    except InputError as error:
-        messages.error(request, error.message)
     return redirect(campaign)
 
 
 @require_POST
 def regenerate(request: HttpRequest, pk: int, index: int | None = None) -> HttpResponse:
     campaign = access.fetch_campaign(request, pk, access.EVALUATORS)
-    try:
+    with refusal_shown(request):
         amendment = regeneration.start(campaign, access.user_of(request), index)
         messages.info(request, amendment.summary if amendment else regeneration.NOT_NEEDED)
-    except InputError as error:
-        messages.error(request, error.message)
     return redirect(campaign)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def import_candidates(request: HttpRequest, pk: int) -> HttpResponse:
-    campaign = access.fetch_campaign(request, pk, access.EVALUATORS)
-    if campaign.is_draft or not candidate_import.can_import(campaign):
+    campaign = fetch_launched(request, pk, access.EVALUATORS)
+    if not candidate_import.can_import(campaign):
         raise Http404
     form = CandidatesForm(request.POST, request.FILES) if request.method == "POST" else CandidatesForm()
     if form.is_valid() and _imported_candidates(request, campaign, form):
@@ -115,7 +108,7 @@ def _imported_candidates(request: HttpRequest, campaign: Campaign, form: Candida
 @require_safe
 def export_batch(request: HttpRequest, pk: int) -> FileResponse:
     campaign = _with_batch_form(fetch_launched(request, pk))
-    judging.note_unblinding(campaign, access.user_of(request), campaign.cases.only("source", "campaign"))
+    veil.note_all_seen(request, campaign)
     archive = tempfile.TemporaryFile()  # noqa: SIM115  (the response closes it)
     with tempfile.TemporaryDirectory() as scratch:
         folder = batch_export.export_batch(campaign, Path(scratch))
@@ -126,7 +119,7 @@ def export_batch(request: HttpRequest, pk: int) -> FileResponse:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def import_batch(request: HttpRequest, pk: int) -> HttpResponse:
-    campaign = _with_batch_form(access.fetch_campaign(request, pk, access.EVALUATORS))
+    campaign = _with_batch_form(fetch_launched(request, pk, access.EVALUATORS))
     form = BatchForm(initial={"time_limit": reruns.usual_time_limit(campaign, reruns.RETRY_OPEN)})
     if request.method == "POST":
         form = BatchForm(request.POST, request.FILES)
@@ -150,6 +143,6 @@ def _imported(request: HttpRequest, campaign: Campaign, form: BatchForm) -> bool
 
 
 def _with_batch_form(campaign: Campaign) -> Campaign:
-    if campaign.is_draft or not batch_export.has_batch_form(campaign):
+    if not batch_export.has_batch_form(campaign):
         raise Http404
     return campaign

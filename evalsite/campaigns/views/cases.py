@@ -13,7 +13,7 @@ from django_htmx.http import replace_url
 from evalsite.campaigns import access
 from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.guards import veil
-from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.guards.fetching import fetch_launched, frame
 from evalsite.campaigns.history import review_log
 from evalsite.campaigns.models import Attempt, Campaign
 from evalsite.campaigns.reviewing.forms import SampleForm
@@ -44,8 +44,7 @@ def cases(request: HttpRequest, pk: int) -> HttpResponse:
     if request.headers.get("HX-Target") == "gallery":
         return tiles(request, campaign, on_result=False)
     context = gallery_context(request, campaign, on_result=False)
-    context["is_evaluator"] = access.is_evaluator(access.user_of(request), campaign)
-    return render(request, "campaigns/cases.html", context)
+    return render(request, "campaigns/cases.html", frame(request, campaign) | context)
 
 
 @never_cache

@@ -4,7 +4,6 @@ import numpy as np
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.cache import patch_cache_control
-from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -14,6 +13,7 @@ from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.guards.fetching import fetch_candidate, fetch_case, fetch_launched
 from evalsite.campaigns.models import Attempt, Candidate
 from evalsite.campaigns.showing import pictures
+from evalsite.responses import attachment
 from solver.encoding import to_png
 
 # Long enough that a live page does not fetch its pictures again at each update.
@@ -44,8 +44,7 @@ def artifact(request: HttpRequest, pk: int, candidate_id: int) -> HttpResponse:
     candidate = fetch_candidate(request, pk, candidate_id)
     suffix = candidate.case.campaign.protocol.threat.encoding.suffix
     name = f"case-{candidate.case.index}-{candidate.artifact_id[:12]}{suffix}"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(store.read(candidate.artifact_id), "application/octet-stream", headers=headers)
+    return attachment(store.read(candidate.artifact_id), name)
 
 
 @never_cache
@@ -59,8 +58,7 @@ def certificate(request: HttpRequest, pk: int, attempt_id: int) -> HttpResponse:
         raise Http404
     judging.note_unblinding(campaign, access.user_of(request), [attempt.case])
     name = f"case-{attempt.case.index}-{attempt.certificate_id[:12]}.certificate"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(store.read(attempt.certificate_id), "application/octet-stream", headers=headers)
+    return attachment(store.read(attempt.certificate_id), name)
 
 
 def _fetch_drawable(request: HttpRequest, pk: int, candidate_id: int) -> Candidate:

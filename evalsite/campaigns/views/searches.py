@@ -9,7 +9,7 @@ from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.figures.advantage import advantage_of
 from evalsite.campaigns.figures.ledger import ledger_of
 from evalsite.campaigns.guards import veil
-from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.guards.fetching import fetch_launched, frame
 
 PAGE_SIZE = 20
 
@@ -23,8 +23,7 @@ def searches(request: HttpRequest, pk: int) -> HttpResponse:
         page = Paginator(advantage.witnesses, PAGE_SIZE).get_page(request.GET.get("page"))
         judging.note_unblinding(campaign, user, [witness.case for witness in page])
     context = {
-        "campaign": campaign,
-        "is_evaluator": access.is_evaluator(user, campaign),
+        **frame(request, campaign),
         "plan": campaign.particulars.in_effect,
         "advantage": advantage,
         "page": page,

@@ -3,10 +3,9 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from evalsite.campaigns import access
 from evalsite.campaigns.figures.outcome_counts import outcomes_of
 from evalsite.campaigns.figures.validity import figures_of
-from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.guards.fetching import fetch_launched, frame
 
 
 @never_cache
@@ -15,8 +14,7 @@ def validity(request: HttpRequest, pk: int) -> HttpResponse:
     """It names no case, so it unblinds nobody."""
     campaign = fetch_launched(request, pk)
     context = {
-        "campaign": campaign,
-        "is_evaluator": access.is_evaluator(access.user_of(request), campaign),
+        **frame(request, campaign),
         "validity": figures_of(campaign),
         "outcomes": outcomes_of(campaign),
     }

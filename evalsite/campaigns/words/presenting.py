@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from adjudication.agreement import Confusion
 from adjudication.choices import UNUSABLE
-from evalsite.campaigns.deriving.study.accuracy import JudgedAccuracy
+from evalsite.campaigns.deriving.study.accuracy import JudgedAccuracy, Sampled
 from evalsite.campaigns.deriving.study.figures import Accuracies, Sensitivity
 from evalsite.campaigns.deriving.study.variants import Kind
 from evalsite.campaigns.words.wording import counted, share, span
@@ -101,20 +101,22 @@ def ranges(figures: Accuracies) -> Chart:
             quoted=not sampled,
         ),
     ]
-    if sampled:
-        level = f"A {share(sampled.confidence)} interval"
-        lines += [
-            Line("estimate", "The sample scaled up", "Its open cases counted both ways.", sampled.estimate),
-            Line(
-                "interval",
-                "On this test set",
-                f"{level}, however they would resolve.",
-                sampled.interval,
-                quoted=True,
-            ),
-            Line("beyond", "Beyond this test set", f"{level}, for data drawn as this was.", sampled.beyond),
-        ]
-    return _chart(lines)
+    return _chart(lines + _of_sample(sampled) if sampled else lines)
+
+
+def _of_sample(sampled: Sampled) -> list[Line]:
+    level = f"A {share(sampled.confidence)} interval"
+    return [
+        Line("estimate", "The sample scaled up", "Its open cases counted both ways.", sampled.estimate),
+        Line(
+            "interval",
+            "On this test set",
+            f"{level}, however they would resolve.",
+            sampled.interval,
+            quoted=True,
+        ),
+        Line("beyond", "Beyond this test set", f"{level}, for data drawn as this was.", sampled.beyond),
+    ]
 
 
 def sensitivity(figures: Accuracies) -> Chart:

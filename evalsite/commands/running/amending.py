@@ -1,11 +1,19 @@
 """The options that add amendments once the frozen protocol has finished."""
 
 import argparse
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from evalsite.audit.bundles.importing.arrival import import_bundle
-from evalsite.campaigns.amending import attested, batch_import, candidate_import, regeneration, replay, reruns
+from evalsite.campaigns.amending import (
+    batch_import,
+    candidate_import,
+    offers,
+    regeneration,
+    replay,
+    reruns,
+)
 from evalsite.campaigns.models import Amendment, Campaign
 from evalsite.commands import options
 from evalsite.commands.running.following import follow
@@ -90,31 +98,32 @@ def read(campaign: Campaign, arguments: argparse.Namespace, replayed: dict[Path,
 
 
 def carry_out(campaign: Campaign, requests: Requests, pool: WorkerPool) -> None:
+    for amendment, otherwise in _started(campaign, requests):
+        print(amendment.summary if amendment else otherwise)
+        if amendment:
+            follow(campaign, pool)
+            if outcome := offers.outcome_of(amendment):
+                print(outcome)
+
+
+def _started(campaign: Campaign, requests: Requests) -> Iterator[tuple[Amendment | None, str]]:
+    """Each with what to say if it was not needed. One must have finished before the next is asked for."""
     arguments = requests.arguments
 
     def time_limit(rerun: reruns.Rerun) -> float:
         return float(arguments.time_limit or reruns.usual_time_limit(campaign, rerun))
 
-    def see_through(amendment: Amendment | None, otherwise: str) -> None:
-        print(amendment.summary if amendment else otherwise)
-        if amendment:
-            follow(campaign, pool)
-            if outcome := candidate_import.outcome_of(amendment) or attested.outcome_of(amendment):
-                print(outcome)
-
     for old in requests.replayed:
-        see_through(replay.start(campaign, old, by=None), replay.nothing_new(campaign, old))
+        yield replay.start(campaign, old, by=None), replay.nothing_new(campaign, old)
     for path, file in requests.candidates:
         imported = candidate_import.import_candidates(campaign, file, path.resolve().name, by=None)
-        see_through(imported, f"{path}: {candidate_import.NOTHING_NEW}")
+        yield imported, f"{path}: {candidate_import.NOTHING_NEW}"
     if folder := arguments.import_batch:
-        see_through(batch_import.import_batch(campaign, folder, time_limit(reruns.RETRY_OPEN), None), "")
+        yield batch_import.import_batch(campaign, folder, time_limit(reruns.RETRY_OPEN), None), ""
     for rerun in (each for each in reruns.RERUNS.values() if each in (arguments.reruns or [])):
-        see_through(
-            reruns.start(campaign, rerun, time_limit(rerun), by=None), f"{rerun.title}: no case needs it."
-        )
+        yield reruns.start(campaign, rerun, time_limit(rerun), by=None), f"{rerun.title}: no case needs it."
     if arguments.regenerate:
-        see_through(regeneration.start(campaign, by=None), regeneration.NOT_NEEDED)
+        yield regeneration.start(campaign, by=None), regeneration.NOT_NEEDED
 
 
 def _read_candidates(campaign: Campaign, path: Path) -> CandidateFile:

@@ -8,7 +8,7 @@ from evalsite.batching import batched
 from evalsite.bundle_format import layout
 from evalsite.bundle_format.reader import Bundle
 from evalsite.bundle_format.records import JobRecord
-from evalsite.campaigns.models import Campaign, Job, JobKind, JobStatus, LogEntry
+from evalsite.campaigns.models import UNFINISHED, Campaign, Job, JobKind, JobStatus, LogEntry
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def _amendments(campaign: Campaign, bundle: Bundle) -> dict[int | None, int | No
 
 def _job(campaign: Campaign, job: JobRecord, past: Past) -> Job:
     """One that was still to be done is cancelled, so that no worker here takes it up."""
-    is_open = JobStatus(job.status) in (JobStatus.QUEUED, JobStatus.LEASED)
+    is_open = JobStatus(job.status) in UNFINISHED
     return Job(
         campaign=campaign,
         amendment_id=past.amendments[job.amendment],

@@ -15,9 +15,9 @@ from evalsite.campaigns import access
 from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.figures.versions import version_of
 from evalsite.campaigns.guards import veil
-from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.guards.fetching import fetch_launched, frame
 from evalsite.campaigns.history import review_log
-from evalsite.campaigns.models import Campaign, NoteKind, Role
+from evalsite.campaigns.models import Campaign, NoteKind
 from evalsite.campaigns.reviewing import samples, sign_offs
 from evalsite.campaigns.reviewing.forms import SampleForm, SignOffForm
 from evalsite.campaigns.showing.case_filters import Selection
@@ -39,7 +39,7 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def sign_off(request: HttpRequest, pk: int) -> HttpResponse:
     campaign, user, form = fetch_launched(request, pk), access.user_of(request), SignOffForm(request.POST)
-    if not _is_auditor(user, campaign):
+    if not access.is_auditor(user, campaign):
         raise PermissionDenied
     try:
         if form.is_valid():
@@ -74,9 +74,8 @@ def _page(request: HttpRequest, campaign: Campaign, form: SignOffForm) -> HttpRe
     user, version = access.user_of(request), version_of(campaign)
     signed = sign_offs.sign_offs_of(campaign, version)
     context = {
-        "campaign": campaign,
-        "is_evaluator": access.is_evaluator(user, campaign),
-        "may_sign": _is_auditor(user, campaign) and not campaign.trial_of_id,
+        **frame(request, campaign),
+        "may_sign": access.is_auditor(user, campaign) and not campaign.trial_of_id,
         "has_evaluated": sign_offs.has_evaluated(user, campaign),
         "imported_at": review_log.imported_at(campaign),
         "version": version,
@@ -117,7 +116,3 @@ def _remarks(campaign: Campaign, user: User) -> dict[str, Any]:
     if cases := [note.case for each in latest.values() for note in each]:
         judging.note_unblinding(campaign, user, cases)
     return latest
-
-
-def _is_auditor(user: User, campaign: Campaign) -> bool:
-    return access.campaigns_of(user, (Role.AUDITOR,)).filter(pk=campaign.pk).exists()

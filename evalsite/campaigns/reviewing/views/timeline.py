@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 from evalsite.campaigns import access
 from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.guards import veil
-from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.guards.fetching import fetch_launched, frame
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.reviewing import chain
 from evalsite.campaigns.reviewing.events import Told
@@ -27,8 +27,7 @@ def timeline(request: HttpRequest, pk: int) -> HttpResponse:
     if not veiled:
         _note_unblinding(request, campaign, stretch)
     context = {
-        "campaign": campaign,
-        "is_evaluator": access.is_evaluator(access.user_of(request), campaign),
+        **frame(request, campaign),
         "head": head,
         "stretch": stretch,
         "first": first,

@@ -8,8 +8,7 @@ from adjudication import studies
 from evalsite.campaigns import access
 from evalsite.campaigns.bridge import judging
 from evalsite.campaigns.guards import veil
-from evalsite.campaigns.guards.fetching import fetch_launched
-from evalsite.campaigns.studying.fetching import fetch_study, frame
+from evalsite.campaigns.guards.fetching import fetch_launched, fetch_study, frame
 from evalsite.campaigns.studying.findings import contexts
 
 PAGE_SIZE = 25

@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.db.models import Count, F, Q
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -18,10 +17,11 @@ from adjudication.outside.errors import Refused
 from adjudication.outside.fates import Fate
 from evalsite.accounts import addresses
 from evalsite.campaigns import access
+from evalsite.campaigns.guards.fetching import fetch_study, frame
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.studying.fetching import fetch_study, frame
 from evalsite.campaigns.studying.outside.forms import ExportForm, ImportForm, PanelForm
 from evalsite.campaigns.studying.outside.uploads import read_upload
+from evalsite.responses import attachment
 
 LISTED = 50
 
@@ -169,5 +169,4 @@ def _stem(study: Study) -> str:
 
 
 def _sheet(content: bytes, name: str) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(content, "text/csv; charset=utf-8", headers=headers)
+    return attachment(content, name, "text/csv; charset=utf-8")
