@@ -15,11 +15,10 @@ from typing import Any
 
 import numpy as np
 import tomli_w
-from onnx import TensorProto, helper, numpy_helper
 
-from benchmarks.campaigns import mnist
+from benchmarks.campaigns import COMMAND, mnist
+from benchmarks.linear import linear_model
 
-COMMAND = str(Path(sys.executable).with_name("counterproof"))
 SIDE, CLASSES = 8, 10
 
 
@@ -47,18 +46,7 @@ def _linear(cases: int, folder: Path) -> dict[str, Any]:
     weights = random.normal(size=(SIDE * SIDE, CLASSES)).astype(np.float32)
     images = random.integers(0, 256, (cases, 1, SIDE, SIDE), np.uint8)
     np.savez(folder / "data.npz", images=images, labels=(images.reshape(cases, -1) @ weights).argmax(axis=1))
-    graph = helper.make_graph(
-        [
-            helper.make_node("Flatten", ["x"], ["flat"]),
-            helper.make_node("MatMul", ["flat", "weights"], ["y"]),
-        ],
-        "linear",
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, ["batch", 1, SIDE, SIDE])],
-        [helper.make_tensor_value_info("y", TensorProto.FLOAT, ["batch", CLASSES])],
-        [numpy_helper.from_array(weights, "weights")],
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
-    (folder / "linear.onnx").write_bytes(model.SerializeToString())
+    (folder / "linear.onnx").write_bytes(linear_model(weights))
     files = {"system": {"model": "linear.onnx"}, "data": {"inputs": "data.npz"}}
     return files | {"name": f"Linear, {cases:,}", "threat": {"family": "linf", "epsilon": 0.002}}
 

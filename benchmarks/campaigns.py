@@ -19,6 +19,7 @@ import tomli_w
 
 from benchmarks.reference import MNIST, reference_data
 
+COMMAND = str(Path(sys.executable).with_name("counterproof"))
 SAMPLE_SECONDS = 0.25
 
 
@@ -50,36 +51,34 @@ def mnist(model: str, cases: str) -> dict[str, Any]:
 
 
 def run_campaign(document: dict[str, Any], workers: int) -> Run:
-    """In an empty home, with every process pinned to as many cores as there are workers."""
-    cores = sorted(os.sched_getaffinity(0))[:workers]
+    """In an empty home."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "campaign.toml").write_text(tomli_w.dumps(document))
-        command = [
-            str(Path(sys.executable).with_name("counterproof")),
-            "run",
-            "campaign.toml",
-            "--out",
-            "out",
-        ]
-        started, peak = time.monotonic(), 0
-        process = psutil.Popen(
-            [*command, "--workers", str(workers)],
-            cwd=folder,
-            env=os.environ | {"COUNTERPROOF_HOME": str(folder / "home")},
-            stdout=subprocess.DEVNULL,
-            preexec_fn=lambda: os.sched_setaffinity(0, cores),
-        )
-        while process.poll() is None:
-            peak = max(peak, _largest_worker(process))
-            time.sleep(SAMPLE_SECONDS)
-        seconds = time.monotonic() - started
-        if process.returncode:
-            raise SystemExit(f"counterproof run exited with {process.returncode}")
+        seconds, peak = _timed_run(folder, workers)
         with (folder / "out/cases.csv").open(newline="") as table:
             cases = list(csv.DictReader(table))
         report = json.loads((folder / "out/report.json").read_text())
         return Run(seconds, peak / 2**20, cases, report, _most_stored(folder / "home"))
+
+
+def _timed_run(folder: Path, workers: int) -> tuple[float, int]:
+    """Seconds, and the largest worker's bytes. Every process is pinned to as many cores as there are workers."""
+    cores = sorted(os.sched_getaffinity(0))[:workers]
+    started, peak = time.monotonic(), 0
+    process = psutil.Popen(
+        [COMMAND, "run", "campaign.toml", "--out", "out", "--workers", str(workers)],
+        cwd=folder,
+        env=os.environ | {"COUNTERPROOF_HOME": str(folder / "home")},
+        stdout=subprocess.DEVNULL,
+        preexec_fn=lambda: os.sched_setaffinity(0, cores),
+    )
+    while process.poll() is None:
+        peak = max(peak, _largest_worker(process))
+        time.sleep(SAMPLE_SECONDS)
+    if process.returncode:
+        raise SystemExit(f"counterproof run exited with {process.returncode}")
+    return time.monotonic() - started, peak
 
 
 def _most_stored(home: Path) -> int:

@@ -10,8 +10,8 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper
 
+from benchmarks.linear import linear_model
 from evalsite.campaigns import lifecycle
 from evalsite.campaigns.inputs import depositing, drafts, library
 from evalsite.campaigns.jobs import leases
@@ -36,7 +36,7 @@ SHARES = {"wrong": 0.02, "broken": 0.2, "certified": 0.73, "open": 0.05}
 
 
 def large_campaign(cases: int) -> Campaign:
-    model = depositing.add_model("linear.onnx", _model(), None)
+    model = depositing.add_model("linear.onnx", linear_model(_weights()), None)
     data = depositing.add_data("noise.npz", _data(cases), "", None, None)
     document = {"name": f"{cases:,} made-up cases", "threat": {"family": "linf", "epsilon": EPSILON}}
     campaign = lifecycle.launch(drafts.create_draft(document, model, data, None), None)
@@ -51,21 +51,6 @@ def large_campaign(cases: int) -> Campaign:
 
 def _weights() -> np.ndarray:
     return np.random.default_rng(1).normal(size=(SIDE * SIDE, CLASSES)).astype(np.float32)
-
-
-def _model() -> bytes:
-    graph = helper.make_graph(
-        [
-            helper.make_node("Flatten", ["x"], ["flat"]),
-            helper.make_node("MatMul", ["flat", "weights"], ["y"]),
-        ],
-        "linear",
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, ["batch", 1, SIDE, SIDE])],
-        [helper.make_tensor_value_info("y", TensorProto.FLOAT, ["batch", CLASSES])],
-        [numpy_helper.from_array(_weights(), "weights")],
-    )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
-    return bytes(model.SerializeToString())
 
 
 def _data(count: int) -> bytes:

@@ -31,6 +31,10 @@ class AttackPlan(Record):
     compares: bool = False
     """Whether the baseline also runs on the cases that the attacks break, to show which it would have missed."""
 
+    def asked_for(self, methods: Sequence[str]) -> list[Attack]:
+        """Those that these methods run, in order."""
+        return [*self.attacks * ("attack" in methods), *self.baseline * ("baseline" in methods)]
+
 
 def plan_attacks(protocol: "Protocol", system: System) -> AttackPlan:
     """It reads the declarations alone, and needs no torch."""

@@ -48,8 +48,7 @@ class Subject:
     @cached_property
     def planned(self) -> list[Attack]:
         """What the campaign runs, in order."""
-        methods = self.protocol.methods
-        attacks = [*self.plan.attacks * ("attack" in methods), *self.plan.baseline * ("baseline" in methods)]
+        attacks = self.plan.asked_for(self.protocol.methods)
         is_differentiable = self.threat.access is Access.GRADIENTS and not missing_gradients(self.system)
         return [attack for attack in attacks if is_differentiable or attack.access is not Access.GRADIENTS]
 

@@ -37,20 +37,19 @@ class Cascade:
                 self.prover = Prover(threat, referee, shape, protocol.search.objective)
             except InputError as error:
                 self.notices.append(f"{NO_CERTIFICATES} {error.message}")
-        planned = [
-            *plan.attacks * ("attack" in protocol.methods),
-            *plan.baseline * ("baseline" in protocol.methods),
-        ]
-        # Finding out imports torch, which takes seconds, and whatever can be verified can be differentiated.
-        in_doubt = planned and threat.access is Access.GRADIENTS and not self.prover
-        if in_doubt and (why := missing_gradients(referee.system)):
-            self.notices.append(f"Gradient attacks cannot run. {why}")
-        if not (self.prover or self._runnable(planned)):
-            raise InputError(" ".join(self.notices) or "There is no attack to run.", "search.methods")
+        self._require_something_to_run(plan.asked_for(protocol.methods))
         if self.wants_best_witness and not self.prover:
             self.notices.append(
                 f"Witnesses will be the first ones found, not the {protocol.search.objective}."
             )
+
+    def _require_something_to_run(self, planned: list[Attack]) -> None:
+        # Finding out imports torch, which takes seconds, and whatever can be verified can be differentiated.
+        in_doubt = planned and self.threat.access is Access.GRADIENTS and not self.prover
+        if in_doubt and (why := missing_gradients(self.referee.system)):
+            self.notices.append(f"Gradient attacks cannot run. {why}")
+        if not (self.prover or self._runnable(planned)):
+            raise InputError(" ".join(self.notices) or "There is no attack to run.", "search.methods")
 
     def in_effect(self) -> AttackPlan:
         """The part of the plan that the protocol's methods will run on this system."""

@@ -225,31 +225,22 @@ class Collector:
 
     def _attempt(self, method: str, stored: dict[Tried, Candidate]) -> Attempt:
         work, counts = self.work[method], self.work[method].counts
-        # The referee runs each stored candidate alone, and its word replaces the search's.
-        corrections = {tried: each.is_witness - tried.failing for tried, each in stored.items()}
-        failing = counts["failing"] + sum(corrections.values())
-        valid_failing = counts["valid_failing"] + sum(
-            by for tried, by in corrections.items() if is_valid(tried.verdict)
-        )
-        unsaved_dismissed = counts["dismissed"] - sum(tried.is_dismissed for tried in stored)
-        is_random = self._is_random
-        return Attempt(
+        attempt = Attempt(
             method,
-            Outcome.WITNESS if failing and not is_random else work.ending,
+            work.ending,
             work.seconds,
             list(stored.values()),
             generated=counts["generated"],
             feasible=counts["feasible"] - sum(not each.feasible for each in stored.values()),
-            failing=0 if is_random else failing,
-            suspects=counts["failing"] - counts["dismissed"] if is_random else 0,
-            dismissed=0 if is_random else unsaved_dismissed,
             ruled=counts["ruled"],
             valid=counts["valid"],
-            valid_failing=0 if is_random else valid_failing,
             cost=work.meter.cost,
             details=self._by_strength(work, stored),
             reason=work.stopped,
         )
+        if self._is_random:
+            return replace(attempt, suspects=counts["failing"] - counts["dismissed"])
+        return _with_failures(attempt, work, stored)
 
     def _by_strength(self, work: _Work, stored: dict[Tried, Candidate]) -> dict[str, Any]:
         """With the same corrections as the totals. On a random system the referee has decided nothing yet."""
@@ -262,6 +253,20 @@ class Collector:
             for tried, each in stored.items()
         ]
         return {DETAIL: work.by_strength.plus([tried.parameters for tried in stored], amounts).record()}
+
+
+def _with_failures(attempt: Attempt, work: _Work, stored: dict[Tried, Candidate]) -> Attempt:
+    """The referee runs each stored candidate alone, and its word replaces the search's."""
+    corrections = {tried: each.is_witness - tried.failing for tried, each in stored.items()}
+    failing = work.counts["failing"] + sum(corrections.values())
+    valid_corrections = sum(by for tried, by in corrections.items() if is_valid(tried.verdict))
+    return replace(
+        attempt,
+        outcome=Outcome.WITNESS if failing else attempt.outcome,
+        failing=failing,
+        dismissed=work.counts["dismissed"] - sum(tried.is_dismissed for tried in stored),
+        valid_failing=work.counts["valid_failing"] + valid_corrections,
+    )
 
 
 def _amounts(tried: int, failed: int, verdict: Verdict | None) -> tuple[int, int, int]:

@@ -11,9 +11,9 @@ from solver import (
     LInfNormBoundedPerturbationFamily,
     Objective,
     UnrestrictedPerturbationFamily,
-    adversarial,
     find_adversarial_example,
 )
+from solver.adversarial import finding
 from solver.datasets import load_dataset
 from solver.models import load_model
 from solver.questions import Point
@@ -113,7 +113,7 @@ def test_no_time_gives_no_verdict():
 
 
 def test_a_point_that_fails_a_check_is_reported_but_is_no_witness(monkeypatch):
-    monkeypatch.setattr(adversarial, "TIE_TOLERANCE", -9)
+    monkeypatch.setattr(finding, "TIE_TOLERANCE", -9)
     found = find_adversarial_example(MODEL, IMAGE, 1)
     assert (
         found.witness_available and found.witness_perturbation_verified and not found.witness_target_verified

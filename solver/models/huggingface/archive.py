@@ -5,7 +5,7 @@ import re
 import zipfile
 from pathlib import Path, PurePosixPath
 
-from solver.archives import Archive, is_zip, open_archive, plain_entry
+from solver.archives import Archive, open_archive, plain_entry
 from solver.errors import InputError
 from solver.files import read_file
 from solver.models.errors import PLACE
@@ -28,14 +28,6 @@ def from_folder(folder: Path, name: str) -> Files:
     """Links are followed, since the Hub's cache consists of them."""
     needed = _needed([path.name for path in folder.iterdir()], name)
     return {file: read_file(folder / file, PLACE) for file in needed}
-
-
-def is_archive(content: bytes) -> bool:
-    """Raises InputError for a zip that cannot be listed."""
-    if not is_zip(content):
-        return False
-    with open_archive(content, PLACE) as archive:
-        return CONFIG in _members(archive)
 
 
 def from_zip(content: bytes, name: str) -> Files:
