@@ -45,6 +45,10 @@ def find(token: str) -> Invitation | None:
     return open_invitations().filter(token_sha256=token_hash(token), invited_by__is_superuser=True).first()
 
 
+def spent(token: str) -> Invitation | None:
+    return Invitation.objects.filter(token_sha256=token_hash(token), used__isnull=False).first()
+
+
 def revoke(invitation: Invitation) -> bool:
     """False if it was no longer open."""
     return bool(open_invitations().filter(pk=invitation.pk).update(revoked=timezone.now()))

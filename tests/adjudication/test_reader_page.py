@@ -1,6 +1,7 @@
 """The pages in a real browser. `violations` is called in every state that they can be in."""
 
 import io
+import time
 
 import numpy as np
 import pytest
@@ -24,6 +25,7 @@ HOSTILE = (
     '  <img src=x onerror="alert(1)">  two  spaces\n\u202egnidne\x00 \U0001f600' + "\u0301" * 300 + "w" * 300
 )
 GREY = 0x77
+CIFAR = ["airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck"]
 
 
 @pytest.fixture
@@ -269,10 +271,46 @@ def test_a_pair_is_drawn_pixel_for_pixel_and_upright(visit, readers, device):
     scale = assert_enlarged(frames[0], original)
     assert assert_enlarged(frames[1], changed) == scale > 8
     left, right = (frame.bounding_box() for frame in frames)
-    assert left["x"] == right["x"] if "is_mobile" in device else left["y"] == right["y"]
+    assert left["y"] == right["y"] and left["x"] < right["x"]
     page.get_by_role("button", name="Zoom out").click()
     assert assert_enlarged(frames[1], changed) == scale // 2
     assert violations(page) == []
+
+
+def assert_within_reach(page, width, height):
+    """The picture and every control are on one screen, and no control is smaller than a thumb."""
+    page.set_viewport_size({"width": width, "height": height})
+    for part in page.locator("#reader :is(button, a, .reader-frame):visible").all():
+        box = part.bounding_box()
+        assert min(box["width"], box["height"]) >= 44, part.inner_text()
+        assert 0 <= box["x"] <= width - box["width"] and 0 <= box["y"] <= height - box["height"]
+    assert page.locator("#stimulus").bounding_box()["height"] >= 200
+
+
+def test_a_phone_holds_the_picture_every_answer_and_the_progress_either_way_up(visit, readers):
+    study = new_study(readers[:1], "abcdefgh", Design(reads=1), classes=CIFAR)
+    study.enrolments.update(quota=2)
+    page = visit(study, readers[0], **PHONE)
+    wait_for(page, "reading")
+    page.wait_for_function(
+        "() => performance.getEntries().filter(({name}) => name.endsWith('stimulus')).length == 2"
+    )
+    assert_within_reach(page, 640, 360)
+    assert_within_reach(page, 360, 640)
+    page.clock.install()
+    page.clock.pause_at(time.time() + 3600)  # so that the time for an undo never runs out
+    page.get_by_role("button", name="automobile").tap()
+    expect(page.get_by_role("progressbar", name="1 of 2 answered")).to_have_attribute("value", "1")
+    page.get_by_role("button", name="Undo “automobile”").tap()
+    expect(page.locator("#answered")).to_have_text("0 of 2 answered")
+    page.clock.resume()
+    for name in ("Skip", "ship", "bird"):
+        wait_for(page, "reading")
+        page.get_by_role("button", name=name, exact=True).tap()
+    save_now(page)
+    expect_heading(page, "You have finished")
+    expect(page.locator("#answered")).to_have_text("2 of 2 answered")
+    assert answers() == [8, 2]
 
 
 def test_a_large_image_says_that_it_is_reduced_and_zooms_to_every_pixel(visit, readers):
@@ -326,7 +364,7 @@ def test_a_thousand_classes_are_searched_and_a_wait_ends_by_itself(visit, reader
     page.keyboard.type("cafe")
     page.get_by_role("option").click()
     save_now(page)
-    expect(page.locator("#answered")).to_have_text("2 answered")
+    page.wait_for_selector("#reader:is([data-state=waiting], [data-state=finished])")
     assert answers(reader=readers[0]) == [120, 0]
     assert b"remark" not in b"".join(bodies) and "remark" not in page.content()
 
@@ -368,7 +406,7 @@ def test_each_reason_to_stop_has_its_own_words_and_is_accessible(visit, readers)
     page.reload()
     expect_heading(page, "This study has ended")
     page.evaluate(
-        "for (const part of document.querySelectorAll('.empty, [data-problem], #undo')) part.hidden = false"
+        "for (const part of document.querySelectorAll('.empty, [data-problem], .reader-undo')) part.hidden = false"
     )
     assert violations(page) == []
 

@@ -24,20 +24,24 @@ export function setState(name) {
 }
 
 export function showPanel(name) {
-  const panel = page.querySelector(`[data-panel="${name}"]`);
+  const panel = page.querySelector(`section[data-panel="${name}"]`);
   if (!panel.hidden) return;
   showOnly("panel", name);
   panel.querySelector("h2").focus({ preventScroll: true });
 }
 
 export function showCount(answered) {
-  setText("answered", `${answered.toLocaleString("en")} answered`);
+  const quota = Number(page.dataset.quota);
+  setText("answered", `${answered.toLocaleString("en")}${quota ? ` of ${quota.toLocaleString("en")}` : ""} answered`);
+  if (quota) document.getElementById("progress").value = answered;
 }
 
-export function offerUndo(label) {
-  document.getElementById("undo").hidden = label === null;
-  document.getElementById("save").hidden = label === null;
-  setText("given", label ?? "");
+export function offerUndo(given) {
+  for (const button of page.querySelectorAll(".reader-undo")) {
+    button.hidden = given === null;
+    button.firstElementChild.textContent = `Undo ${given ?? ""}`;
+  }
+  document.getElementById("save").hidden = given === null;
 }
 
 export function announce(text) {

@@ -36,9 +36,14 @@ export class Outbox {
     return [...this.#entries.keys()];
   }
 
-  // Sends what earlier tabs left.
+  // How many of the entries will add to the reader's count.
+  get counted() {
+    return [...this.#entries.values()].filter((entry) => entry.counts).length;
+  }
+
+  // Sends what earlier tabs left. The server may have counted those already.
   recover() {
-    for (const entry of leftOver()) this.send(entry);
+    for (const entry of leftOver()) this.send({ ...entry, counts: false });
     return this.emptied();
   }
 

@@ -25,6 +25,13 @@ let undoable = null;
 let asking = false;
 let settling = null;
 let presented = 0;
+let saved = 0;
+
+// An answer that is held or on its way is counted too, or the count would lag behind each press.
+function count(answered = saved) {
+  saved = answered;
+  display.showCount(saved + outbox.counted);
+}
 
 function failure(problem) {
   return ({ signedOut }) => {
@@ -40,7 +47,7 @@ function clearProblem(name) {
 
 function onReply(reply) {
   display.showOnly("problem", reply === null ? "refused" : reply.late ? "late" : null);
-  if (reply) display.showCount(reply.answered);
+  count(reply?.answered);
   if (display.state() === "saving") ask();
 }
 
@@ -73,7 +80,7 @@ async function nextTurn(holding, ahead) {
   const fields = [...holding.map((token) => ["holding", token]), ...(ahead ? [["ahead", "1"]] : [])];
   const turn = await post(page.dataset.nextUrl, fields, failure("offline"));
   if (!turn) return { status: "excluded" };
-  if (!holding.length) display.showCount(turn.answered);
+  if (!holding.length) count(turn.answered);
   if (turn.edition === edition) return turn;
   ready = [];
   return { status: "briefing" };
@@ -133,6 +140,10 @@ function openAfterSettling(state) {
 
 // Answering it
 
+function nameOf(control) {
+  return (control.firstElementChild ?? control).textContent;
+}
+
 function choose(control) {
   if (display.state() === "resolving") return propose(control);
   if (display.state() !== "reading") return;
@@ -143,9 +154,11 @@ function choose(control) {
   const fields = { answer: control.dataset.answer, comment: shown.comment, edition, seconds: shown.seconds.toFixed(3) };
   const entry = { token: shown.token, url: shown.answerUrl, fields };
   if (shown.stage !== "reading") return sendAtOnce(entry);
-  outbox.hold(entry, UNDO_MS);
+  const skips = "skips" in control.dataset;
+  outbox.hold({ ...entry, counts: !skips }, UNDO_MS);
+  count();
   undoable = shown;
-  display.offerUndo(control.dataset.said ?? `You answered “${(control.firstElementChild ?? control).textContent}”.`);
+  display.offerUndo(skips ? "the skip" : `“${nameOf(control)}”`);
   advance();
 }
 
@@ -161,6 +174,7 @@ async function sendAtOnce(entry) {
 function undo() {
   display.offerUndo(null);
   if (!outbox.retract()) return;
+  count();
   if (shown) ready.unshift(Object.assign(shown, { comment: document.getElementById("comment").value }));
   ready.unshift(undoable);
   advance();
@@ -182,7 +196,7 @@ function propose(control) {
   page.querySelector(".chosen")?.classList.remove("chosen");
   control.classList.add("chosen");
   shown.proposal = control.dataset.answer;
-  display.setText("resolve", control.dataset.resolves ?? `Resolve as “${(control.firstElementChild ?? control).textContent}”`);
+  display.setText("resolve", control.dataset.resolves ?? `Resolve as “${nameOf(control)}”`);
   reason.form.hidden = false;
   reason.focus();
 }

@@ -5,6 +5,8 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
+from adjudication import studies
+from adjudication.design import Design
 from evalsite.accounts.invitations import accept, invite
 from evalsite.accounts.models import Invitation
 from evalsite.accounts.signals import invitation_accepted
@@ -45,6 +47,23 @@ def test_used_expired_and_unknown_links_create_no_account(client, admin_user):
     for path in [used, expired, reverse("accounts:join", args=["unknown"])]:
         assert [client.get(path).status_code, join(client, path).status_code] == [404, 404]
     assert not User.objects.filter(username="reader2").exists()
+
+
+def test_a_reader_goes_straight_to_the_study_and_the_link_brings_only_them_back(client, admin_user):
+    study, (_, path) = studies.create_study(["cat", "dog"], Design()), invite(admin_user)
+
+    def enrol(user, **kwargs):
+        studies.enrol(study, user)
+
+    invitation_accepted.connect(enrol)
+    joined = join(client, path)
+    invitation_accepted.disconnect(enrol)
+    assert joined.url == client.get(path).url == reverse("adjudication:read", args=[study.token])
+    for become_another in (lambda: client.force_login(admin_user), client.logout):
+        become_another()
+        page = client.get(path)
+        assert page.status_code == 404 and "has been used" in page.text
+        assert "reader2" not in page.text and study.token not in page.text
 
 
 @pytest.mark.parametrize(
