@@ -49,7 +49,9 @@ def is_evaluator(user: User, campaign: Campaign) -> bool:
 
 
 def is_auditor(user: User, campaign: Campaign) -> bool:
-    return campaigns_of(user, (Role.AUDITOR,)).filter(pk=campaign.pk).exists()
+    """Nobody here ran an imported campaign, so an administrator audits it like anyone else who may see it."""
+    roles = INSPECTORS if campaign.is_imported else (Role.AUDITOR,)
+    return campaigns_of(user, roles).filter(pk=campaign.pk).exists()
 
 
 def archive_of(user: User) -> QuerySet[Campaign]:
