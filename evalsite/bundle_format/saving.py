@@ -1,17 +1,16 @@
 """Putting a bundle's files on disk. An older bundle there is replaced, and nothing else is lost."""
 
+import fcntl
 import filecmp
 import hashlib
 import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import IO
-
-from filelock import FileLock
 
 from evalsite.bundle_format import layout
 from evalsite.bundle_format.listing import Content, Files, Listing
@@ -41,12 +40,30 @@ def save(files: Files, path: Path) -> None:
     require_usable(path)
     folder = path.parent if is_zip(path) else path
     folder.mkdir(parents=True, exist_ok=True)
+    with _alone_in(folder):
+        _save_zip(files, path) if is_zip(path) else _save_folder(files, path.resolve())
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """No lock file is left in a user's folder, so a writer that waited may get one that has gone, and asks again."""
     lock = folder / LOCK
+    while True:
+        with lock.open("ab") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            if _is_at(file, lock):
+                try:
+                    yield
+                finally:
+                    lock.unlink(missing_ok=True)
+                return
+
+
+def _is_at(file: IO[bytes], path: Path) -> bool:
     try:
-        with FileLock(lock):
-            _save_zip(files, path) if is_zip(path) else _save_folder(files, path.resolve())
-    finally:
-        lock.unlink(missing_ok=True)
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except FileNotFoundError:
+        return False
 
 
 def _is_zipped_bundle(path: Path) -> bool:

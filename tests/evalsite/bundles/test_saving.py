@@ -2,8 +2,10 @@ import hashlib
 import json
 import os
 import stat
+import time
 import tracemalloc
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -123,3 +125,22 @@ def test_a_link_in_a_folder_is_not_followed(tmp_path):
     (tmp_path / "folder/up").symlink_to(tmp_path)
     with open_bundle(tmp_path / "folder") as bundle:
         assert [bundle.has(name) for name in ("empty", "up/beside", "../beside")] == [True, False, False]
+
+
+def test_exports_into_one_folder_take_turns(tmp_path):
+    writing, crowds = set(), []
+
+    def files(number):
+        writing.add(number)
+        for file in stream(FILES | {"empty": b"%d" % number}):
+            crowds.append(len(writing))
+            time.sleep(0.001)  # another writer would run now
+            yield file
+        writing.remove(number)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: saving.save(files(number), tmp_path / f"{number}.zip"), range(24)))
+    assert set(crowds) == {1} and len(list(tmp_path.iterdir())) == 24
+    for number in range(24):
+        with zipfile.ZipFile(tmp_path / f"{number}.zip") as packed:
+            assert packed.read("empty") == b"%d" % number
