@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 from evalsite import installation
+from evalsite.artifacts import reachability
 from evalsite.audit.bundles.exporting.writing import write_bundle
 from evalsite.bundle_format import saving
 from evalsite.campaigns import from_file
@@ -37,6 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
         _require_writable(arguments.export_batch, "--export-batch")
     with WorkerPool(arguments.workers) as pool:
         installation.prepare()
+        reachability.require_own()
         campaign = _work(arguments, pool)
     summary.summarise(campaign, arguments.out)
     if arguments.export_batch:

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 
 from evalsite import installation
 from evalsite.accounts import sign_in_links
+from evalsite.artifacts import reachability
 from evalsite.commands import options, web
 from evalsite.demo.campaigns import load_demo
 from evalsite.workers.pool import WorkerPool
@@ -21,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     with web.server(arguments) as server:
         installation.prepare()
+        reachability.require_own()
         administrator = sign_in_links.first_administrator()
         with WorkerPool(arguments.workers) as pool:
             if arguments.demo:

@@ -146,3 +146,18 @@ def test_bad_input_exits_2_with_one_message(installation, tmp_path):
     done = installation.call("run", tmp_path / "gone.toml", "--out", tmp_path / "out", "--workers", 1)
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1), done.stderr
     assert "gone.toml" in done.stderr
+
+
+def test_no_command_adds_to_a_storage_that_is_not_its_databases(installation, tmp_path):
+    campaign = LinearProblem.random(count=4).write(tmp_path)
+    assert installation.call("run", campaign, "--out", tmp_path / "bundle", "--workers", 1).returncode == 0
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    installation.environment["COUNTERPROOF_STORAGE_URL"] = elsewhere.as_uri()
+    for command in (
+        ["run", campaign, "--out", tmp_path / "bundle", "--workers", 1],
+        ["serve", "--port", 0, "--workers", 0],
+        ["import", tmp_path / "bundle"],
+    ):
+        done = installation.call(*command)
+        assert done.returncode == 2 and "does not hold this installation's artifacts" in done.stderr
+    assert not [path for path in elsewhere.rglob("*") if path.is_file()]
