@@ -28,6 +28,15 @@ def test_a_review_travels_in_the_bundle_and_goes_on(finished, auditor, tmp_path)
     assert "The chain verifies" in words(auditor.get(url("timeline", copy)))
 
 
+def test_whoever_imports_into_a_site_of_their_own_can_sign_off(finished, admin_client, evaluator, tmp_path):
+    write_bundle(finished, tmp_path / "bundle")
+    copy = import_bundle(tmp_path / "bundle")
+    signing = {"version": version_of(copy), "statement": "Sound"}
+    assert evaluator.post(url("sign-off", copy), signing).status_code == 404
+    assert admin_client.post(url("sign-off", finished), signing).status_code == 403
+    assert "is signed off by admin" in words(admin_client.post(url("sign-off", copy), signing, follow=True))
+
+
 def test_a_malformed_review_entry_is_named(running):
     log.append(running.pk, "recheck", case=0, outcome="splendid", checks=[])
     with pytest.raises(InputError, match=r"Log entry 4 \(recheck\) has no usable “outcome”"):
