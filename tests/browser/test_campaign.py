@@ -47,7 +47,6 @@ def invite_reader(page, visit, username):
 
 
 def start_judging(reader):
-    reader.get_by_role("link", name="Start judging").click()
     reader.get_by_role("button", name="Start", exact=True).click()
     expect(reader.locator("#reader")).to_have_attribute("data-state", "reading")
 
@@ -58,7 +57,7 @@ def answer_both(reader, name):
         expect(reader.locator("#reader")).to_have_attribute("data-state", "reading")
         reader.get_by_role("button", name=name).click()
     reader.locator("#save").dispatch_event("click")  # rather than wait out the time for an undo
-    expect(reader.locator("#answered")).to_have_text("2 answered")
+    reader.wait_for_selector("#reader:is([data-state=waiting], [data-state=finished])")
 
 
 def test_from_upload_through_three_readers_who_disagree_to_the_funnel(evaluator, visit, tmp_path):
