@@ -16,16 +16,21 @@ CHECK = Check("accuracy", "Clean accuracy", "system.stages")
 # Shares of the way from chance to perfect.
 NEAR_CHANCE, DOUBTFUL = 0.15, 0.6
 FEWEST_TO_JUDGE = 10
+FEWEST_TO_CURE = 10
+"""Putting fewer wrong answers right could be luck."""
 
 
 def observe(trial: Trial) -> Observation:
+    trial = trial.widened
     right = trial.response.predictions == trial.labels
     chance = 1 / trial.system.model.class_count
     skill = (right.mean() - chance) / (1 - chance)
-    facts = f"The system gives the label on {right.sum()} of {len(right)} clean cases ({right.mean():.0%})."
-    if len(right) < FEWEST_TO_JUDGE or skill >= DOUBTFUL:
+    facts = (
+        f"The system gives the label on {right.sum()} of {len(right)} clean examples ({right.mean():.0%})."
+    )
+    if len(right) < FEWEST_TO_JUDGE or (skill >= DOUBTFUL and (~right).sum() < FEWEST_TO_CURE):
         return CHECK.ok(facts)
-    if better_map(trial):
+    if skill < DOUBTFUL and better_map(trial):
         return CHECK.warning(
             f"{facts} The classes seem to be in another order: see the label map.", "data.labels"
         )

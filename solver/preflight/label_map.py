@@ -11,6 +11,7 @@ MOST_NAMED = 20
 
 
 def observe(trial: Trial) -> Observation:
+    trial = trial.widened
     moved = better_map(trial)
     if not moved:
         return CHECK.ok("No other order of the classes fits the model's answers clearly better.")

@@ -36,6 +36,16 @@ class Trial:
     meter: Meter
 
     @cached_property
+    def widened(self) -> "Trial":
+        """On a sample of all the data, if the campaign's own cases are too few to fill one.
+
+        A wrong normalisation or order of classes shows only in numbers.
+        """
+        wider = sample(range(len(self.dataset)), self.system, self.dataset)
+        is_wide = self.protocol.data.development or len(wider) <= len(self.indexes)
+        return self if is_wide else replace(self, indexes=wider)
+
+    @cached_property
     def images(self) -> np.ndarray:
         return self.dataset.images(self.indexes)
 

@@ -38,11 +38,13 @@ def custom(operation):
     return Custom(kind="custom")
 
 
-def observe(model=None, data=DATA, production=None, stage=None, meter=None, sections=None, **spec):
+def observe(
+    model=None, data=DATA, production=None, stage=None, meter=None, sections=None, cases=None, **spec
+):
     protocol = parse_protocol(document(system=spec, **sections or {}))
     system = assemble(protocol.system, load_model(model or PROBLEM.onnx()))
     system = replace(system, stages=(stage,)) if stage else system
-    observations = preflight(protocol, system, data, list(range(len(data))), production, meter)
+    observations = preflight(protocol, system, data, cases or list(range(len(data))), production, meter)
     assert [seen.code for seen in observations] == CODES
     return {seen.code: seen for seen in observations}
 
@@ -78,7 +80,7 @@ def test_wk17a_is_silent(reference_data):
 
 def test_only_development_cases_are_run_if_there_are_any():
     seen = observe(sections={"data": {"development": "100:120"}})
-    assert "20 of 20 clean cases" in seen["accuracy"].message
+    assert "20 of 20 clean examples" in seen["accuracy"].message
 
 
 def test_data_that_was_divided_twice():
@@ -96,7 +98,18 @@ def test_missing_normalisation(mean, std, advice):
         lambda graph, value: graph.node("Add", graph.node("MatMul", value, std * np.eye(36)), float(mean))
     )
     assert advice in observe(model)["accuracy"].message
+    assert advice in observe(model, cases=[0, 1, 2])["accuracy"].message
     assert faults(model=model, stages=[{"kind": "normalize", "mean": mean, "std": std}]) == {}
+
+
+def test_a_needless_normalisation_that_leaves_accuracy_high():
+    survives = PROBLEM.scores(PROBLEM.images - 0.3).argmax(axis=1) == CLASSES
+    wrong = np.flatnonzero(~survives)[:12]
+    kept = np.r_[np.tile(np.flatnonzero(survives), 3)[:200], wrong]
+    data = Dataset(PROBLEM.levels[kept], CLASSES[kept])
+    assert len(wrong) / len(kept) < 0.2
+    seen = observe(data=data, stages=[{"kind": "normalize", "mean": 0.3, "std": 1}])
+    assert "With no normalize stage it gets 100%" in seen["accuracy"].message
 
 
 @pytest.mark.parametrize("seed", range(3))
