@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from solver.datasets import arrays, cifar, folders, parquet, pixel_rows
+from solver.datasets import arrays, cifar, folders, parquet, pixel_cells, pixel_rows
 from solver.datasets.assembling import assembled
 from solver.datasets.dataset import INPUTS, LABELS, Dataset
 from solver.datasets.labels import Labels, numbered
@@ -23,7 +23,7 @@ from solver.mistakes import first_mistake
 
 Given = str | Path | bytes
 
-READERS: tuple[Reader, ...] = (arrays, parquet, cifar, folders, pixel_rows)
+READERS: tuple[Reader, ...] = (arrays, parquet, cifar, folders, pixel_rows, pixel_cells)
 """The first that recognises a file reads it. What none does may be a table of texts."""
 ONE_KIND = "Give one table of texts, or files that all hold images."
 UNKNOWN = (
@@ -105,7 +105,7 @@ def _reader(source: Source, request: Request) -> Reader | None:
         raise InputError("The file is empty.")
     refuse_known_formats(source)
     reader = next((reader for reader in READERS if reader.recognises(source)), None)
-    return None if reader is pixel_rows and request.reading.text_column else reader
+    return None if reader in (pixel_rows, pixel_cells) and request.reading.text_column else reader
 
 
 def _texts(source: Source, request: Request) -> Dataset:
