@@ -1,7 +1,6 @@
 """Bringing a batch folder into a campaign. A row is only a lead: it counts once this campaign has rechecked it."""
 
 import hashlib
-import io
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from django.db import transaction
 from evalsite.artifacts import store
 from evalsite.campaigns.amending import amendments
 from evalsite.campaigns.amending.batch_export import identity_of
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.jobs.chunks import new_job
 from evalsite.campaigns.models import Amendment, Campaign, Case, Job, JobKind
 from evalsite.campaigns.words.wording import counted
@@ -73,9 +73,7 @@ def _rechecks(campaign: Campaign, case: Case, row: Row, folder: BatchFolder) -> 
         return [new_job(campaign, JobKind.SETTLE, [case.index])] if solvable and claims else []
     kernel = folder.blur_kernel(row)
     _require_fit(campaign, row, image, kernel)
-    content = io.BytesIO()
-    np.save(content, image)
-    point = {"image": store.put(content.getvalue()).pk, "kernel": None if kernel is None else kernel.tolist()}
+    point = {"image": store.put(library.npy(image)).pk, "kernel": None if kernel is None else kernel.tolist()}
     return [new_job(campaign, JobKind.RECHECK, [case.index], None, open=solvable, **point)]
 
 
