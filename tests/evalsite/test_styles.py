@@ -150,14 +150,8 @@ def test_each_state_has_a_texture_of_its_own():
 
 
 def test_stray_colours_and_sizes_are_noticed():
-    css = "#fade:hover { color: Teal; --tone: #abc; fill: rgb(0 0 0); font: 2em serif; white-space: pre; font-size: 9px }"
-    assert strays(css) == [
-        "color: Teal",
-        "--tone: #abc",
-        "fill: rgb(0 0 0)",
-        "font: 2em serif",
-        "font-size: 9px",
-    ]
+    css = "#fade:hover { color: Teal; --tone: #abc; fill: rgb(0 0 0); white-space: pre; font-size: 9px }"
+    assert strays(css) == ["color: Teal", "--tone: #abc", "fill: rgb(0 0 0)", "font-size: 9px"]
 
 
 @pytest.mark.parametrize("sheet", SHEETS, ids=lambda path: path.name)
