@@ -19,9 +19,15 @@ LOG_SECONDS = 30
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bundle", type=Path, metavar="DIR", help="a bundle's folder, or its zip")
-    parser.add_argument("--head", metavar="HASH", help="the log's head, obtained from somewhere else")
     parser.add_argument(
-        "--solve", action="store_true", help="give each solver-attested case the protocol's whole time limit"
+        "--head",
+        metavar="HASH",
+        help="the 64-digit hash of the log's last entry, from a source outside the bundle",
+    )
+    parser.add_argument(
+        "--solve",
+        action="store_true",
+        help="give each proof that has no certificate the protocol's whole time limit",
     )
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument(
@@ -58,7 +64,14 @@ def _audit(arguments: argparse.Namespace) -> Audit:
             bar.total = cases
             bar.update(done - bar.n)
 
-        return audit(arguments.bundle, Options(arguments.head, arguments.solve, arguments.workers, show))
+        options = Options(arguments.head, arguments.solve, arguments.workers, _announce, show)
+        return audit(arguments.bundle, options)
+
+
+def _announce(step: str) -> None:
+    """Only to a person who is waiting. A log gets the bar, and only from a long audit."""
+    if sys.stderr.isatty():
+        print(step, file=sys.stderr, flush=True)
 
 
 def _write_report(found: Audit, path: Path) -> None:

@@ -39,6 +39,7 @@ class Options:
     solve: bool = False
     """Whether a solver-attested case gets the protocol's whole time limit."""
     workers: int = 1
+    on_step: Callable[[str], object] = lambda step: None
     on_progress: Callable[[int, int], object] = lambda done, cases: None
 
 
@@ -86,17 +87,24 @@ class _Auditor:
         self.hearing: Hearing | None = None
 
     def run(self) -> None:
-        for file, check in (
-            (layout.MANIFEST, lambda: files.check_manifest(self.bundle, self.account)),
-            (layout.LOG.path, self._chain),
-            (layout.LOG.path, lambda: files.check_commitments(self.bundle, self.account)),
-            (layout.PROTOCOL, lambda: bench.check_files(self.bundle, self.account)),
-            (layout.CASES.path, lambda: drawing.check_cases(self.bundle, self.account)),
-            (layout.STUDY, self._study),
-            (layout.REPORT, self._figures),
-            (layout.CASES.path, self._system),
-        ):
-            with self.account.reading(file):
+        bundle, account = self.bundle, self.account
+        steps: list[tuple[str, str, Callable[[], None]]] = [
+            ("every file's hash", layout.MANIFEST, lambda: files.check_manifest(bundle, account)),
+            ("the log's chain", layout.LOG.path, self._chain),
+            (
+                "the evidence against the log",
+                layout.LOG.path,
+                lambda: files.check_commitments(bundle, account),
+            ),
+            ("that the model is the frozen one", layout.PROTOCOL, lambda: bench.check_files(bundle, account)),
+            ("the choice of cases", layout.CASES.path, lambda: drawing.check_cases(bundle, account)),
+            ("any readers' judgments", layout.STUDY, self._study),
+            ("the states and the report", layout.REPORT, self._figures),
+            ("each case on the real system, and each proof", layout.CASES.path, self._system),
+        ]
+        for number, (subject, file, check) in enumerate(steps, 1):
+            self.options.on_step(f"[{number}/{len(steps)}] Checking {subject}")
+            with account.reading(file):
                 check()
 
     def _chain(self) -> None:

@@ -18,16 +18,27 @@ VOUCHED = "The head that you gave vouches for this log."
 PARTLY_VOUCHED = (
     "The head that you gave vouches for the evidence, but for no later entry, such as a sign-off."
 )
+MEANING = (
+    "The figures follow from the evidence, given what is taken on trust. That says nothing of other threats or "
+    "other data, and a case that is only unbroken may still have a counterexample."
+)
+ADVICE = {
+    "FAILED": (
+        "Do not rely on this bundle's report. Start with the first problem, which may be the cause of the others. "
+        "If the bundle may have been damaged on its way to you, ask for a new copy."
+    ),
+    "NOT CHECKED": (
+        "The system could not be run here, so the report is neither confirmed nor refuted. If a plug-in or an "
+        "extra is named above, install it and audit again."
+    ),
+}
 
 
 def lines_of(found: Audit, head: str | None) -> Iterator[str]:
     yield from _passed(found) if found.passed else _failed(found)
     yield from _section("Notes", _notes(found))
-    yield f"\nLog head: {printable(found.head or 'unknown')}"
-    if found.passed:
-        yield (
-            UNANCHORED if head is None else VOUCHED if head.strip().lower() == found.head else PARTLY_VOUCHED
-        )
+    yield f"\nLog head: {printable(found.head or 'unknown')}\n"
+    yield from _conclusion(found, head)
 
 
 def document_of(found: Audit, head: str | None) -> dict[str, Any]:
@@ -50,6 +61,20 @@ def document_of(found: Audit, head: str | None) -> dict[str, Any]:
     }
 
 
+def _conclusion(found: Audit, head: str | None) -> Iterator[str]:
+    """The verdict again, since a long list pushes the first line off the screen."""
+    if not found.passed:
+        yield f"{_refusal(found)}. {ADVICE[_refusal(found)]}"
+    elif head is None:
+        yield from (f"PASSED, with no head to check the log against. {MEANING}", UNANCHORED)
+    else:
+        yield from (f"PASSED. {MEANING}", VOUCHED if head.strip().lower() == found.head else PARTLY_VOUCHED)
+
+
+def _refusal(found: Audit) -> str:
+    return "NOT CHECKED" if set(+found.account.wrong) == {Kind.UNCHECKED} else "FAILED"
+
+
 def _passed(found: Audit) -> Iterator[str]:
     assert found.report, "an audit passes only with its figures"
     yield f"PASSED: the evidence supports the report of {printable(found.report['name'])}.\n"
@@ -60,8 +85,7 @@ def _passed(found: Audit) -> Iterator[str]:
 
 def _failed(found: Audit) -> Iterator[str]:
     account = found.account
-    verdict = "NOT CHECKED" if set(+account.wrong) == {Kind.UNCHECKED} else "FAILED"
-    yield f"{verdict}: {counted(account.wrong.total(), 'problem')}.\n"
+    yield f"{_refusal(found)}: {counted(account.wrong.total(), 'problem')}.\n"
     for kind in Kind:
         yield from (f"- {problem}" for problem in account.found.get(kind, ()))
         if (more := account.wrong[kind] - MOST_OF_A_KIND) > 0:
@@ -81,7 +105,7 @@ def _rechecked(found: Audit) -> Iterator[str]:
     yield f"the log's chain of {counts['entries']:,} entries, and the evidence against it"
     yield (
         f"{counted(counts['originals'], 'original')} and {counted(counts['candidates'], 'saved candidate')} "
-        f"through the real system; witnesses among those: {counts['witnesses']:,}"
+        f"through the real system; witnesses (counterexamples) among those: {counts['witnesses']:,}"
     )
     optional = {
         "measurements": f"{counted(counts['measurements'], 'measurement')}, by repeating the fresh draws",
@@ -101,7 +125,8 @@ def _on_trust(found: Audit) -> Iterator[str]:
     counts, report = found.account.counts, found.report or {}
     if attested := counts["attested"] + counts["attested_again"]:
         yield (
-            f"{counted(attested, 'solver-attested verdict')}: no witness was found here, and HiGHS repeated "
+            f"{counted(attested, 'solver-attested verdict')}, meaning the solver's word with no certificate: no "
+            "witness was found here, and the solver repeated "
             f"{counts['attested_again']:,} of them. --solve gives each the protocol's time limit"
         )
     if floors := report["distance_floors"]:

@@ -90,6 +90,18 @@ def test_missing_altered_and_extra_files_are_each_named(genuine, run):
     assert (status, files) == (1, {f"artifacts/{missing.name}", layout.README, "artifacts/extra.npy"})
 
 
+def test_a_person_sees_each_step_and_then_what_the_verdict_means(genuine, run, monkeypatch):
+    terminal = io.StringIO()
+    terminal.isatty = lambda: True
+    monkeypatch.setattr("sys.stderr", terminal)
+    folder = genuine("cancelled")
+    assert "PASSED, with no head to check the log against." in run(folder)[1]
+    assert "[1/8] Checking every file" in terminal.getvalue() and "[8/8]" in terminal.getvalue()
+    (folder / layout.README).write_text("All is well.")
+    printed = run(folder)[1]
+    assert printed.splitlines()[-1].startswith("FAILED. Do not rely") and "PASSED" not in printed
+
+
 def test_a_table_that_was_saved_again_gets_a_likely_cause(genuine):
     table = (folder := genuine("verification")) / layout.CASES.path
     table.write_bytes(table.read_bytes().replace(b"\r\n", b"\n"))
