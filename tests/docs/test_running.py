@@ -169,7 +169,9 @@ def test_a_page_can_be_followed(page, desk):
 
 
 def test_the_examples_end_as_their_table_says(desk):
-    """A tiny classifier stands in for the one on the hub."""
+    """A tiny classifier stands in for the one on the hub. Diagnostics are slow, and change no state."""
+    with (desk.folder / "examples/defence.toml").open("a") as defence:
+        defence.write("diagnostics = false\n")
     example = desk.folder / "examples/text.toml"
     example.write_text(re.sub(r'"hf:.*"', '"classifier"', example.read_text()))
     text.save_classifier(example.with_name("classifier"), classes=("NEGATIVE", "POSITIVE"))
