@@ -1,4 +1,3 @@
-import hashlib
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -16,12 +15,14 @@ from evalsite.campaigns.figures.advantage import advantage_of
 from evalsite.campaigns.figures.limits import limits_of
 from evalsite.campaigns.figures.results import Results, frozen_results_of, results_of
 from evalsite.campaigns.guards import veil
-from evalsite.campaigns.guards.fetching import fetch_launched
+from evalsite.campaigns.guards.fetching import fetch_launched, frame
 from evalsite.campaigns.history import review_log
 from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.showing import gallery
+from evalsite.campaigns.showing.handover import handover_of
 from evalsite.campaigns.views import cases
 from evalsite.campaigns.words import wording
+from evalsite.responses import fingerprint
 from solver.campaign_file import write_campaign_file
 
 RUNNING_POLL_SECONDS = 2
@@ -75,23 +76,27 @@ def reveal(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _summary(request: HttpRequest, campaign: Campaign) -> dict[str, Any]:
     user, results = access.user_of(request), results_of(campaign)
-    under_way = campaign.is_working
+    under_way, frozen, alarms = (
+        campaign.is_working,
+        frozen_results_of(campaign),
+        review_log.alarm_count(campaign),
+    )
     changing = {
         "status": campaign.status,
         "results": results,
-        "frozen": frozen_results_of(campaign),
+        "frozen": frozen,
         "amendments": list(campaign.amendments.select_related("created_by")),
         "progress": progress.progress_of(campaign) if under_way else None,
         "unattended": progress.seems_unattended(campaign),
-        "alarms": review_log.alarm_count(campaign),
+        "alarms": alarms,
         "can_judge": reading.can_judge_now(user, campaign),
     }
     return {
         **changing,
-        "version": hashlib.sha256(repr(changing).encode()).hexdigest()[:16],
-        "campaign": campaign,
-        "is_evaluator": access.is_evaluator(user, campaign),
+        "version": fingerprint(changing),
+        **frame(request, campaign),
         "headline": wording.headline(campaign, results),
+        "handover": handover_of(campaign, results, frozen, alarms),
         "limits": limits_of(campaign, results),
         "claim": claims.answer_of(campaign, results),
         "validity": validity.figures_of(campaign) if validity.is_in_question(campaign) else None,

@@ -35,7 +35,7 @@ def limits_from(facts: Document, protocol: Protocol) -> list[str]:
         *(each.sentence for each in of_cases(facts)),
         *facts["notices"],
         *(f"{each['title']}: {each['message']}" for each in facts["preflight"] if each["level"] != "ok"),
-        *facts["unanswered_diagnostics"],
+        *_merged(facts["unanswered_diagnostics"]),
         *_of_searches(facts, protocol),
         *_of_padding(facts, protocol),
         *_of_proofs(facts, protocol),
@@ -75,6 +75,15 @@ def of_cases(facts: Document) -> list[OfCases]:
         OfCases(facts["distance_floors"], least, None),
     ]
     return [each for each in found if each.count]
+
+
+def _merged(limits: list[str]) -> list[str]:
+    """Those that open with the same sentence become one: a single fault usually shows as several signs."""
+    rests: dict[str, list[str]] = {}
+    for limit in limits:
+        opening, stop, rest = limit.partition(". ")
+        rests.setdefault(opening + stop, []).append(rest)
+    return [opening + " ".join(each) for opening, each in rests.items()]
 
 
 def _of_searches(facts: Document, protocol: Protocol) -> Iterator[str]:

@@ -101,8 +101,8 @@ def headline(campaign: Campaign, results: Results) -> str:
 
 
 def headline_from(protocol: Protocol, accuracy: RobustAccuracy, sampled: Sampled | None) -> str:
-    extent = f"{_extent(accuracy)} of {counted(accuracy.cases, 'case')}"
-    sentence = f"{against(protocol)} {holding(protocol)} on {extent}"
+    where = f"{extent(accuracy)} of {counted(accuracy.cases, 'case')}"
+    sentence = f"{against(protocol)} {holding(protocol)} on {where}"
     if accuracy.uncontested_ceiling < accuracy.ceiling:
         lower = percent(accuracy.uncontested_ceiling, accuracy.cases, ROUND_CEILING)
         sentence += f", or at most {lower} if every contested case kept its label"
@@ -143,7 +143,7 @@ def holding(protocol: Protocol) -> str:
     return "stays right"
 
 
-def _extent(accuracy: RobustAccuracy) -> str:
+def extent(accuracy: RobustAccuracy) -> str:
     floor, ceiling = floor_and_ceiling(accuracy)
     if accuracy.floor == accuracy.ceiling:
         return f"exactly {floor}"

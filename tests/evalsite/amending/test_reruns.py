@@ -80,7 +80,7 @@ def test_a_campaign_without_the_verifier_has_no_reruns(finish, admin_client):
 def test_each_button_shows_its_count_and_starts_its_rerun(timed_out, admin_client):
     page = admin_client.get(timed_out.get_absolute_url()).text
     assert "Retry open cases with more time (14 cases)" in page
-    assert "Find the closest change for broken cases (0 cases)" in page
+    assert "Find the closest change" not in page, "no case is broken"
     url = reverse("campaigns:rerun", args=[timed_out.pk, "retry-open"])
     assert "Seconds for each case" in admin_client.post(url, {"time_limit": "nan"}, follow=True).text
     assert "Under the frozen protocol alone" in admin_client.post(url, {"time_limit": "12"}, follow=True).text
