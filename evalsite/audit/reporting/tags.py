@@ -3,28 +3,22 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from django import template
 from django.template import Context
 from django.utils.safestring import SafeString
 
-from evalsite.campaigns.words import presenting, wording
+from evalsite.campaigns.words import filters, presenting, wording
 from solver.statistics.sampling import Range
 
-register = template.Library()
+register = filters.library()
 register.filter(presenting.choice_name)
-register.filter(wording.counted)
 register.filter(wording.name_among)
-register.filter(wording.percent)
-register.filter(wording.share)
-register.filter(wording.state_name)
-register.filter(wording.time_taken)
 register.filter(wording.validity_rule)
 
 
 @register.simple_tag(takes_context=True)
-def cases(context: Context, count: int, **filters: Any) -> SafeString:
-    """A count that leads to its cases. The filters are the gallery's."""
-    link: SafeString = context["links"].to(count, **filters)
+def cases(context: Context, count: int, **chosen: Any) -> SafeString:
+    """A count that leads to its cases. They are chosen by the gallery's filters."""
+    link: SafeString = context["links"].to(count, **chosen)
     return link
 
 
@@ -55,5 +49,4 @@ def moment(written: str) -> str:
 
 @register.filter
 def estimate(rate: dict[str, float]) -> str:
-    least, most = rate["least"], rate["most"]
-    return wording.rate(least) if least == most else wording.span(Range(least, most))
+    return filters.estimate(rate["least"], rate["most"])

@@ -1,4 +1,3 @@
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +7,10 @@ from evalsite.campaigns.deriving.funnel import Funnel
 from evalsite.campaigns.deriving.outcomes import Counted, OutcomeCounts
 from evalsite.campaigns.figures import validity
 from evalsite.campaigns.showing.charts import FUNNEL_STEPS
-from evalsite.campaigns.words import wording
+from evalsite.campaigns.words import filters, wording
 from solver.outcomes import TITLES, InputOutcome
 from solver.statistics.funnel import Rate
+from solver.statistics.sampling import Range
 
 SHOWN_ONLY_IF_ANY = {
     InputOutcome.KEPT_REJECTED,
@@ -57,12 +57,12 @@ def outcome_title(outcome: InputOutcome) -> str:
 
 @register.filter
 def estimate(rate: Rate) -> str:
-    return wording.rate(rate.least) if rate.least == rate.most else _range(rate.least, rate.most)
+    return filters.estimate(rate.least, rate.most)
 
 
 @register.filter
 def interval(rate: Rate) -> str:
-    return _range(rate.low, rate.high)
+    return wording.span(Range(rate.low, rate.high))
 
 
 @register.inclusion_tag("campaigns/validity/funnel.html")
@@ -92,8 +92,3 @@ def outcome_table(counts: OutcomeCounts) -> dict[str, Any]:
 
 def _bar(count: int, whole: int) -> Bar:
     return Bar(count, f"{max(100 * count / whole, THINNEST_BAR):.2f}" if count else "0")
-
-
-def _range(low: float, high: float) -> str:
-    """Rounded outwards."""
-    return f"{math.floor(round(100 * low, 6))}% to {math.ceil(round(100 * high, 6))}%"
