@@ -19,6 +19,7 @@ def upload(page, model, images, labels=None, classes=()):
         )
         page.get_by_label("Class names").fill("\n".join(classes))
     page.get_by_role("button", name="Continue").click()
+    page.get_by_role("link", name="All settings").click()
 
 
 def design_study(page, reads):

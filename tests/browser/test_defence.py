@@ -31,6 +31,7 @@ def build_the_system(page, folder):
     page.locator("#question input[value=bars]").check()
     expect(page.get_by_label("Levels")).to_have_value("8")
     page.get_by_role("button", name="Answer and continue").click()
+    page.get_by_role("link", name="All settings").click()
     expect(page.get_by_text("clean accuracy").first).to_be_visible()
     page.locator("#threat-fields").get_by_label("epsilon").fill("0.3")
     page.get_by_role("button", name="Continue").click()

@@ -24,6 +24,7 @@ def set_up(page, folder):
     page.get_by_label("Model file").set_input_files(archive)
     page.get_by_label("Texts or images file").set_input_files(folder / "reviews.csv")
     page.get_by_role("button", name="Continue").click()
+    page.get_by_role("link", name="All settings").click()
     expect(page.get_by_text("100% clean accuracy")).to_be_visible()
     page.get_by_role("button", name="Add your own word list").click()
     expect(page.get_by_label("Word list", exact=True)).to_be_visible()

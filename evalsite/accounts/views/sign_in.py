@@ -46,7 +46,7 @@ def with_link(request: HttpRequest, token: str) -> HttpResponse:
             messages.info(
                 request, "To sign in without a link next time, select your name above and set a password."
             )
-        return guessing.remember(request, redirect("home"))
+        return guessing.remember(request, redirect("campaigns:new" if "evaluate" in request.POST else "home"))
     if request.user.is_authenticated:
         return redirect("home")
     return render(request, "accounts/sign_in_link_closed.html", status=404)

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from solver.cost import Meter
 from solver.datasets import Dataset
+from solver.preflight import accuracy
+from solver.preflight.trial import trial_of
+from solver.protocol import Protocol
 from solver.system import System
 
 MOST_EXAMPLES = 10_000
@@ -57,3 +61,9 @@ def run_clean(
         if time.monotonic() >= deadline:
             break
     return CleanRun(dataset.labels[order[: len(answers)]], np.array(answers), system.model.class_count)
+
+
+def doubt_about(protocol: Protocol, system: System, dataset: Dataset) -> str:
+    """What preflight will say against the clean accuracy, such as that a normalisation would raise it."""
+    found = accuracy.observe(trial_of(protocol, system, dataset, list(range(len(dataset))), None, Meter()))
+    return "" if found.level == "ok" else found.message

@@ -11,7 +11,7 @@ from evalsite.campaigns.models import DataFile, ModelFile
 from evalsite.campaigns.setup import steps
 from solver.evaluation.particulars import calibrate
 from solver.fit import require_fit
-from solver.protocol import parse_protocol
+from solver.protocol import Protocol, parse_protocol
 from solver.system import System
 from solver.system.assembly import assemble
 
@@ -20,11 +20,18 @@ def system_of(
     document: dict[str, Any], model_file: ModelFile, data_file: DataFile, attached: Attached
 ) -> System:
     """Raises InputError, with the place at fault."""
+    protocol = protocol_of(document, model_file, data_file, attached)
+    return _calibrated(json.dumps(protocol.document()), model_file, data_file)
+
+
+def protocol_of(
+    document: dict[str, Any], model_file: ModelFile, data_file: DataFile, attached: Attached
+) -> Protocol:
+    """The first step's, with a stand-in for the threat."""
     others = {"name": None, "data.production_outputs": None, "seed": document.get("seed")}
-    protocol = drafts.pinned_protocol(
+    return drafts.pinned_protocol(
         with_values(steps.first_step_of(document, data_file), others), model_file, data_file, attached
     )
-    return _calibrated(json.dumps(protocol.document()), model_file, data_file)
 
 
 def class_names(document: dict[str, Any], model_file: ModelFile, data_file: DataFile | None) -> list[str]:

@@ -89,7 +89,7 @@ def _layout_of(model: Model) -> str:
 
 def abilities(system: System, shape: tuple[int, ...]) -> list[Fact]:
     """Whatever can be verified can be differentiated, so torch is loaded only where proofs are not possible."""
-    no_proofs = _missing_proofs(system, shape)
+    no_proofs = missing_proofs(system, shape)
     no_gradients = no_proofs and missing_gradients(system)
     return [
         Fact(
@@ -103,7 +103,8 @@ def abilities(system: System, shape: tuple[int, ...]) -> list[Fact]:
     ]
 
 
-def _missing_proofs(system: System, shape: tuple[int, ...]) -> str:
+def missing_proofs(system: System, shape: tuple[int, ...]) -> str:
+    """Why the system cannot be verified, or nothing if it can."""
     from solver.evaluation.proving import whole_subject  # the verifier takes a second to import
 
     try:

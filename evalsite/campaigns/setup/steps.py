@@ -18,7 +18,7 @@ from solver.fit import require_fit
 from solver.mistakes import all_mistakes
 from solver.protocol import DataSpec, Protocol
 from solver.records import attached_files
-from solver.system import SystemSpec
+from solver.system import STAGES, SystemSpec
 from solver.system.assembly import assemble
 from solver.validity.spec import ValiditySpec
 
@@ -32,6 +32,7 @@ FILE_PLACES = (
     *READING_PLACES,
 )
 FIRST_STEP_PLACES = ("name", "system", "data.classes", "data.production_outputs", *FILE_PLACES)
+STAGES_PLACE = "system.stages"
 DEVELOPMENT = "data.development"
 """Edited in the second step, and also beside a rejection rule, which may be calibrated on them."""
 # A protocol cannot be validated without files and a threat. These take their place while other parts are checked.
@@ -44,6 +45,8 @@ class Step(StrEnum):
     """Each value is the name of the step's route."""
 
     SYSTEM = "campaigns:setup-system"
+    CHOOSE = "campaigns:setup-choose"
+    """The short way, which stands for all the steps after it."""
     THREAT = "campaigns:setup-threat"
     STUDY = "campaigns:setup-study"
     REVIEW = "campaigns:setup-review"
@@ -59,7 +62,7 @@ def step_of(place: str) -> Step:
 def steps_of(draft: Campaign | None, reached: Step) -> list[Step]:
     """A study is designed only where people judge, or where an imported design has a mistake to put right."""
     has_study = reached is Step.STUDY or (draft is not None and oracles.asks_people(draft.draft))
-    return [step for step in Step if has_study or step is not Step.STUDY]
+    return [Step.SYSTEM, Step.THREAT, *[Step.STUDY] * has_study, Step.REVIEW]
 
 
 def entries(step: Step) -> list[Entry]:
@@ -76,11 +79,22 @@ def development_entry() -> Entry:
 
 def read_first_step(posted: QueryDict) -> dict[str, Any]:
     values = {entry.place: entry.read(posted) for entry in entries(Step.SYSTEM)}
+    if f"{STAGES_PLACE}:add" in posted:
+        values[STAGES_PLACE] = _with_last_in_place(values[STAGES_PLACE])
     if not tailoring.is_random(with_values({}, values)):
         values["system.aggregate"] = None
     if DEVELOPMENT in posted:
         values[DEVELOPMENT] = development_entry().read(posted)
     return values
+
+
+def _with_last_in_place(stages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A stage that needs values on 0..1 would be refused after a normalisation, so it is added before it."""
+    kinds = [stage["kind"] for stage in stages]
+    if "normalize" not in kinds or not STAGES[kinds[-1]].needs_unit_range:
+        return stages
+    position = kinds.index("normalize")
+    return [*stages[:position], stages[-1], *stages[position:-1]]
 
 
 def first_step_of(document: dict[str, Any], data_file: DataFile | None) -> dict[str, Any]:

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from evalsite.campaigns.inputs import library
 from evalsite.campaigns.models import DataFile
 from evalsite.campaigns.setup import oracles
 from evalsite.campaigns.setup.fields import value_at, with_values
@@ -13,13 +16,14 @@ from solver.threats import THREATS, Threat
 from solver.threats.provable import Provable
 
 FIRST_CASES = 200
+GROUPED_BELOW = 0.75
 
 
 def with_first_choices(document: dict[str, Any], data_file: DataFile) -> dict[str, Any]:
     """A threat that was chosen for data of the other medium is chosen afresh."""
     if "threat" in document and suits(value_at(document, "threat.family"), data_file):
         return document
-    cases = _first_cases(value_at(document, "data.development"), data_file.count)
+    cases = some_cases(FIRST_CASES, value_at(document, "data.development"), data_file)
     family = {"family": "text" if data_file.is_text else "linf"}
     started = with_values({"search": {}, "validity": {}} | document, {"data.cases": cases, "threat": family})
     return after_change_of_family(started, data_file)
@@ -31,16 +35,32 @@ def suits(family: str, data_file: DataFile) -> bool:
     return record is None or (record.model_fields["encoding"].default is Encoding.TEXT) == data_file.is_text
 
 
-def _first_cases(development: str | None, count: int) -> str:
-    """As ranges, around any development cases."""
+def some_cases(wanted: int, development: str | None, data_file: DataFile) -> str:
+    """The first ones around any development cases, or a random sample if the first would favour some classes."""
     try:
-        indexes = select_cases(None, development, count)[:FIRST_CASES]
+        pool = select_cases(None, development, data_file.count)
     except InputError:  # the page shows what is wrong with them
-        return _first_cases(None, count)
+        return some_cases(wanted, None, data_file)
+    if _is_grouped(library.open_data(data_file).labels):
+        pool = np.random.default_rng(0).permutation(pool).tolist()
+    return _as_ranges(sorted(pool[:wanted]))
+
+
+def _is_grouped(labels: np.ndarray) -> bool:
+    """Whether neighbours share a class far more often than if shuffled, as in a folder for each class."""
+    shares = np.unique(labels, return_counts=True)[1] / len(labels)
+    expected_changes = (len(labels) - 1) * (1 - (shares**2).sum())
+    return bool(np.count_nonzero(np.diff(labels)) < GROUPED_BELOW * expected_changes)
+
+
+def _as_ranges(indexes: list[int]) -> str:
     chosen = set(indexes)
     starts = [index for index in indexes if index - 1 not in chosen]
     stops = [index + 1 for index in indexes if index + 1 not in chosen]
-    return ", ".join(f"{start}:{stop}" for start, stop in zip(starts, stops, strict=True))
+    return ", ".join(
+        f"{start}:{stop}" if stop > start + 1 else str(start)
+        for start, stop in zip(starts, stops, strict=True)
+    )
 
 
 def after_change_of_family(values: dict[str, Any], data_file: DataFile) -> dict[str, Any]:
@@ -63,10 +83,14 @@ def typical_threat(family: str | None, data_file: DataFile) -> Threat | None:
         return None
 
 
+def usual_epsilon(data_file: DataFile) -> float | str:
+    return 0.1 if data_file.shape[:1] == [1] else "8/255"
+
+
 def _usual_threat(family: str, data_file: DataFile) -> dict[str, Any]:
     """A family that is not listed starts from its record's defaults."""
     usual: dict[str, dict[str, Any]] = {
-        "linf": {"epsilon": 0.1 if data_file.shape[:1] == [1] else "8/255"},
+        "linf": {"epsilon": usual_epsilon(data_file)},
         "l1": {"epsilon": 2},
         "l2": {"epsilon": 0.5},
         "semantic": {"transforms": [{"kind": "rotate"}, {"kind": "translate"}]},

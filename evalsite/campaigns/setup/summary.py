@@ -16,7 +16,7 @@ from solver.threats.semantic import Semantic
 from solver.threats.text import Text
 from solver.validity.spec import Oracle, ValiditySpec
 
-MOST_LISTED, LONGEST_QUOTE = 20, 300
+MOST_LISTED, LONGEST_QUOTE, LONGEST_SELECTION = 20, 300, 80
 METHODS = {
     "attack": "attack each case, looking for a change that makes the system fail",
     "baseline": "run the generic attack suite for comparison",
@@ -135,7 +135,7 @@ def _share(share: float) -> str:
 
 def _cases(plan: Plan) -> str:
     data = plan.protocol.data
-    chosen = f" ({data.cases})" if data.cases else ""
+    chosen = f" ({shorten(data.cases, LONGEST_SELECTION, placeholder=' …')})" if data.cases else ""
     set_aside = f" Set aside for development: {data.development}." if data.development else ""
     return f"{len(plan.indexes):,} of the {counted(len(plan.dataset), 'example')} in {data.inputs}{chosen}.{set_aside}"
 

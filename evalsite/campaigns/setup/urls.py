@@ -2,6 +2,7 @@ from django.urls import path
 
 from evalsite.campaigns.setup.views import (
     actions,
+    choose,
     pipeline,
     review,
     study,
@@ -20,6 +21,7 @@ urlpatterns = [
     path("<int:pk>/setup/system/", system.system, name="setup-system"),
     path("<int:pk>/setup/understood/", understood.understood, name="setup-understood"),
     path("<int:pk>/setup/abilities/", understood.abilities, name="setup-abilities"),
+    path("<int:pk>/setup/choose/", choose.choose, name="setup-choose"),
     path("<int:pk>/setup/threat/", threat.threat, name="setup-threat"),
     path("<int:pk>/setup/preview/", threat.preview, name="setup-preview"),
     path("<int:pk>/setup/study/", study.study, name="setup-study"),

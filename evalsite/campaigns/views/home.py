@@ -32,10 +32,12 @@ def home(request: HttpRequest) -> HttpResponse:
         Enrolment.objects.filter(reader=user, active=True).select_related("study").order_by("-study")
     )
     waiting = [each for each in enrolled if turns.has_work(each.study, user)]
+    has_archive = user.is_superuser or access.archive_of(user).exists()
     context = {
         "page": page,
         "rows": [Row(campaign, None if campaign.is_draft else results_of(campaign)) for campaign in page],
-        "has_archive": user.is_superuser or access.archive_of(user).exists(),
+        "has_archive": has_archive,
+        "only_reads": bool(enrolled) and not (page.object_list or has_archive),
         "is_reader": bool(enrolled),
         "waiting": waiting,
         "more_may_come": not waiting and _may_get_more(user, enrolled),

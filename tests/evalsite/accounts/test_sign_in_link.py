@@ -21,6 +21,11 @@ def test_a_link_survives_previews_and_signs_in_once(client, member):
     assert path.split("/")[-2] not in str(SignInLink.objects.values().get())
 
 
+def test_a_link_can_lead_straight_to_a_new_campaign(client, member):
+    assert client.post(sign_in_path(member), {"evaluate": ""}).url == reverse("campaigns:new")
+    assert get_user(client) == member
+
+
 def test_an_expired_link_is_refused(client, member):
     path = sign_in_path(member)
     SignInLink.objects.update(expires=timezone.now())

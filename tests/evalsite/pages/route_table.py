@@ -75,6 +75,7 @@ CAMPAIGNS = {
     "setup-system": form(EVALUATORS, pk="draft"),
     "setup-understood": page(EVALUATORS, pk="draft"),
     "setup-abilities": page(EVALUATORS, pk="draft"),
+    "setup-choose": form(EVALUATORS, pk="draft"),
     "setup-threat": form(EVALUATORS, pk="draft"),
     "setup-preview": action(EVALUATORS, pk="draft"),
     "setup-study": form(EVALUATORS, pk="draft"),

@@ -6,6 +6,7 @@ from tests.evalsite.setup.pages import url
 PAGES = [
     "setup",
     "setup-system",
+    "setup-choose",
     "setup-threat",
     "setup-understood",
     "setup-abilities",

@@ -39,6 +39,7 @@ def test_the_form_is_kept_and_the_picture_is_live(page, live_server):
     choose(page, "Model file", "bars.onnx", campaigns.model_bytes())
     page.get_by_label("Name", exact=True).press("Enter")
 
+    page.get_by_role("link", name="All settings").click()
     expect(page.get_by_text("83.33% clean accuracy")).to_be_visible()
     picture = page.get_by_role("region", name="Live picture")
     before = picture.get_by_role("img").nth(1).get_attribute("src")

@@ -11,7 +11,7 @@ from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign, ModelFile
 from solver import plugins
 from solver.models.huggingface import hub
-from tests.evalsite.setup.pages import Page, good_files, resubmit, submit, upload, url
+from tests.evalsite.setup.pages import Page, good_files, submit, upload, url
 from tests.support import campaigns
 
 FILE = """
@@ -54,7 +54,7 @@ def name_model(client, name):
 
 def test_a_plug_in_is_offered_and_lends_its_class_names(client, evaluator):
     assert "plugin:bars" in client.get(url("new")).text
-    review = client.get(resubmit(client, client.get(name_model(client, "plugin:bars").url)).url)
+    review = submit(client, name_model(client, "plugin:bars").url, {"preset": "attack"})
     assert "only query it" in review.text
     campaign = lifecycle.launch(Campaign.objects.get(), evaluator)
     assert campaign.protocol.system.model == "plugin:bars"
@@ -62,7 +62,7 @@ def test_a_plug_in_is_offered_and_lends_its_class_names(client, evaluator):
 
 
 def test_a_hub_model_is_fetched_once_and_found_again_on_import(client, evaluator, fetched):
-    resubmit(client, client.get(name_model(client, "owner/tiny").url))
+    submit(client, name_model(client, "owner/tiny").url, {"preset": "attack"})
     draft = Campaign.objects.get()
     assert drafts.protocol_of(draft).data.classes == tuple(campaigns.CLASSES)
     client.post(url("import"), {"file": upload("c.toml", FILE.format(model="hf:owner/tiny").encode())})

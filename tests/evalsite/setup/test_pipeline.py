@@ -70,8 +70,9 @@ def test_a_squeezer_is_calibrated_on_cases_set_aside_in_the_first_step(client, e
     rule = {"system.reject.stage.levels": "2", "system.reject.false_alarm_rate": "0"}
     page = resubmit(client, page, rule | good_files())
     assert list(Page(page).errors) == ["data.development"]
-    second_step = client.get(resubmit(client, page, {"data.development": "1, 5"}).url)
-    assert Page(second_step).values["data.cases"] == ["0:1, 2:5"]
+    resubmit(client, page, {"data.development": "1, 5"})
+    second_step = client.get(url("setup-threat", Campaign.objects.get()))
+    assert Page(second_step).values["data.cases"] == ["0, 2:5"]
     review = client.get(resubmit(client, second_step).url)
 
     def probabilities(brightness):

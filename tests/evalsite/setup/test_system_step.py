@@ -13,7 +13,7 @@ TYPED = {"name": "<b>Mine</b>", "data.classes": "across\r\ndown, left\r\nblank"}
 def test_uploading_makes_a_draft(client):
     response = submit(client, url("new"), TYPED | good_files())
     draft = Campaign.objects.get()
-    assert response.url == url("setup-threat", draft) == client.get(url("setup", draft)).url
+    assert response.url == url("setup-choose", draft) == client.get(url("setup", draft)).url
     assert (draft.name, draft.model_file.name, draft.data_file.count) == ("<b>Mine</b>", "bars.onnx", 6)
     assert draft.draft["data"]["classes"] == ["across", "down, left", "blank"]
     assert "<b>Mine" not in client.get(response.url).text
@@ -23,7 +23,7 @@ def test_a_draft_can_be_saved_without_files_but_not_continued(client):
     assert set(Page(submit(client, url("new"))).errors) == {"system.model", "data.inputs"}
     submit(client, url("new"), {"name": "Later", "save": ""})
     draft = Campaign.objects.get(name="Later")
-    for name in ["setup", "setup-threat", "setup-review"]:
+    for name in ["setup", "setup-choose", "setup-threat", "setup-review"]:
         assert client.get(url(name, draft)).url == url("setup-system", draft)
 
 
@@ -88,8 +88,11 @@ def test_stages_are_added_ordered_and_removed(client, draft):
     page = client.get(url("setup-system", draft))
     for edit in [{"system.stages:add": kind} for kind in ("quantize", "normalize", "quantize")]:
         page = resubmit(client, page, edit, htmx=True)
-    page = resubmit(client, page, {"system.stages.2.levels": "4", "system.stages:remove": "0"}, htmx=True)
-    page = resubmit(client, page, {"system.stages.0.mean": "[0.5]", "system.stages:raise": "1"}, htmx=True)
+    assert Page(page).values["system.stages.2"] == ["normalize"], "quantising needs values on 0..1"
+    page = resubmit(client, page, {"system.stages.1.levels": "4", "system.stages:remove": "0"}, htmx=True)
+    page = resubmit(client, page, {"system.stages.1.mean": "[0.5]", "system.stages:raise": "1"}, htmx=True)
+    assert Page(page).values["system.stages.0"] == ["normalize"]
+    page = resubmit(client, page, {"system.stages:raise": "1"}, htmx=True)
     page = resubmit(client, page, {"system.stages.1.std": "1, 2"})
     assert "2 values" in Page(page).errors["system.stages.1"]
     resubmit(client, page, {"system.stages.1.std": "2"})

@@ -76,7 +76,7 @@ def test_a_worker_reads_pictures_and_the_form_is_kept(client):
     runner.drain("here:1")
     assert client.get(waiting, headers={"HX-Request": "true"})["HX-Refresh"] == "true"
     response, draft = carry_on(client, waiting), Campaign.objects.get()
-    assert (response.url, draft.name, incoming()) == (url("setup-threat", draft), "Mine", [])
+    assert (response.url, draft.name, incoming()) == (url("setup-choose", draft), "Mine", [])
     dataset = library.open_labelled(draft.data_file, draft.model_file, NAMES)
     read = {image.tobytes(): label for image, label in zip(dataset.pixels, dataset.labels, strict=True)}
     assert read == {image.tobytes(): label for image, label in zip(PIXELS, LABELS, strict=True)}
@@ -157,7 +157,7 @@ def test_a_question_is_answered_without_a_second_upload(client, arrays, place, a
     asked = submit(client, url("new"), good_files() | {"data.inputs": upload("d.npz", npz(**arrays))})
     question = asked.context["question"]
     assert question.place == place and answer in [option.value for option in question.options]
-    submit(client, resubmit(client, asked, {place: answer}).url)
+    submit(client, resubmit(client, asked, {place: answer}).url, {"preset": "prove"})
     draft = Campaign.objects.get()
     dataset = drafts.plan(draft).dataset
     assert (dataset.pixels[:, 0] == PIXELS).all() and dataset.labels.tolist() == LABELS and incoming() == []

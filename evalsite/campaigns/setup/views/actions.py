@@ -11,7 +11,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from evalsite.campaigns import access
 from evalsite.campaigns.inputs import drafts
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.setup import editing, importing, steps
+from evalsite.campaigns.setup import editing, importing, presets, steps
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
 from solver.campaign_file import read_campaign_file, write_campaign_file
@@ -36,7 +36,9 @@ class ImportForm(forms.Form):
 def resume(request: HttpRequest, pk: int) -> HttpResponse:
     if not access.fetch_campaign(request, pk, access.INSPECTORS).is_draft:
         return redirect("campaigns:result", pk)
-    return redirect(steps.first_unfinished(access.fetch_campaign(request, pk, access.EVALUATORS)).value, pk)
+    draft = access.fetch_campaign(request, pk, access.EVALUATORS)
+    step = steps.first_unfinished(draft)
+    return redirect((step if step is Step.SYSTEM or presets.is_hand_made(draft) else Step.CHOOSE).value, pk)
 
 
 @require_POST

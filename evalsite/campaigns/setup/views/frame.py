@@ -13,12 +13,13 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from evalsite.campaigns import access
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.setup import editing, steps
+from evalsite.campaigns.setup import editing, presets, steps
 from evalsite.campaigns.setup.fields import Slot, value_at
 from evalsite.campaigns.setup.steps import Step
 
 TITLES = {
     Step.SYSTEM: "Model and data",
+    Step.CHOOSE: "Choose a test and launch",
     Step.THREAT: "Cases and threat",
     Step.STUDY: "Study design",
     Step.REVIEW: "Review and launch",
@@ -83,12 +84,31 @@ def is_in_use(slots: list[Slot], document: dict[str, Any]) -> bool:
 def render_step(
     request: HttpRequest, step: Step, draft: Campaign | None, context: dict[str, Any]
 ) -> HttpResponse:
-    frame = {"campaign": draft, "step_title": TITLES[step], "steps": _links(step, draft)}
+    unfinished = steps.first_unfinished(draft) if draft else Step.SYSTEM
+    is_short = step is Step.CHOOSE or (step is Step.SYSTEM and not (draft and presets.is_hand_made(draft)))
+    frame = {
+        "campaign": draft,
+        "step_title": TITLES[step],
+        "steps": (_short_links if is_short else _links)(step, draft, unfinished),
+        "may_export": unfinished in (Step.STUDY, Step.REVIEW),
+    }
     return render(request, f"campaigns/setup/{step.name.lower()}.html", frame | context)
 
 
-def _links(current: Step, draft: Campaign | None) -> list[StepLink]:
-    unfinished = steps.first_unfinished(draft) if draft else Step.SYSTEM
+def _short_links(current: Step, draft: Campaign | None, unfinished: Step) -> list[StepLink]:
+    has_system = unfinished is not Step.SYSTEM
+    return [
+        StepLink(
+            TITLES[step],
+            reverse(step, args=[draft.pk]) if draft and has_system else "",
+            is_current=step is current,
+            is_done=has_system and step is Step.SYSTEM,
+        )
+        for step in (Step.SYSTEM, Step.CHOOSE)
+    ]
+
+
+def _links(current: Step, draft: Campaign | None, unfinished: Step) -> list[StepLink]:
     taken = steps.steps_of(draft, unfinished)
     reached = taken.index(unfinished)
     links = [

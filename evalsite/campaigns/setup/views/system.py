@@ -14,7 +14,7 @@ from evalsite.campaigns.inputs import attachments, drafts
 from evalsite.campaigns.inputs.attachments import Attached
 from evalsite.campaigns.inputs.deliveries import INPUTS, LABELS, MODEL, READING_PLACES
 from evalsite.campaigns.models import Campaign, Upload
-from evalsite.campaigns.setup import editing, holding, importing, steps, tailoring, uploads
+from evalsite.campaigns.setup import editing, holding, importing, presets, steps, tailoring, uploads
 from evalsite.campaigns.setup.fields import Entry, Option, Slot, attach, value_at, with_values
 from evalsite.campaigns.setup.steps import Step
 from evalsite.campaigns.setup.views import frame
@@ -29,9 +29,9 @@ FILE_FIELDS = {
     ),
     INPUTS: (
         "Texts or images file",
-        "Texts: CSV, TSV, xlsx or JSON Lines, with a column of labels. Images: a zipped folder of pictures, with a "
-        "subfolder for each class or a table of labels; IDX, NPZ, NPY, MAT, HDF5 or CIFAR's batches; Parquet; "
-        "or CSV with a row of pixels for each.",
+        "Pictures: zip their folder first, with a subfolder for each class or a table of labels. Arrays: NPZ, NPY, "
+        "IDX, MAT, HDF5, Parquet, CIFAR's batches, or CSV with a row for each image. Texts: CSV, TSV, xlsx or "
+        "JSON Lines, with a column of labels.",
     ),
     LABELS: ("Labels file", "Only needed for images whose file carries no labels: IDX, NPY, MAT or a table."),
 }
@@ -51,6 +51,7 @@ CLASSES, OUTPUTS = "data.classes", "system.outputs"
 PIPELINE = ("system.stages", "system.reject")
 IMAGE_DETECTORS = ("squeeze",)
 PREVIEW = "preview"
+NAME_HELP = "It heads the report. People who judge failures never see it."
 
 
 @require_http_methods(["GET", "POST"])
@@ -95,7 +96,9 @@ def _submit(request: HttpRequest, draft: Campaign | None) -> HttpResponse:
     draft = _save(request, draft, values, files, attached)
     if request.POST.get("save") == PREVIEW:
         return redirect(f"{reverse(Step.SYSTEM, args=[draft.pk])}?{PREVIEW}#pipeline")
-    return frame.after_saving(request, draft, Step.SYSTEM, Step.THREAT)
+    draft.refresh_from_db()
+    onward = Step.THREAT if presets.is_hand_made(draft) else Step.CHOOSE
+    return frame.after_saving(request, draft, Step.SYSTEM, onward)
 
 
 def _save(
@@ -106,6 +109,8 @@ def _save(
     attached: Attached,
 ) -> Campaign:
     chosen = files.model_file, files.data_file
+    if files.model_file and not values["name"]:
+        values = values | {"name": files.model_file.name[: Campaign._meta.get_field("name").max_length]}
     if draft is None:
         return drafts.create_draft(with_values({}, values), *chosen, access.user_of(request), attached)
     replaced = importing.broken_pins(draft, *chosen, attached)
@@ -227,7 +232,9 @@ def _reference_slot(files: uploads.Files) -> Slot:
 def _slot(entry: Entry, document: dict[str, Any]) -> Slot:
     value = value_at(document, entry.place)
     if entry.place == "name":
-        return replace(entry.show(value or ""), placeholder=entry.default)
+        return replace(
+            entry.show(value or ""), placeholder="The model's name, if you give none", help=NAME_HELP
+        )
     return entry.show(value)
 
 

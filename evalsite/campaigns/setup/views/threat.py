@@ -65,7 +65,7 @@ def preview(request: HttpRequest, draft: Campaign) -> HttpResponse:
     """What the threat in the form, saved or not, does to a few examples."""
     if draft.data_file is None:
         return frame.go_to(request, Step.SYSTEM, draft)
-    context = _preview(request, draft, _read(request.POST, draft)["threat"])
+    context = preview_of(request, draft, _read(request.POST, draft)["threat"])
     return render(request, context["preview_template"], context)
 
 
@@ -118,7 +118,7 @@ def _page(
         or bool(value_at(document, "search.attacks")),
     }
     return frame.render_step(
-        request, Step.THREAT, draft, context | _preview(request, draft, document.get("threat"))
+        request, Step.THREAT, draft, context | preview_of(request, draft, document.get("threat"))
     )
 
 
@@ -142,7 +142,7 @@ def _has_failure_choices(document: dict[str, Any]) -> bool:
     return tailoring.is_random(document) or any(value_at(document, place) for place in telling)
 
 
-def _preview(request: HttpRequest, draft: Campaign, parameters: Any) -> dict[str, Any]:
+def preview_of(request: HttpRequest, draft: Campaign, parameters: Any) -> dict[str, Any]:
     template = "campaigns/setup/text_preview.html" if draft.is_text else "campaigns/setup/preview.html"
     return {"preview_template": template, **_reach(request, draft, parameters)}
 

@@ -9,7 +9,7 @@ from evalsite.campaigns import access
 from evalsite.campaigns.inputs import attachments, library
 from evalsite.campaigns.models import Campaign
 from evalsite.campaigns.setup import deployed, facts, pictures, sentences, steps, uploads
-from evalsite.campaigns.setup.clean_run import run_clean
+from evalsite.campaigns.setup.clean_run import doubt_about, run_clean
 from evalsite.campaigns.setup.confusion import confusion_matrix
 from evalsite.campaigns.setup.fields import value_at
 from evalsite.campaigns.setup.steps import Step
@@ -31,8 +31,10 @@ def understood(request: HttpRequest, draft: Campaign) -> HttpResponse:
         dataset = library.open_labelled(
             draft.data_file, draft.model_file, value_at(draft.draft, "data.classes")
         )
-        system = deployed.system_of(draft.draft, draft.model_file, draft.data_file, attachments.of(draft))
+        first_step = draft.draft, draft.model_file, draft.data_file, attachments.of(draft)
+        system = deployed.system_of(*first_step)
         run = run_clean(system, dataset)
+        doubt = doubt_about(deployed.protocol_of(*first_step), system, dataset)
         about_model = facts.about_model(draft.model_file.name, system, dataset)
     except InputError as error:
         return render(request, TEMPLATE, {"problem": error.message})
@@ -44,6 +46,7 @@ def understood(request: HttpRequest, draft: Campaign) -> HttpResponse:
     context = {
         "campaign": draft,
         "run": run,
+        "doubt": doubt,
         "names": names,
         "facts": [*facts.about_data(draft.data_file, dataset), *about_model],
         "classes": facts.classes_of(library.open_data(draft.data_file), dataset, names),
