@@ -18,10 +18,13 @@ from adjudication.models import Enrolment, Item, Purpose, Unblinding, random_pos
 PRESENT_FOR = timedelta(minutes=1)
 MOST_LEFT_FOR_OTHERS = 10
 
+ITEM_BY_ITEM = "LIMIT 1 OFFSET 0"
+"""Ends a subquery that PostgreSQL must not make into a join, for which it would read all of the other side."""
+
 OWN_LEASE = "SELECT 1 FROM adjudication_lease lease WHERE lease.reader_id = %(reader)s"
-UNSERVED = f"NOT EXISTS ({OWN_LEASE} AND lease.item_id = item.id)"
+UNSERVED = f"NOT EXISTS ({OWN_LEASE} AND lease.item_id = item.id {ITEM_BY_ITEM})"
 UNANSWERED = f"NOT EXISTS ({OWN_LEASE} AND lease.item_id = item.id AND (lease.answered OR lease.skipped))"
-SOURCE_UNSEEN = f"NOT EXISTS ({OWN_LEASE} AND lease.source = item.source)"
+SOURCE_UNSEEN = f"NOT EXISTS ({OWN_LEASE} AND lease.source = item.source {ITEM_BY_ITEM})"
 SIBLINGS_UNSEEN = f"NOT EXISTS ({OWN_LEASE} AND lease.source = item.source AND lease.item_id <> item.id)"
 UNTRAINED = f"""NOT EXISTS (
     {OWN_LEASE} AND lease.item_id = item.id AND lease.attempt = %(attempt)s AND (lease.answered OR lease.skipped))"""
@@ -32,8 +35,8 @@ ANSWERS_UNSEEN = """NOT EXISTS (
 OPEN_SIBLING = """SELECT 1 FROM adjudication_item sibling WHERE sibling.study_id + 0 = item.study_id
     AND sibling.source = item.source AND sibling.purpose = 'question' AND NOT sibling.settled"""
 # Side by side, siblings could split a small team and both stall.
-FIRST_OF_ITS_SOURCE = f"NOT EXISTS ({OPEN_SIBLING} AND sibling.id < item.id)"
-SPOILS_NO_QUESTION = f"NOT EXISTS ({OPEN_SIBLING})"
+FIRST_OF_ITS_SOURCE = f"NOT EXISTS ({OPEN_SIBLING} AND sibling.id < item.id {ITEM_BY_ITEM})"
+SPOILS_NO_QUESTION = f"NOT EXISTS ({OPEN_SIBLING} {ITEM_BY_ITEM})"
 
 # Those in the reader's role, as `blinding.team` counts them.
 TEAM = """SELECT COUNT(*) FROM adjudication_enrolment member WHERE member.study_id = %(study)s
