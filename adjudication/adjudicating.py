@@ -46,7 +46,7 @@ def resolve(lease: Lease, choice: Choice, reason: str) -> Resolution | None:
     study, item = lease.item.study, lease.item
     check_choice(choice, study.classes)
     reason = required_reason(reason, "resolve the item, or to leave it uncertain")
-    locks.lock_for_change(study)
+    locks.lock_study(study)
     _check_turn(lease)
     item.refresh_from_db(fields=["settled", "disputed"])
     if study.locked or not item.disputed:

@@ -28,7 +28,6 @@ class _Answer:
     elsewhere: bool = False
 
 
-@transaction.atomic
 def record_answer(
     lease: Lease,
     choice: Choice,
@@ -45,16 +44,22 @@ def record_answer(
     """
     study = lease.item.study
     check_choice(choice, study.classes)
-    # The reader has already chosen, so these need no lock, and every other reader waits while it is held.
-    blind, editions = blinding.is_blind(study, lease.reader, lease.item), _editions(study)
+    return locks.sharing_if_possible(study, lambda: _record(lease, choice, comment, edition, seconds))
+
+
+def _record(
+    lease: Lease, choice: Choice, comment: str, edition: int | None, seconds: float | None
+) -> Judgment | None:
     lease, enrolment = _under_lock(lease)
+    study = enrolment.study
     if lease.answered:
         return lease.item.judgments.get(reader=lease.reader, attempt=lease.attempt)
     if study.locked or lease.skipped:
         return None
     span = timezone.now() - lease.served
     time_taken = span if seconds is None else _duration(seconds, span)
-    shown = _edition(editions, enrolment.briefed or None if edition is None else edition)
+    shown = _edition(study, enrolment.briefed or None if edition is None else edition)
+    blind = blinding.is_blind(study, lease.reader, lease.item)
     answer = _Answer(choice, clean_remark(comment), shown, time_taken, blind)
     return _store(enrolment, lease, answer, may_vote=leases.may_read(enrolment) and not enrolment.adjudicator)
 
@@ -93,13 +98,13 @@ def record_elsewhere(
     """
     study = item.study
     check_choice(choice, study.classes)
-    locks.lock_for_change(study)
+    locks.lock_study(study)
     if earlier := item.judgments.filter(reader=reader).order_by("pk").first():
         return earlier
     if study.locked:
         raise ValueError("The study is locked. Unlock it before adding judgments.")
     time_taken = None if seconds is None else _duration(seconds, LONGEST_READ)
-    shown = _edition(_editions(study), edition)
+    shown = _edition(study, edition)
     answer = _Answer(choice, clean_remark(comment), shown, time_taken, blind=False, elsewhere=True)
     enrolment = leases.enrolment_of(study, reader) or _enrol_without_access(study, reader)
     may_vote = not enrolment.excluded and enrolment.qualified is not False
@@ -108,12 +113,10 @@ def record_elsewhere(
 
 def _under_lock(lease: Lease) -> tuple[Lease, Enrolment]:
     study, reader = lease.item.study, lease.reader
-    locks.lock_for_change(study)
+    locks.share_study(study, reader, [lease.item.source])
     (current,) = lookups.joined(Lease, "item", "own.id = %s", [lease.pk])
-    enrolment = leases.enrolment_of(study, reader)
-    assert enrolment, "an enrolment outlasts a withdrawal"
     current.item.study, current.reader = study, reader
-    return current, enrolment
+    return current, leases.current_enrolment(study, reader)
 
 
 def _enrol_without_access(study: Study, reader: User) -> Enrolment:
@@ -128,12 +131,8 @@ def _lease_elsewhere(item: Item, reader: User) -> Lease:
     return lease
 
 
-def _editions(study: Study) -> list[Edition]:
-    return lookups.rows(Edition, study_id=study.pk)
-
-
-def _edition(editions: list[Edition], number: int | None) -> Edition:
-    for edition in reversed(editions):
+def _edition(study: Study, number: int | None) -> Edition:
+    for edition in reversed(lookups.rows(Edition, study_id=study.pk)):
         if number in (None, edition.number):
             return edition
     raise ValueError(f"There is no edition {number} of this study's instructions.")

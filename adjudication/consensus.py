@@ -1,4 +1,4 @@
-"""Applying the study's rule to an item's votes. Callers hold the study's lock."""
+"""Applying the study's rule to an item's votes. Callers have locked its source, or the whole study."""
 
 from collections.abc import Sequence
 

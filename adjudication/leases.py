@@ -45,6 +45,15 @@ def enrolment_of(study: Study, reader: User) -> Enrolment | None:
     return enrolment
 
 
+def current_enrolment(study: Study, reader: User) -> Enrolment:
+    """Of someone who has been enrolled. Also brings `study.locked` up to date."""
+    where = "own.study_id = %s AND own.reader_id = %s"
+    (enrolment,) = lookups.joined(Enrolment, "study", where, [study.pk, reader.pk])
+    study.locked = enrolment.study.locked
+    enrolment.study, enrolment.reader = study, reader
+    return enrolment
+
+
 def may_read(enrolment: Enrolment) -> bool:
     return enrolment.active and not enrolment.excluded and enrolment.qualified is not False
 
@@ -68,6 +77,8 @@ def _hand_over(
     if not _admit(enrolment):
         return _Outdated(holding)
     begun = _begun(enrolment, in_training)
+    # Their seats may have changed hands since they were read, so `seats.claim` looks again.
+    locks.lock_sources(each.source for each in [*begun, item] if each)
     held = _renew([lease for lease in begun if lease.token in holding])
     if not _may_hold(enrolment, held + 1, in_training):
         return None
@@ -118,10 +129,9 @@ def _draw(enrolment: Enrolment, in_training: bool, *, ahead: bool = False) -> It
 
 
 def _admit(enrolment: Enrolment) -> bool:
-    """Take the locks, and see that the reader's standing is still what the search went by."""
-    locks.lock_study(enrolment.study)
-    locks.lock_reader(enrolment.reader)
-    current = lookups.the(Enrolment, id=enrolment.pk)
+    """Share the study, and see that the reader's standing is still what the search went by."""
+    locks.share_study(enrolment.study, enrolment.reader)
+    current = current_enrolment(enrolment.study, enrolment.reader)
     if any(getattr(current, name) != getattr(enrolment, name) for name in STANDING):
         vars(enrolment).update({name: getattr(current, name) for name in STANDING})
         return False

@@ -35,14 +35,8 @@ def the(model: type[Row], **wanted: bool | int | str) -> Row:
     return found
 
 
-def locked(model: type[Row], **wanted: int) -> Row | None:
-    """Holds the row until the transaction ends. On SQLite, a transaction excludes all other writers anyway."""
-    clause = LOCKING if statements.database().features.has_select_for_no_key_update else ""
-    return next(iter(_select(model, wanted, clause)), None)
-
-
 def lock(model: type[models.Model], column: str, value: int) -> None:
-    """The same, without reading the row."""
+    """Holds the row until the transaction ends. On SQLite, a transaction excludes all other writers anyway."""
     if statements.database().features.has_select_for_no_key_update:
         statements.fetch(f'SELECT 1 FROM {model._meta.db_table} WHERE "{column}" = %s{LOCKING}', [value])
 
@@ -78,9 +72,9 @@ def _joining(model: type[models.Model], relation: str) -> tuple[str, type[models
     return f"SELECT {', '.join(names)} FROM {tables}", key.related_model, columns
 
 
-def _select(model: type[Row], wanted: dict[str, Any], clause: str = "") -> list[Row]:
+def _select(model: type[Row], wanted: dict[str, Any]) -> list[Row]:
     shape = tuple((column, _shape_of(value)) for column, value in wanted.items())
-    return select(model, _where(shape, clause), list(_flat(wanted.values())))
+    return select(model, _where(shape), list(_flat(wanted.values())))
 
 
 def _shape_of(value: object) -> str | int | None:
@@ -90,8 +84,8 @@ def _shape_of(value: object) -> str | int | None:
 
 
 @lru_cache(maxsize=statements.MOST_PREPARED)
-def _where(shape: Shape, clause: str) -> str:
-    return f"WHERE {' AND '.join(_condition(*each) for each in shape)}{clause}"
+def _where(shape: Shape) -> str:
+    return f"WHERE {' AND '.join(_condition(*each) for each in shape)}"
 
 
 def _condition(column: str, shape: str | int | None) -> str:

@@ -22,7 +22,7 @@ def revise(
     reason: str = "",
 ) -> Edition:
     """A new edition, which every reader must confirm before their next item. With no `examples`, they are kept."""
-    locks.lock_for_change(study)
+    locks.lock_study(study)
     current = study.edition
     edition = Edition(
         study=study,
@@ -88,7 +88,7 @@ def unlock(study: Study, by: User | None, reason: str) -> None:
 
 
 def _set_locked(study: Study, locked: bool, kind: str, by: User | None, reason: str) -> None:
-    locks.lock_for_change(study)
+    locks.lock_study(study)
     if study.locked != locked:
         study.locked = locked
         study.save(update_fields=["locked"])
@@ -102,7 +102,7 @@ def _reason_if_amending(study: Study, reason: str) -> str:
 
 
 def _lock_enrolment(study: Study, reader: User) -> Enrolment:
-    locks.lock_for_change(study)
+    locks.lock_study(study)
     if enrolment := study.enrolments.filter(reader=reader).first():
         return enrolment
     raise ValueError("That person is not a reader of this study.")

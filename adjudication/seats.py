@@ -1,4 +1,4 @@
-"""Room for votes. The database allows a question no more holders than it has seats. Callers hold the study's lock."""
+"""Room for votes. The database allows a question no more holders than it has seats. Callers have locked its source."""
 
 from collections.abc import Iterable, Sequence
 

@@ -109,7 +109,7 @@ def add_item(
 
     Paired mode needs the `original`. In blind mode, questions that share a source are read in the order added,
     each after the one before is settled. A locked study keeps the item, and serves it only if it is unlocked.
-    This takes no lock, so a worker never waits for a reader.
+    This takes no lock.
     """
     paired = study.mode == Mode.PAIRED
     if paired and original is None:
@@ -132,7 +132,8 @@ def items_by_key(study: Study, keys: Iterable[str]) -> list[Item]:
 
 @transaction.atomic(savepoint=False)
 def _insert(item: Item, stimulus: Stimulus, reference: Stimulus | None) -> Item:
-    for file in filter(None, [stimulus, reference]):
+    # Whoever stores the same file waits for this transaction, so all go in one order.
+    for file in sorted(filter(None, [stimulus, reference]), key=lambda each: each.pk):
         writing.insert_if_new(file)
     item.stimulus_id, item.reference_id = stimulus.pk, reference.pk if reference else None
     if not writing.insert_if_new(item):
@@ -151,7 +152,7 @@ def _check_expected(study: Study, purpose: Purpose, expected: int | None) -> Non
 
 @transaction.atomic
 def enrol(study: Study, user: User, *, adjudicator: bool = False) -> Enrolment:
-    locks.lock_for_change(study)
+    locks.lock_study(study)
     if adjudicator:
         seats.release(study, user)
     state = {"active": True, "adjudicator": adjudicator}
@@ -162,7 +163,7 @@ def enrol(study: Study, user: User, *, adjudicator: bool = False) -> Enrolment:
 @transaction.atomic
 def withdraw(study: Study, user: User) -> None:
     """End the user's access and free the seats they were holding. Their judgments still count."""
-    locks.lock_for_change(study)
+    locks.lock_study(study)
     study.enrolments.filter(reader=user).update(active=False)
     seats.release(study, user)
 

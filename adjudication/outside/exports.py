@@ -19,7 +19,7 @@ RANDOM = secrets.SystemRandom()
 @transaction.atomic
 def create(study: Study, by: User, most: int | None = None) -> Export:
     """The unsettled questions, or `most` of them drawn at random, shuffled together with controls."""
-    locks.lock_for_change(study)
+    locks.lock_study(study)
     if study.locked:
         raise Refused("The study is locked, so it takes no more answers. Unlock it to export tasks.")
     questions = open_questions(study)

@@ -23,7 +23,7 @@ Accounts = dict[str, User]
 @transaction.atomic
 def take(study: Study, upload: Upload, by: User, *, human: bool, site: str = "") -> tuple[Import, bool]:
     """The import, and whether it is new. Where an item has fewer seats than answers, the earlier rows get them."""
-    locks.lock_for_change(study)
+    locks.lock_study(study)
     if earlier := _earlier(study, upload, human):
         return earlier, False
     if study.locked:

@@ -37,7 +37,7 @@ class Arrival:
 @transaction.atomic
 def set_terms(study: Study, terms: Terms, by: User) -> Panel:
     """Make the study's link, or change it. The codes stay out of the log, which is published."""
-    locks.lock_for_change(study)
+    locks.lock_study(study)
     panel, _ = Panel.objects.update_or_create(study=study, defaults=asdict(terms))
     Enrolment.objects.filter(participant__panel=panel, participant__ending="").update(quota=terms.most_items)
     logged = {name: value for name, value in asdict(terms).items() if not name.endswith("_code")}
@@ -48,7 +48,7 @@ def set_terms(study: Study, terms: Terms, by: User) -> Panel:
 @transaction.atomic
 def replace_link(panel: Panel, by: User) -> None:
     """The old link then admits nobody. Those who are signed in carry on."""
-    locks.lock_for_change(panel.study)
+    locks.lock_study(panel.study)
     panel.secret = random_token()
     panel.save(update_fields=["secret"])
     events.record(panel.study, "panel-link", by)
@@ -63,7 +63,7 @@ def link_to(panel: Panel) -> str:
 @transaction.atomic
 def admit(panel: Panel, arrival: Arrival) -> User:
     """Someone who has entered before may always come back, if only to see their code again."""
-    locks.lock_for_change(panel.study)
+    locks.lock_study(panel.study)
     panel = Panel.objects.get(pk=panel.pk)
     user = people.account_for(Origin.PANEL, arrival.participant)
     if not panel.participants.filter(enrolment__reader=user).exists():

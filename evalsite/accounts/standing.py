@@ -13,7 +13,6 @@ from solver.errors import InputError
 def remove(user: User, by: User) -> None:
     """The account stays, because judgments and log entries name it, but nothing opens it any more."""
     team.lock()
-    # Before the user's row is written: readers' requests lock a campaign first, and the reader last.
     member_leaving.send(sender=User, user=user, by=by)
     _step_down(user)
     # Otherwise the old sessions would come back to life with the account.

@@ -13,7 +13,6 @@ class CampaignsConfig(AppConfig):
         from evalsite.campaigns.bridge import judging, logbook
         from evalsite.campaigns.signals import campaign_finished
 
-        signals.study_locking.connect(judging.lock_campaign)
         signals.items_expected.connect(judging.may_offer_more)
         signals.items_resolved.connect(judging.apply_resolutions)
         signals.study_changed.connect(logbook.log_event)

@@ -6,12 +6,7 @@ from adjudication import signals
 @pytest.fixture(autouse=True)
 def no_other_receivers(monkeypatch):
     """These studies belong to no campaign."""
-    for signal in [
-        signals.items_resolved,
-        signals.study_changed,
-        signals.study_locking,
-        signals.items_expected,
-    ]:
+    for signal in [signals.items_resolved, signals.study_changed, signals.items_expected]:
         monkeypatch.setattr(signal, "receivers", [])
 
 

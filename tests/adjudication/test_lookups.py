@@ -1,5 +1,4 @@
 import pytest
-from django.db import transaction
 
 from adjudication import lookups
 from adjudication.models import Item, Lease, Study
@@ -18,8 +17,7 @@ def test_rows_are_those_that_the_orm_finds(readers, keys, settled):
 def test_values_are_converted_as_the_orm_converts_them(readers):
     study = study_with(readers)
     read(study, readers[0])
-    with transaction.atomic():
-        found = lookups.the(Lease, reader_id=readers[0].pk), lookups.locked(Study, id=study.pk)
+    found = lookups.the(Lease, reader_id=readers[0].pk), lookups.the(Study, id=study.pk)
     for row in found:
         expected = type(row).objects.values().get()
         assert {name: getattr(row, name) for name in expected} == expected

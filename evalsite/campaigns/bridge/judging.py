@@ -47,18 +47,13 @@ def _offer_due(campaign: Campaign, dossiers: list[Dossier]) -> None:
 
 
 def apply_resolutions(study: Study, keys: list[str], **_: Any) -> None:
-    """Runs inside the transaction that settles or reopens the items."""
-    if (campaign := Campaign.lock_of_study(study)) is None:
+    """Runs inside the transaction that settles or reopens the items, and so has their cases to itself."""
+    if (campaign := Campaign.of_study(study)) is None:
         return
     for batch in batched(item_keys.cases_behind(keys)):
         dossiers = case_states.refresh(campaign, _own_cases(campaign, batch))
         offer_next(campaign, dossiers)
         logbook.log_verdicts(campaign, dossiers, set(keys))
-
-
-def lock_campaign(study: Study, **_: Any) -> None:
-    """A study takes its campaign's lock before its own, as everything else does."""
-    lookups.lock(Campaign, "study_id", study.pk)
 
 
 def may_offer_more(study: Study, **_: Any) -> bool:

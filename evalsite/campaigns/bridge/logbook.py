@@ -14,7 +14,7 @@ from evalsite.campaigns.transcribing import pledges
 
 
 def log_verdicts(campaign: Campaign, dossiers: list[Dossier], keys: set[str]) -> None:
-    """One entry for each of these items. The caller holds the campaign's lock."""
+    """One entry for each of these items. Do this last: other verdicts then wait until the transaction ends."""
     assert campaign.study, "only a study has items"
     own = [
         (each, key, sha256)
@@ -24,6 +24,7 @@ def log_verdicts(campaign: Campaign, dossiers: list[Dossier], keys: set[str]) ->
     ]
     names = {key: pledges.item_names(dossier)[key] for dossier, key, _ in own}
     pledged = pledges.of_items(campaign.study, names)
+    campaign.lock_log()
     for dossier, key, sha256 in own:
         log.append(
             campaign.pk,
@@ -39,8 +40,9 @@ def log_verdicts(campaign: Campaign, dossiers: list[Dossier], keys: set[str]) ->
 
 def log_event(study: Study, event: Event, **_: Any) -> None:
     """Runs inside the transaction that changes the study."""
-    if (campaign := Campaign.lock_of_study(study)) is None:
+    if (campaign := Campaign.of_study(study)) is None:
         return
+    campaign.lock_log()
     facts: dict[str, Any] = {"reason": event.reason, "amendment": event.amendment, "details": event.facts}
     if event.kind == events.LOCK:
         facts |= pledges.of_lock(study)

@@ -33,7 +33,10 @@ def on_offer(campaign: Campaign, cases: list[Case]) -> OnOffer:
 
 
 def settle(campaign: Campaign, dossiers: list[Dossier], offered: OnOffer) -> list[Dossier]:
-    """The cases in which reused judgments have now settled something, derived anew. The caller holds the lock."""
+    """The cases in which reused judgments have now settled something, derived anew.
+
+    It enrols other readers and moves their seats, so it needs the whole study.
+    """
     assert campaign.study, "only a study is offered judgments"
     locks.lock_study(campaign.study)
     if campaign.study.locked:

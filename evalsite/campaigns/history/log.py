@@ -29,7 +29,7 @@ class Archived(InputError):
 def append(
     campaign_id: int, event: str, actor: User | None = None, subject: User | None = None, /, **facts: Any
 ) -> LogEntry:
-    """Call this in the transaction that makes the change, while holding the campaign's lock.
+    """Call this in the transaction that makes the change, after `Campaign.lock` or `lock_log`.
 
     Keep usernames out of `facts`. Those of `actor` and `subject` can be withheld later, should they come to read.
     """

@@ -10,7 +10,7 @@ from evalsite.campaigns.models import Campaign, Job, JobKind
 FEWEST_CHUNKS = 16
 MOST_CASES = 250
 MOST_VALUES = 10_000_000
-# Every answer waits while a chunk is stored, since both take the campaign's lock.
+# Every answer waits while a chunk is stored, since that locks the campaign and its study.
 MOST_CASES_BESIDE_READERS = 8
 
 

@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
-from adjudication import lookups
+from adjudication import locks, lookups
 from adjudication.exact_json import ExactJSONField
 from adjudication.models import Medium, Study
 from evalsite.campaigns.models.library import DataFile, ModelFile, System, ThreatSpec
@@ -113,12 +113,23 @@ class Campaign(models.Model):
 
     @classmethod
     def lock(cls, campaign_id: int) -> Self:
-        """Every transaction that changes a campaign or its evidence takes this lock first."""
-        return cls.objects.select_for_update(no_key=True).get(pk=campaign_id)
+        """Every transaction that changes a campaign or its evidence takes this lock first, but for an answer.
+
+        It includes the study's, so it waits for the answers that are being stored, and later ones wait for it.
+        """
+        locks.lock_study_of(cls, campaign_id)
+        campaign = cls.objects.select_for_update(no_key=True).get(pk=campaign_id)
+        if campaign.study_id:  # it may have been launched while this waited
+            locks.lock_study_of(cls, campaign_id)
+        return campaign
+
+    def lock_log(self) -> None:
+        """All that is left to lock for someone who shares or holds the study."""
+        lookups.lock(type(self), "id", self.pk)
 
     @classmethod
-    def lock_of_study(cls, study: Study) -> Self | None:
-        campaign = lookups.locked(cls, study_id=study.pk)
+    def of_study(cls, study: Study) -> Self | None:
+        campaign = lookups.row(cls, study_id=study.pk)
         if campaign:
             campaign.study = study
         return campaign

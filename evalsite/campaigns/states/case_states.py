@@ -35,7 +35,7 @@ CHANGING_FIELDS = [
 
 
 def refresh(campaign: Campaign, cases: list[Case]) -> list[Dossier]:
-    """Derive the cases' states and save them. The caller holds the campaign's lock."""
+    """Derive the cases' states and save them. The caller has locked the campaign, or the cases' sources."""
     dossiers = gather(campaign, cases)
     amended = not all(case.finished for case in cases) and campaign.amendments.exists()
     for dossier in dossiers:

@@ -21,6 +21,7 @@ from evalsite.campaigns.deriving.study.evidence import (
     SampleFrame,
 )
 from evalsite.campaigns.models import Attempt, Campaign, Candidate, Case, Frame, ImportedLabel, JobKind
+from evalsite.snapshot import snapshot
 from solver.evidence import Outcome
 from solver.states import State
 
@@ -109,6 +110,7 @@ class Tables:
         return {(case, artifact): from_columns(answer, unusable) for case, artifact, answer, unusable in rows}
 
 
+@snapshot()
 def evidence_of(campaign: Campaign, study: Study) -> Evidence:
     tables, frame = Tables(campaign, study), frame_of(campaign)
     return Evidence(
