@@ -1,10 +1,11 @@
 """Scripted readers who make the reader page's requests over HTTP, each on a timetable that never waits."""
 
 import asyncio
+import base64
 import json
 import random
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from http.cookies import SimpleCookie
 from typing import Any
@@ -17,6 +18,7 @@ HELD = 3
 """The answer that may still be undone, the item on screen, and the one fetched ahead."""
 SLIPS = 0.1
 """The share of answers that are not the first class, which is every image's label."""
+PNG = b"\x89PNG"
 
 
 @dataclass
@@ -25,7 +27,7 @@ class Tally:
 
     start: float
     end: float
-    seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    seconds: list[float] = field(default_factory=list)
     errors: Counter[str] = field(default_factory=Counter)
     acknowledged: dict[str, int] = field(default_factory=dict)
     """The answer, by its lease's token."""
@@ -87,7 +89,7 @@ class Reader:
         await self.browser.ask(self.page)
         self.browser.csrf_token = json.loads(await self.browser.ask(f"{self.page}session/"))["csrfToken"]
         while len(self.held) < HELD:
-            await self.browser.ask((await self._next())["stimulusUrl"])
+            await self._next()
 
     async def read(self, first: float, tally: Tally) -> None:
         """A step that is late still counts from when it was due, so overload cannot hide."""
@@ -102,32 +104,32 @@ class Reader:
         self.browser.close()
 
     async def _step(self, due: float, tally: Tally) -> None:
-        """A key press sends the answer before it, and then fetches one more item."""
-        if len(self.held) == HELD:
-            await self._answer(tally)
-        answered = time.monotonic()
-        item = await self._next()
-        served = time.monotonic()
-        await self.browser.ask(item["stimulusUrl"])
-        tally.last_reply = shown = time.monotonic()
+        """A key press sends the answer before it, which asks for one more item."""
+        await (self._answer(tally) if len(self.held) == HELD else self._next())
+        tally.last_reply = time.monotonic()
         if due >= tally.start:
-            spans = {"answer": answered - due, "next": served - answered, "stimulus": shown - served}
-            for name, seconds in (spans | {"whole step": shown - due}).items():
-                tally.seconds[name].append(seconds)
+            tally.seconds.append(tally.last_reply - due)
 
     async def _answer(self, tally: Tally) -> None:
         item, answer = self.held[0], int(self.chance.random() < SLIPS)
-        fields = {"answer": answer, "comment": "", "edition": 1, "seconds": "1.000"}
+        fields = {"answer": answer, "comment": "", "edition": 1, "seconds": "1.000", **self._holding()}
         reply = json.loads(await self.browser.ask(item["answerUrl"], fields))
         self.held.pop(0)
         if reply["late"]:
             raise Refused("the answer was not stored")
         tally.acknowledged[item["token"]] = answer
+        await self._take(reply["turn"])
 
-    async def _next(self) -> dict[str, str]:
-        fields = {"holding": [item["token"] for item in self.held], **({"ahead": 1} if self.held else {})}
-        turn = json.loads(await self.browser.ask(f"{self.page}next/", fields))
-        if "item" not in turn:
+    async def _next(self) -> None:
+        await self._take(json.loads(await self.browser.ask(f"{self.page}next/", self._holding())))
+
+    def _holding(self) -> dict[str, Any]:
+        return {"holding": [item["token"] for item in self.held], "ahead": 1} if self.held else {}
+
+    async def _take(self, turn: dict[str, Any]) -> None:
+        if (item := turn.get("item")) is None:
             raise Refused(f"no item: {turn['status']}")
-        self.held.append(turn["item"])
-        return self.held[-1]
+        self.held.append(item)
+        enclosed = base64.b64decode(item.get("stimulus", ""))
+        if not (enclosed or await self.browser.ask(item["stimulusUrl"])).startswith(PNG):
+            raise Refused("no picture")

@@ -10,15 +10,12 @@ import sys
 
 from benchmarks import team
 
-WEB = ["--web-processes", "8", "--web-threads", "1"]
-"""As docs/capacity.md advises for many readers."""
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--readers", type=int, default=100)
     parser.add_argument("--seconds", type=int, default=60, help="timed, after a warm-up")
-    parser.add_argument("--web", nargs=argparse.REMAINDER, default=WEB, help="options for `counterproof web`")
+    parser.add_argument("--web", nargs=argparse.REMAINDER, default=[], help="options for `counterproof web`")
     arguments = parser.parse_args()
     with team.installation():
         from benchmarks.readers_run import measure  # it imports models, which exist only now

@@ -54,7 +54,7 @@ def measure(readers: int, seconds: int, web_options: list[str]) -> bool:
     problems = tally.errors + _faults(campaign, tally)
     _report(tally, before, after)
     print(f"Errors: {dict(problems) or 'none'}. Acknowledged answers checked: {len(tally.acknowledged):,}.")
-    return not problems and bool(np.percentile(tally.seconds["whole step"], 95) < TARGET_SECONDS)
+    return not problems and bool(np.percentile(tally.seconds, 95) < TARGET_SECONDS)
 
 
 def _signed_in(study: Study, number: int) -> dict[str, str]:
@@ -131,14 +131,11 @@ def _faults(campaign: Campaign, tally: crowd.Tally) -> Counter[str]:
 
 
 def _report(tally: crowd.Tally, before: Reading, after: Reading) -> None:
-    steps, span = len(tally.seconds["whole step"]), max(tally.last_reply, tally.end) - tally.start
+    steps, span = len(tally.seconds), max(tally.last_reply, tally.end) - tally.start
+    print("| Median ms | 95th percentile ms | 99th percentile ms | Slowest ms |\n|---|---|---|---|")
     print(
-        "| Request | Median ms | 95th percentile ms | 99th percentile ms | Slowest ms |\n|---|---|---|---|---|"
+        f"| {' | '.join(f'{1000 * each:.0f}' for each in np.percentile(tally.seconds, [50, 95, 99, 100]))} |"
     )
-    for name, seconds in tally.seconds.items():
-        print(
-            f"| {name} | {' | '.join(f'{1000 * each:.0f}' for each in np.percentile(seconds, [50, 95, 99, 100]))} |"
-        )
     print(
         f"{steps:,} steps, {steps / span:.1f} a second. They settled {after.settled - before.settled:,} items."
     )

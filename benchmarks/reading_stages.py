@@ -85,7 +85,7 @@ def fill_in_reads(study: Study, reader: User, items: QuerySet[Item]) -> None:
 
 
 def _read(study: Study, reader: User, answers: int) -> list[Cost]:
-    """As the page does: with the next item already fetched, it sends an answer and fetches one more."""
+    """As the page does: with the next item already fetched, it sends an answer, which brings one more."""
     if connection.vendor == "postgresql":
         connection.cursor().execute("ANALYZE")  # as it would have by itself, had the rows come one by one
     client = Client(headers={"host": "localhost"})
@@ -93,10 +93,10 @@ def _read(study: Study, reader: User, answers: int) -> list[Cost]:
     gc.collect()  # of the rows that setting the stage made
     held = [_fetch(client, study, [])]
     held.append(_fetch(client, study, held))
-    return [_step(client, study, held) for _ in range(WARM_UP + answers)][WARM_UP:]
+    return [_step(client, held) for _ in range(WARM_UP + answers)][WARM_UP:]
 
 
-def _step(client: Client, study: Study, held: list[dict[str, str]]) -> Cost:
+def _step(client: Client, held: list[dict[str, str]]) -> Cost:
     queries = []
 
     def counting(execute: Any, *arguments: Any) -> Any:
@@ -105,15 +105,17 @@ def _step(client: Client, study: Study, held: list[dict[str, str]]) -> Cost:
 
     start, busy = time.perf_counter(), time.process_time()
     with connection.execute_wrapper(counting):
-        answered = client.post(held.pop(0)["answerUrl"], "answer=0&edition=1&seconds=1", FORM)
-        held.append(_fetch(client, study, held))
-    assert not answered.json()["late"]
+        fields = f"answer=0&edition=1&seconds=1&{_holding(held)}"
+        reply = client.post(held.pop(0)["answerUrl"], fields, FORM).json()
+    held.append(reply["turn"]["item"])
+    assert not reply["late"] and held[-1]["stimulus"]
     return Cost(time.perf_counter() - start, time.process_time() - busy, len(queries))
 
 
 def _fetch(client: Client, study: Study, held: list[dict[str, str]]) -> dict[str, str]:
-    fields = {"holding": [each["token"] for each in held], "ahead": 1}
-    turn = client.post(reverse("adjudication:next", args=[study.token]), urlencode(fields, doseq=True), FORM)
-    item: dict[str, str] = turn.json()["item"]
-    assert client.get(item["stimulusUrl"]).status_code == 200
-    return item
+    turn = client.post(reverse("adjudication:next", args=[study.token]), _holding(held), FORM)
+    return dict(turn.json()["item"])
+
+
+def _holding(held: list[dict[str, str]]) -> str:
+    return urlencode({"holding": [each["token"] for each in held], "ahead": 1}, doseq=True)

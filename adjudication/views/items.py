@@ -4,7 +4,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBadReque
 from django.views.decorators.http import require_POST, require_safe
 
 from adjudication import adjudicating, answers, leases, lookups, stimuli, turns
-from adjudication.models import Lease, Stimulus
+from adjudication.models import Enrolment, Lease, Stimulus
 from adjudication.views import telling
 from adjudication.views.fetching import never_stored, own_enrolment, own_lease
 
@@ -12,10 +12,7 @@ from adjudication.views.fetching import never_stored, own_enrolment, own_lease
 @never_stored
 @require_POST
 def next_item(request: HttpRequest, study_token: str) -> HttpResponse:
-    enrolment, holding = own_enrolment(request, study_token), request.POST.getlist("holding")
-    # A token with a null character in it is no lease's, and PostgreSQL would refuse to look for it.
-    turn = turns.turn_of(enrolment, list(filter(str.isprintable, holding)), ahead="ahead" in request.POST)
-    return JsonResponse(telling.of_turn(enrolment, turn, is_holding=bool(holding)))
+    return JsonResponse(_turn(own_enrolment(request, study_token), request.POST))
 
 
 @never_stored
@@ -44,13 +41,18 @@ def stimulus(
 @never_stored
 @require_POST
 def answer(request: HttpRequest, study_token: str, lease_token: str) -> HttpResponse:
+    """With the fields of `next_item`, it then does that too, which saves most of a request."""
     enrolment = own_enrolment(request, study_token)
     lease = own_lease(enrolment, lease_token)
     try:
         stored = _record(lease, request.POST)
     except ValueError as error:
         return _refusal(error)
-    return JsonResponse(telling.of_answer(enrolment, lease, stored=stored))
+    enrolment = leases.current_enrolment(enrolment.study, enrolment.reader)
+    told = telling.of_answer(enrolment, lease, stored=stored)
+    if "holding" in request.POST:
+        told["turn"] = _turn(enrolment, request.POST)
+    return JsonResponse(told)
 
 
 @never_stored
@@ -66,6 +68,13 @@ def resolve(request: HttpRequest, study_token: str, lease_token: str) -> HttpRes
     except ValueError as error:
         return _refusal(error)
     return JsonResponse({"late": resolution is None, "answered": enrolment.answered})
+
+
+def _turn(enrolment: Enrolment, fields: QueryDict) -> telling.Told:
+    holding = fields.getlist("holding")
+    # A token with a null character in it is no lease's, and PostgreSQL would refuse to look for it.
+    turn = turns.turn_of(enrolment, list(filter(str.isprintable, holding)), ahead="ahead" in fields)
+    return telling.of_turn(enrolment, turn, is_holding=bool(holding))
 
 
 def _record(lease: Lease, fields: QueryDict) -> bool:

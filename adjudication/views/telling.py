@@ -1,11 +1,13 @@
 """All that the page's script is told. Outside training, nothing here depends on what an item is for."""
 
+import base64
+
 from django.urls import reverse
 
-from adjudication import adjudicating, leases, training
+from adjudication import adjudicating, leases, lookups, training
 from adjudication.choices import UNUSABLE, Choice
 from adjudication.design import Mode
-from adjudication.models import Enrolment, Lease, Study
+from adjudication.models import Enrolment, Item, Lease, Stimulus, Study
 from adjudication.outside.completion import completion_for
 from adjudication.turns import Status, Turn
 
@@ -15,6 +17,8 @@ OUTCOMES = {
     True: "You passed the practice. From here on you are not told the answers.",
     False: "You did not pass the practice.",
 }
+LARGEST_ENCLOSED = 64 * 1024
+"""Bytes. A larger file is fetched by its address. Either way, its size says nothing but its shape."""
 
 Told = dict[str, object]
 
@@ -40,7 +44,6 @@ def of_turn(enrolment: Enrolment, turn: Turn, *, is_holding: bool) -> Told:
 
 
 def of_answer(enrolment: Enrolment, lease: Lease, *, stored: bool) -> Told:
-    enrolment = leases.enrolment_of(enrolment.study, enrolment.reader) or enrolment
     told: Told = {"late": not stored, "answered": enrolment.answered}
     if feedback := training.feedback(lease):
         told["feedback"] = _feedback(enrolment, feedback)
@@ -60,7 +63,17 @@ def _item(enrolment: Enrolment, lease: Lease) -> Told:
     routes += ["reference"] if study.mode == Mode.PAIRED else []
     routes += ["resolve"] if enrolment.adjudicator else []
     urls = {f"{name}Url": reverse(f"adjudication:{name}", args=[study.token, lease.token]) for name in routes}
-    return {"token": lease.token, **urls}
+    return {"token": lease.token, **urls, **_enclosed(lease.item)}
+
+
+def _enclosed(item: Item) -> Told:
+    small = f"WHERE sha256 = %s AND length(content) <= {LARGEST_ENCLOSED}"
+    return {
+        name: base64.b64encode(file.content).decode()
+        for name, sha256 in [("stimulus", item.stimulus_id), ("reference", item.reference_id)]
+        if sha256
+        for file in lookups.select(Stimulus, small, [sha256])
+    }
 
 
 def _stage(enrolment: Enrolment, turn: Turn, lease: Lease) -> Told:

@@ -152,7 +152,7 @@ def test_single_key_shortcuts_can_be_switched_off_for_good(visit, readers):
 def test_a_double_press_answers_once_and_the_next_item_needs_no_request(visit, readers):
     page = visit(new_study(readers[:1], "abc", Design(reads=1)), readers[0])
     page.wait_for_function(  # a bare expression is polled by eval, which the policy forbids
-        "() => performance.getEntries().filter(({name}) => name.endsWith('stimulus')).length == 2"
+        "() => performance.getEntries().filter(({name}) => name.endsWith('/next/')).length == 2"
     )
     stalled = []
     page.route("**/read/**", lambda route: stalled.append(route))
@@ -169,6 +169,28 @@ def test_a_double_press_answers_once_and_the_next_item_needs_no_request(visit, r
     )
     expect_heading(page, "You have finished")
     assert answers() == [1, 2, 0]
+
+
+COUNT_PICTURES_AND_NEVER_END_AN_UNDO = """
+    const { revokeObjectURL } = URL, later = setTimeout;
+    window.decoded = 0;
+    URL.revokeObjectURL = (address) => (window.decoded++, revokeObjectURL(address));
+    window.setTimeout = (action, wait) => (wait < 4000 ? later(action, wait) : 0);
+"""
+
+
+def test_a_press_costs_one_request_as_it_does_in_the_benchmark(visit, readers):
+    context = visit(new_study(readers[:1], ""), readers[0]).context
+    context.add_init_script(COUNT_PICTURES_AND_NEVER_END_AN_UNDO)
+    page, asked = new_tab(context, new_study(readers[:1], "abcdef", Design(reads=1))), []
+    page.wait_for_function("() => decoded == 2")
+    press(page, "c")
+    page.wait_for_function("() => decoded == 3")
+    page.on("request", lambda request: "/read/" in request.url and asked.append(request.url.split("/")[-2]))
+    for pictures in (4, 5):
+        press(page, "d")
+        page.wait_for_function(f"() => decoded == {pictures}")
+    assert asked == ["answer", "answer"] and answers() == [0, 1]
 
 
 def test_no_answer_is_lost_to_a_failed_save_a_reload_or_a_closed_tab(visit, readers):
@@ -293,7 +315,7 @@ def test_a_phone_holds_the_picture_every_answer_and_the_progress_either_way_up(v
     page = visit(study, readers[0], **PHONE)
     wait_for(page, "reading")
     page.wait_for_function(
-        "() => performance.getEntries().filter(({name}) => name.endsWith('stimulus')).length == 2"
+        "() => performance.getEntries().filter(({name}) => name.endsWith('/next/')).length == 2"
     )
     assert_within_reach(page, 640, 360)
     assert_within_reach(page, 360, 640)
@@ -301,7 +323,8 @@ def test_a_phone_holds_the_picture_every_answer_and_the_progress_either_way_up(v
     page.clock.pause_at(time.time() + 3600)  # so that the time for an undo never runs out
     page.get_by_role("button", name="automobile").tap()
     expect(page.get_by_role("progressbar", name="1 of 2 answered")).to_have_attribute("value", "1")
-    page.get_by_role("button", name="Undo “automobile”").tap()
+    expect(page.locator(".reader-undo:visible")).to_contain_text("“automobile”")
+    page.get_by_role("button", name="Undo").tap()
     expect(page.locator("#answered")).to_have_text("0 of 2 answered")
     page.clock.resume()
     for name in ("Skip", "ship", "bird"):

@@ -1,3 +1,5 @@
+import base64
+
 import numpy as np
 import pytest
 from django.test import Client
@@ -104,6 +106,27 @@ def test_a_double_submit_stores_one_answer_and_the_item_is_not_shown_again(reade
     assert client.get(item["stimulusUrl"]).status_code == 404
 
 
+def test_an_answer_can_bring_the_next_item_and_a_repeat_brings_the_same_one(readers):
+    study, client = new_study(readers[:2], "abcde"), signed_in(readers[0])
+    first = take_turn(client, study)["item"]
+    second = take_turn(client, study, first["token"])["item"]
+    holding = [first["token"], second["token"]]
+    reply, repeat = (send(client, first, "0", holding=holding, ahead=1).json() for _ in range(2))
+    assert reply == repeat == {"late": False, "answered": 1, "turn": take_turn(client, study, *holding)}
+    assert reply["turn"]["item"]["token"] not in holding
+    assert (Judgment.objects.count(), Lease.objects.count()) == (1, 3)
+
+
+@pytest.mark.parametrize(("side", "is_enclosed"), [(8, True), (200, False)])
+def test_only_a_small_file_comes_with_its_item(readers, side, is_enclosed):
+    study, client = new_study(readers, ""), signed_in(readers[0])
+    offer(study, "a", np.resize(PICTURE, (1, side, side)))
+    item = take_turn(client, study)["item"]
+    file = base64.b64encode(client.get(item["stimulusUrl"]).content).decode()
+    assert item.get("stimulus") == (file if is_enclosed else None)
+    assert "reference" not in item
+
+
 def test_a_reader_is_told_when_an_answer_came_after_the_lock(readers):
     study, client = new_study(readers, "a"), signed_in(readers[0])
     item = take_turn(client, study)["item"]
@@ -155,7 +178,7 @@ def test_only_training_gives_feedback(readers):
     study, client = new_study(readers, "", Design(qualification=1)), signed_in(readers[0])
     offer(study, "x", purpose=Purpose.TRAINING, expected=1)
     item = take_turn(client, study)["item"]
-    assert "dog" not in str(item) and item["practice"] == "Practice 1 of 1"
+    assert "dog" not in str(item | {"stimulus": ""}) and item["practice"] == "Practice 1 of 1"
     assert send(client, item, "1").json()["feedback"]["right"]
 
 

@@ -24,6 +24,7 @@ export class Outbox {
   #held = null;
   #timer = null;
   #sent = Promise.resolve();
+  #waiting = null;
 
   constructor({ onReply, onFailure, onRelease }) {
     Object.assign(this, { onReply, onFailure, onRelease });
@@ -50,7 +51,15 @@ export class Outbox {
   // Resolves to the server's reply. Entries go in the order given.
   send(entry) {
     this.#keep(entry);
-    this.#sent = this.#sent.then(() => this.#deliver(entry));
+    const parcel = (this.#waiting = { entry, extra: [] });
+    this.#sent = this.#sent.then(() => this.#deliver(parcel));
+    return this.#sent;
+  }
+
+  // If the last entry to be sent has not left yet, it takes these fields along, and this resolves to its reply.
+  carry(fields) {
+    if (!this.#waiting) return null;
+    this.#waiting.extra = fields;
     return this.#sent;
   }
 
@@ -102,8 +111,10 @@ export class Outbox {
     withStorage((storage) => storage.removeItem(PREFIX + entry.token));
   }
 
-  async #deliver(entry) {
-    const reply = await post(entry.url, entry.fields, this.onFailure);
+  async #deliver(parcel) {
+    const { entry, extra } = parcel;
+    if (this.#waiting === parcel) this.#waiting = null;
+    const reply = await post(entry.url, [...Object.entries(entry.fields), ...extra], this.onFailure);
     this.#forget(entry);
     this.onReply(reply);
     return reply;

@@ -56,12 +56,13 @@ function onReply(reply) {
 async function ask() {
   if (asking) return;
   asking = true;
-  // The server limits how many items a page may hold, so those on their way go first.
-  await outbox.emptied();
-  const holding = [...outbox.tokens, ...[shown, ...ready].filter(Boolean).map((card) => card.token)];
-  const ahead = Boolean(shown);
+  // The server limits how many items a page may hold, so those on their way go first. The last can bring the next.
+  const brought = shown && (await outbox.carry(turnFields(heldTokens(), true)))?.turn;
+  if (!brought) await outbox.emptied();
+  const holding = heldTokens();
+  const ahead = Boolean(brought || shown);
   const started = performance.now();
-  const turn = await nextTurn(holding, ahead);
+  const turn = await nextTurn(holding, ahead, brought);
   const parts = turn.item && (await stimulus.load(turn.item, failure("offline")));
   asking = false;
   ["offline", "signed-out"].forEach(clearProblem);
@@ -76,9 +77,16 @@ async function ask() {
   else rest(turn, performance.now() - started);
 }
 
-async function nextTurn(holding, ahead) {
-  const fields = [...holding.map((token) => ["holding", token]), ...(ahead ? [["ahead", "1"]] : [])];
-  const turn = await post(page.dataset.nextUrl, fields, failure("offline"));
+function heldTokens() {
+  return [...outbox.tokens, ...[shown, ...ready].filter(Boolean).map((card) => card.token)];
+}
+
+function turnFields(holding, ahead) {
+  return [...holding.map((token) => ["holding", token]), ...(ahead ? [["ahead", "1"]] : [])];
+}
+
+async function nextTurn(holding, ahead, brought) {
+  const turn = brought || (await post(page.dataset.nextUrl, turnFields(holding, ahead), failure("offline")));
   if (!turn) return { status: "excluded" };
   if (!holding.length) count(turn.answered);
   if (turn.edition === edition) return turn;

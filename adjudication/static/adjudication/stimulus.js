@@ -19,11 +19,18 @@ async function decodeImage(response) {
   }
 }
 
+// A small file comes with its item, in base64.
+function loadPart(item, name, onFailure) {
+  const read = isText ? (response) => response.json() : decodeImage;
+  const fetched = () => get(item[`${name}Url`], read, onFailure);
+  if (!item[name]) return fetched();
+  return read(new Response(Uint8Array.from(atob(item[name]), (byte) => byte.charCodeAt(0)))).catch(fetched);
+}
+
 // Resolves to what `show` takes, or to null if the item is no longer this reader's.
 export async function load(item, onFailure) {
-  const read = isText ? (response) => response.json() : decodeImage;
   const names = Object.keys(slots).filter((name) => slots[name]);
-  const parts = await Promise.all(names.map((name) => get(item[`${name}Url`], read, onFailure)));
+  const parts = await Promise.all(names.map((name) => loadPart(item, name, onFailure)));
   return parts.includes(null) ? null : names.map((name, index) => [slots[name], parts[index]]);
 }
 

@@ -1,5 +1,6 @@
 """A reader tries every route of the site on a real campaign, and learns nothing that would unblind them."""
 
+import base64
 import itertools
 import re
 
@@ -26,7 +27,7 @@ THREAT = {
 }
 HASH_OR_MEASUREMENT = re.compile(r"\b[0-9a-f]{64}\b|(?<![\d:])\d+\.\d{5,}")
 TURN_FIELDS = {"status", "answered", "edition", "item"}
-ITEM_FIELDS = {"token", "stage", "stimulusUrl", "referenceUrl", "answerUrl"}
+ITEM_FIELDS = {"token", "stage", "stimulus", "reference", "stimulusUrl", "referenceUrl", "answerUrl"}
 
 
 def marked_campaign(mode, **validity):
@@ -152,6 +153,8 @@ def test_controls_originals_and_candidates_differ_only_in_token_and_pixels(campa
         reply = send(reader, item, "0", edition=2)
         assert reply.json() == {"late": False, "answered": before + 1}
         shape = [(image.serialize_headers(), len(image.content)) for image in images]
+        enclosed = [base64.b64decode(item.pop(name)) for name in ("stimulus", "reference") if name in item]
+        assert enclosed == [image.content for image in images]
         seen.add(str((turn | {"answered": 0}, shape)).replace(item["token"], ""))
         kinds.add(Lease.objects.get(token=item["token"]).item.purpose)
     assert kinds == {Purpose.CONTROL, Purpose.QUESTION} and len(seen) == 1
