@@ -6,6 +6,7 @@ import time
 import tracemalloc
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -127,20 +128,25 @@ def test_a_link_in_a_folder_is_not_followed(tmp_path):
         assert [bundle.has(name) for name in ("empty", "up/beside", "../beside")] == [True, False, False]
 
 
-def test_exports_into_one_folder_take_turns(tmp_path):
-    writing, crowds = set(), []
+def test_exports_into_one_folder_take_turns(tmp_path, monkeypatch):
+    writing, crowds, unlink = set(), [], Path.unlink
+
+    def unlink_late(path, **options):
+        time.sleep(0.06 * (path.name == saving.LOCK))  # a waiting writer would take a lock that was let go
+        unlink(path, **options)
 
     def files(number):
         writing.add(number)
         for file in stream(FILES | {"empty": b"%d" % number}):
             crowds.append(len(writing))
-            time.sleep(0.001)  # another writer would run now
+            time.sleep(0.02)  # another writer would run now
             yield file
         writing.remove(number)
 
+    monkeypatch.setattr(Path, "unlink", unlink_late)
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda number: saving.save(files(number), tmp_path / f"{number}.zip"), range(24)))
-    assert set(crowds) == {1} and len(list(tmp_path.iterdir())) == 24
-    for number in range(24):
+        list(pool.map(lambda number: saving.save(files(number), tmp_path / f"{number}.zip"), range(6)))
+    assert set(crowds) == {1} and len(list(tmp_path.iterdir())) == 6
+    for number in range(6):
         with zipfile.ZipFile(tmp_path / f"{number}.zip") as packed:
             assert packed.read("empty") == b"%d" % number
