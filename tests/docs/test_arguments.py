@@ -91,10 +91,11 @@ def test_a_wrong_argument_is_noticed(line):
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_commands_in_the_prose_have_the_options_that_it_gives_them(page):
-    for name, rest in re.findall(r"`counterproof ([a-z][a-z-]*)([^`]*)`", prose_of(page)):
+    prose = prose_of(page).replace("`counterproof certificate 1`", "")  # a certificate's first line
+    for name, rest in re.findall(r"`counterproof ([a-z][a-z-]*)([^`]*)`", prose):
         known = re.findall(r"--[a-z-]+", parser_of(name).format_usage())
         assert [option for option in re.findall(r"--[a-z-]+", rest) if option not in known] == [], name
-    for name in re.findall(r"`python -m ([\w.]+)", prose_of(page)):
+    for name in re.findall(r"`python -m ([\w.]+)", prose):
         assert name.startswith("tf2onnx") or importlib.util.find_spec(name)
 
 
