@@ -99,7 +99,8 @@ PRESETS = (
 )
 
 
-def offers(system: System, shape: Shape) -> list[Offer]:
+def offers(system: System, shape: Shape, only: str | None = None) -> list[Offer]:
+    """`only` is a key. It saves finding out whether a large model can be verified, when that is not asked."""
     is_defended = bool(system.guard) or any(stage.obstructs for stage in system.stages) or system.is_random
     return [
         Offer(
@@ -108,6 +109,7 @@ def offers(system: System, shape: Shape) -> list[Offer]:
             each.obstacle(system, shape),
         )
         for each in PRESETS
+        if only in (None, each.key)
     ]
 
 

@@ -62,7 +62,8 @@ def test_a_plug_in_is_offered_and_lends_its_class_names(client, evaluator):
 
 
 def test_a_hub_model_is_fetched_once_and_found_again_on_import(client, evaluator, fetched):
-    submit(client, name_model(client, "owner/tiny").url, {"preset": "attack"})
+    assert "cannot run as it stands" in client.get(name_model(client, "owner/tiny").url).text
+    submit(client, url("setup-threat", Campaign.objects.get()))
     draft = Campaign.objects.get()
     assert drafts.protocol_of(draft).data.classes == tuple(campaigns.CLASSES)
     client.post(url("import"), {"file": upload("c.toml", FILE.format(model="hf:owner/tiny").encode())})

@@ -3,7 +3,7 @@ import pytest
 
 from evalsite.campaigns.inputs import depositing, drafts
 from evalsite.campaigns.models import Campaign
-from evalsite.campaigns.setup import estimate, presets
+from evalsite.campaigns.setup import estimate
 from solver.selection import select_cases
 from tests.evalsite.setup.pages import Page, npz, submit, url
 from tests.support import campaigns
@@ -103,11 +103,9 @@ def test_a_missing_normalisation_is_noticed_even_with_three_cases(client, evalua
     assert "Use one normalize stage" in warning["message"]
 
 
-def test_texts_are_offered_only_their_edits():
-    class Bare:
-        guard, stages, is_random = None, (), False
-
-    assert [offer.title for offer in presets.offers(Bare, ()) if not offer.obstacle] == ["Text edits"]
+def test_numbers_typed_before_a_test_is_chosen_are_no_mistake(client, evaluator):
+    text = choose(client, begun(evaluator), "").text
+    assert "Choose a test" in text and "notice error" not in text
 
 
 def test_the_estimate_counts_a_grid_and_respects_the_time_limit(evaluator):

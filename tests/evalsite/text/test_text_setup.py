@@ -109,3 +109,12 @@ def test_an_exported_campaign_finds_its_files_again_unless_it_names_other_column
     assert Page(client.get(url("setup-system", Campaign.objects.last()))).values["data.text_column"] == [
         "title"
     ]
+
+
+def test_texts_are_offered_their_own_preset_alone(client, evaluator, files):
+    address = submit(client, url("new"), files(text.table(names=True))).url
+    offers = client.get(address).context["offers"]
+    assert [offer.title for offer in offers if not offer.obstacle] == ["Text edits"]
+    page = submit(client, address, {"preset": "text"})
+    assert "What the study needs" in page.text and page.context["estimate"].seconds > 0
+    assert Campaign.objects.get().draft["threat"] == {"family": "text"}

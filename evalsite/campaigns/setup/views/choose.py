@@ -32,7 +32,9 @@ class ChoiceForm(forms.Form):
     def __init__(self, data: Any, offers: list[Offer], **options: Any) -> None:
         super().__init__(data, **options)
         self.fitting = {offer.preset.key: offer.preset for offer in offers if not offer.obstacle}
-        self.fields["preset"] = forms.ChoiceField(label="Test", choices=[(key, key) for key in self.fitting])
+        self.fields["preset"] = forms.ChoiceField(
+            label="Test", choices=[(key, key) for key in self.fitting], required=False
+        )
 
     def clean_epsilon(self) -> Any:
         epsilon = Text(numeric=True).parse(self.cleaned_data["epsilon"])
@@ -60,9 +62,10 @@ def choose(request: HttpRequest, draft: Campaign) -> HttpResponse:
         system = deployed.system_of(draft.draft, draft.model_file, draft.data_file, attachments.of(draft))
     except InputError as error:
         return frame.render_step(request, Step.CHOOSE, draft, review.refusal(draft, error))
-    offers = presets.offers(system, () if draft.is_text else tuple(draft.data_file.shape))
+    only = request.POST.get("preset") if frame.is_htmx(request) else None
+    offers = presets.offers(system, () if draft.is_text else tuple(draft.data_file.shape), only)
     form = ChoiceForm(request.POST or None, offers, initial=_initial(draft.draft, draft.data_file))
-    if form.is_valid():
+    if form.is_valid() and form.cleaned_data["preset"]:
         editing.save_values(draft, form.values(draft.draft, draft.data_file), {})
         draft.refresh_from_db()
     context = {"campaign": draft, "form": form, "offers": offers, "is_hand_made": presets.is_hand_made(draft)}
