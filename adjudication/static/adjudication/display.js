@@ -37,9 +37,9 @@ export function showCount(answered) {
 }
 
 export function offerUndo(given) {
-  for (const button of page.querySelectorAll(".reader-undo")) {
-    button.hidden = given === null;
-    button.firstElementChild.textContent = `Undo ${given ?? ""}`;
+  for (const offer of page.querySelectorAll(".reader-undo")) {
+    offer.hidden = given === null;
+    offer.lastElementChild.textContent = given;
   }
   document.getElementById("save").hidden = given === null;
 }
