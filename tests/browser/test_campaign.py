@@ -58,7 +58,7 @@ def answer_both(reader, name):
         expect(reader.locator("#reader")).to_have_attribute("data-state", "reading")
         reader.get_by_role("button", name=name).click()
     reader.locator("#save").dispatch_event("click")  # rather than wait out the time for an undo
-    reader.wait_for_selector("#reader:is([data-state=waiting], [data-state=finished])")
+    reader.wait_for_selector("#reader:is([data-state=waiting], [data-state=spoiled], [data-state=finished])")
 
 
 def test_from_upload_through_three_readers_who_disagree_to_the_funnel(evaluator, visit, tmp_path):
