@@ -118,7 +118,7 @@ def test_an_archived_campaign_stops_neither_a_removal_nor_an_invitation(admin_cl
 
     assert "1 removed" in act(admin_client, "remove", member).text
     fields = {"username": "reader2", "password1": "a long passphrase", "password2": "a long passphrase"}
-    assert Client().post(link, fields).url == reverse("home")
+    assert Client().post(link, fields).url == reverse("adjudication:read", args=[campaign.study.token])
     assert [each.user.username for each in campaign.memberships.filter(role=Role.READER)] == ["reader2"]
     assert Judgment.objects.filter(reader=member).count() == 1
 
