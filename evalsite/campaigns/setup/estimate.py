@@ -31,7 +31,7 @@ STEP_SECONDS = 0.002
 CANDIDATE_SECONDS = 0.0003
 DIAGNOSTIC_GRADIENTS = 10_000
 # What only running can tell.
-BROKEN_SHARE, HARD_TO_PROVE_SHARE, SPENT_QUERIES_SHARE = 0.5, 0.25, 0.5
+BROKEN_SHARE = SPENT_QUERIES_SHARE = 0.5
 UNCERTAINTY = 3
 """The factor by which the range reaches either side of the best guess."""
 
@@ -42,10 +42,16 @@ class Estimate:
     workers: int
     """Those running now. With none, the time is for one."""
     cases: int
+    proving_seconds: float = 0
+    """The most that proofs can add. One takes a moment or its whole limit, and only running it tells which."""
 
     @property
     def time(self) -> str:
         return roughly(self.seconds)
+
+    @property
+    def longest_time(self) -> str:
+        return roughly(self.seconds + self.proving_seconds)
 
     @property
     def time_range(self) -> str:
@@ -61,7 +67,8 @@ class Estimate:
 def estimate_of(plan: Plan) -> Estimate:
     workers, cases = presence.workers().filter(lane=Lane.ALL, only_campaign=None).count(), len(plan.indexes)
     sharing = max(1, min(workers, cases))
-    return Estimate(seconds_for(plan, answer_seconds(plan), sharing), workers, cases)
+    proving = plan.evaluation.can_prove * plan.protocol.search.time_limit * cases / sharing
+    return Estimate(seconds_for(plan, answer_seconds(plan), sharing), workers, cases, proving)
 
 
 def answer_seconds(plan: Plan) -> float:
@@ -77,10 +84,9 @@ def answer_seconds(plan: Plan) -> float:
 
 
 def seconds_for(plan: Plan, answer: float, workers: int) -> float:
-    """`answer` is the time of one answer of the whole system."""
+    """Without the proofs. `answer` is the time of one answer of the whole system."""
     search, evaluation = plan.protocol.search, plan.evaluation
     each = min(_attacking(plan, answer) + _generating(plan, answer), search.time_limit)
-    each += HARD_TO_PROVE_SHARE * search.time_limit * evaluation.can_prove
     if evaluation.referee.system.is_random:
         each += answer * 2 * (plan.protocol.failure.draws + search.selection_draws)
     return START_SECONDS + each * len(plan.indexes) / workers + _diagnosing(plan, answer)

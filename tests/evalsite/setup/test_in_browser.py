@@ -43,7 +43,7 @@ def test_the_form_is_kept_and_the_picture_is_live(page, live_server):
     expect(page.get_by_text("83.33% clean accuracy")).to_be_visible()
     page.get_by_text("How the files were read").click()
     page.locator("dl.facts").scroll_into_view_if_needed()
-    expect(page.locator("dl.facts")).to_contain_text("Available, for the threats that allow them")
+    expect(page.locator("dl.facts")).to_contain_text("cannot reason about the quantize stage")
     picture = page.get_by_role("region", name="Live picture")
     before = picture.get_by_role("img").nth(1).get_attribute("src")
     page.locator("#threat-fields").get_by_label("epsilon").fill("0.4")

@@ -30,7 +30,9 @@ def saved():
 
 def test_the_proof_preset_gives_the_known_states(client, evaluator):
     draft = begun(evaluator)
-    client.post(url("launch", draft), Page(choose(client, draft, "prove")).values)
+    page = choose(client, draft, "prove")
+    assert page.context["estimate"].proving_seconds == 6 * 5 and "whole time limit" in page.text
+    client.post(url("launch", draft), Page(page).values)
     states = campaigns.finish(draft).cases.order_by("index").values_list("state", flat=True)
     assert list(states) == campaigns.LINF_STATES
 
