@@ -9,7 +9,7 @@ from evalsite.bundle_format import records
 from evalsite.bundle_format.canonical import Lines, digest
 from evalsite.bundle_format.documents import Description
 
-LOG_FORMAT = 2
+LOG_FORMAT = 1
 UNNUMBERED_READER = "a reader"
 """Stands for someone who was given a reader's role, and never a pseudonym."""
 PSEUDONYM = re.compile(rf"R[0-9]+|{UNNUMBERED_READER}")

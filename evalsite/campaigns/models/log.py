@@ -2,12 +2,13 @@ from django.db import models
 
 from adjudication.append_only import AppendOnly
 from adjudication.exact_json import ExactJSONField
+from evalsite.campaigns.models.campaign import Campaign
 
 
 class LogEntry(AppendOnly):
     """One event in a campaign's history. Its hash covers the entry before it, and so all of them."""
 
-    campaign = models.ForeignKey("campaigns.Campaign", models.PROTECT, related_name="log")
+    campaign = models.ForeignKey(Campaign, models.PROTECT, related_name="log")
     number = models.PositiveIntegerField()
     at = models.DateTimeField()
     actor = models.CharField(
@@ -24,7 +25,6 @@ class LogEntry(AppendOnly):
     sha256 = models.CharField(max_length=64)
 
     class Meta:
-        app_label = "audit"
         ordering = ["number"]
         constraints = [models.UniqueConstraint(fields=["campaign", "number"], name="log_does_not_fork")]
         indexes = [models.Index(fields=["campaign", "event", "number"], name="log_by_event")]

@@ -3,6 +3,7 @@
 from django.db import models
 
 from adjudication.append_only import AppendOnly
+from evalsite.campaigns.models.evidence import Case
 from evalsite.campaigns.models.log import LogEntry
 
 
@@ -18,11 +19,10 @@ class NoteKind(models.TextChoices):
 
 class CaseNote(AppendOnly):
     entry = models.OneToOneField(LogEntry, models.PROTECT, primary_key=True, related_name="+")
-    case = models.ForeignKey("campaigns.Case", models.PROTECT, related_name="notes")
+    case = models.ForeignKey(Case, models.PROTECT, related_name="notes")
     kind = models.CharField(max_length=20, choices=NoteKind, db_index=True)
 
     class Meta:
-        app_label = "audit"
         ordering = ["pk"]
 
 
@@ -30,8 +30,7 @@ class SampledCase(AppendOnly):
     """A member of the review sample that this entry drew."""
 
     entry = models.ForeignKey(LogEntry, models.PROTECT, related_name="sampled")
-    case = models.ForeignKey("campaigns.Case", models.PROTECT, related_name="review_samples")
+    case = models.ForeignKey(Case, models.PROTECT, related_name="review_samples")
 
     class Meta:
-        app_label = "audit"
         constraints = [models.UniqueConstraint(fields=["entry", "case"], name="sampled_once")]

@@ -122,10 +122,10 @@ def test_a_backup_taken_during_a_run_resumes_and_passes_the_audit(installation, 
 
     assert "Work on 1 campaign goes on" in succeed(target, "restore", tmp_path / "midway.tar")
     assert set(target.query(statuses)) == {("done",), ("queued",)}
-    kept = target.query("SELECT id, sha256 FROM audit_logentry ORDER BY id")
+    kept = target.query("SELECT id, sha256 FROM campaigns_logentry ORDER BY id")
     succeed(target, "run", file, "--out", tmp_path / "out", "--workers", 1)
     assert [row["state"] for row in read_table(tmp_path / "out/cases.csv")] == problem.states(0.04)
-    assert target.query("SELECT id, sha256 FROM audit_logentry ORDER BY id")[: len(kept)] == kept
+    assert target.query("SELECT id, sha256 FROM campaigns_logentry ORDER BY id")[: len(kept)] == kept
     assert target.query("SELECT count(*) FROM campaigns_campaign") == [(1,)]
     succeed(target, "audit", tmp_path / "out", "--workers", 1)
 

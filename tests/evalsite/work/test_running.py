@@ -113,7 +113,7 @@ def test_the_log_is_one_chain_that_records_every_state(campaign):
     previous, logged = "", {}
     for entry in campaign.log.all():
         covered = {name: getattr(entry, name) for name in ("number", "event", "facts", "seal", "previous")}
-        covered |= {"format": 2, "at": entry.at.isoformat(timespec="microseconds")}
+        covered |= {"format": 1, "at": entry.at.isoformat(timespec="microseconds")}
         text = json.dumps(covered, sort_keys=True, separators=(",", ":"))
         assert (entry.previous, entry.sha256) == (previous, hashlib.sha256(text.encode()).hexdigest())
         previous, logged = entry.sha256, logged | entry.facts.get("states", {})

@@ -68,7 +68,7 @@ def recheck_status(request: HttpRequest, pk: int, index: int) -> HttpResponse:
     if review.alarm and review.alarm == review.recheck and not review.waiting:
         return HttpResponseClientRefresh()
     context = {"campaign": case.campaign, "case": case, "review": review}
-    return render(request, "audit/reviewing/recheck.html", context)
+    return render(request, "campaigns/reviewing/recheck.html", context)
 
 
 def _remark(request: HttpRequest, case: Case, act: Callable[[Case, User, str], None]) -> HttpResponse:

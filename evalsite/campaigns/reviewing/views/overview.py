@@ -90,7 +90,7 @@ def _page(request: HttpRequest, campaign: Campaign, form: SignOffForm) -> HttpRe
         "sample_form": SampleForm(),
         **({"veiled": True} if veil.hides_cases(request, campaign) else _remarks(campaign, user)),
     }
-    return render(request, "audit/reviewing/review.html", context)
+    return render(request, "campaigns/reviewing/review.html", context)
 
 
 def _samples(campaign: Campaign, user: User) -> list[dict[str, Any]]:

@@ -34,7 +34,7 @@ def timeline(request: HttpRequest, pk: int) -> HttpResponse:
         "veiled": veiled,
         "checked": chain.check(campaign),
     }
-    return render(request, "audit/reviewing/timeline.html", context)
+    return render(request, "campaigns/reviewing/timeline.html", context)
 
 
 @never_cache
@@ -43,7 +43,7 @@ def check_chain(request: HttpRequest, pk: int) -> HttpResponse:
     campaign = fetch_launched(request, pk)
     checked = chain.check(campaign, request.GET.get("token", ""))
     context = {"campaign": campaign, "head": campaign.log.last(), "checked": checked}
-    return render(request, "audit/reviewing/chain.html", context)
+    return render(request, "campaigns/reviewing/chain.html", context)
 
 
 def _note_unblinding(request: HttpRequest, campaign: Campaign, stretch: Stretch) -> None:

@@ -1,1 +1,0 @@
-"""Its three tables are defined with the campaign's."""
