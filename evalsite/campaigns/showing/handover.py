@@ -47,7 +47,9 @@ def _how_to_read(results: Results) -> str:
     if accuracy.floor:
         return "Give both ends. Only the lower one is proved, and a stronger search may bring the upper one down."
     if not results.states[State.BROKEN]:
-        return "Keep the words “at most”. Nothing is proved: it says only that no valid failure was found."
+        return (
+            "Keep the words “at most”. Nothing is proved: it says only that no failure is known to be valid."
+        )
     return "Keep the words “at most”. Nothing is proved, and a stronger search may bring the figure down."
 
 
@@ -55,7 +57,7 @@ def _what_to_add(results: Results, frozen: Results | None) -> Iterator[str]:
     if frozen and wording.accuracy_range(frozen) != wording.accuracy_range(results):
         yield f"Say that it includes amendments: the frozen protocol alone gave {wording.extent(frozen.accuracy)}."
     if results.sampled:
-        yield "Readers get only a sample, so add the interval above. It speaks of this search alone."
+        yield "Readers get only a sample, so add its interval. It speaks of this search alone."
     elif results.accuracy.uncontested_ceiling < results.accuracy.ceiling:
         yield "The ceiling counts contested cases as holding, so add the lower figure that leaves them out."
     if results.expected:

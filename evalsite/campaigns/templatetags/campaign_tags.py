@@ -1,26 +1,21 @@
 from typing import Any
 
-from django import template
 from django.contrib.auth.models import User
 
+from adjudication.studies import StudyProgress
 from evalsite.campaigns.figures.results import Results
 from evalsite.campaigns.models import Attempt
 from evalsite.campaigns.showing import charts, texts
-from evalsite.campaigns.words import wording
+from evalsite.campaigns.words import filters, wording
 from solver.states import MEANINGS, State
 
-register = template.Library()
+register = filters.library()
 register.filter("excerpt", texts.excerpt_of)
 register.filter(wording.accuracy_range)
 register.filter(wording.advantage_sentence)
 register.filter(wording.class_name)
-register.filter(wording.counted)
 register.filter(wording.expected_sentence)
-register.filter(wording.percent)
-register.filter(wording.share)
-register.filter(wording.state_name)
 register.filter(wording.time_left)
-register.filter(wording.time_taken)
 
 
 @register.filter
@@ -32,6 +27,12 @@ def meaning(state: str) -> str:
 def reader_name(user: User) -> str:
     """An outside reader's username means nothing."""
     return user.outsider.name if hasattr(user, "outsider") else user.username
+
+
+@register.filter
+def resolved(progress: StudyProgress) -> int:
+    """As the study's own page counts: a disputed item is not settled while an adjudicator may yet resolve it."""
+    return progress.settled - progress.disputed
 
 
 @register.filter

@@ -63,6 +63,10 @@ TERMS = {
     "surrogate": Term("Surrogate", "What guides an attack past a stage that has no useful gradient."),
     "generic": Term("Generic suite", "Standard attacks, run with no regard for the defence."),
     "adaptive": Term("Adaptive attacks", "Attacks chosen to suit this system's stages and rejection rule."),
+    "attacks": Term(
+        "PGD, APGD, Square",
+        "Published attacks. The first two follow the gradient step by step; Square needs only the system's scores.",
+    ),
     "loss": Term(
         "Loss", "What an attack tries to raise: the higher it is, the nearer the system is to failing."
     ),

@@ -81,7 +81,7 @@ def answer(figures: Accuracies) -> str:
         opening += f", with {share(sampled.confidence)} confidence, going by {basis}"
     elif found.open:
         opening += f", with {counted(found.open, 'open case')} counted both ways"
-    return f"{opening}. Counting every failure unjudged would give {span(_unjudged(figures))}."
+    return f"{opening}. Counting every failure, without judging, would give {span(_unjudged(figures))}."
 
 
 def ranges(figures: Accuracies) -> Chart:

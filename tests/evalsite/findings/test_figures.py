@@ -54,7 +54,7 @@ def test_open_cases_are_counted_both_ways(twelve):
     assert astuple(twelve.accuracy) == (12, 6, 1, 4, 5, None)
     assert presenting.answer(twelve) == (
         "Against this search, the system holds on 33.3% to 41.7% of 12 cases, with 1 open case counted both ways. "
-        "Counting every failure unjudged would give 8.3%."
+        "Counting every failure, without judging, would give 8.3%."
     )
 
 

@@ -53,7 +53,7 @@ def test_a_failing_attack_is_not_final_and_is_told_once(evaluator, card):
         evaluator.user, cases=campaigns.LINF_CASES[1:3], system=QUANTISED, search=BLIND
     )
     assert "Not final. The diagnostics leave doubt" in card(campaign)
-    assert "only that no valid failure was found" in card(campaign)
+    assert "only that no failure is known to be valid" in card(campaign)
     page = words(evaluator.get(url("result", campaign)))
     assert page.count("The attack may be failing") == 1 < page.count("at fault: stage 1")
     assert words(evaluator.get(url("diagnostics", campaign))).count("Run the remedy") == 1

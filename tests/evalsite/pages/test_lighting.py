@@ -22,7 +22,6 @@ def test_a_certificate_names_its_set_and_a_failure_waits_for_readers(evaluator, 
     assert states(campaign) == ["certified", "contested", "clean_failure"]
     page = evaluator.get(campaign.get_absolute_url()).text
     assert "Against brightness changes" in page and "at least 33.33%" in page
-    assert reruns.RETRY_OPEN.title in page
     assert reruns.FIND_CLOSEST.title not in page and "batch folder" not in page
     case = evaluator.get(reverse("campaigns:case", args=[campaign.pk, 0]), follow=True).text
     assert "all brightness and contrast, rounded to 8 bits" in case
@@ -36,6 +35,7 @@ def test_a_time_out_proves_nothing_until_it_is_retried(evaluator):
         campaigns.launch(evaluator.user, THREAT, CASES[:1], search={"time_limit": 1e-9})
     )
     assert states(campaign) == ["unbroken"]
+    assert reruns.RETRY_OPEN.title in evaluator.get(campaign.get_absolute_url()).text
     reruns.start(campaign, reruns.RETRY_OPEN, 30, None)
     assert states(campaigns.finish(campaign)) == ["certified"]
 
