@@ -7,6 +7,7 @@ from evalsite.campaigns import lifecycle
 from evalsite.campaigns.models import Campaign
 from tests.browser.test_campaign import design_study, invite_reader, start_judging
 from tests.support import campaigns, text
+from tests.support.accessibility import violations
 
 # Replacing "good" with a synonym keeps the first label; replacing "awful" with "lovely" changes the second.
 ROWS = [("The <b>film</b>  was good.", 1), ("Fine, but a truly awful film", 0)]
@@ -71,3 +72,4 @@ def test_a_text_campaign_from_set_up_through_judging_to_the_funnel(page, visit, 
     expect(page.locator("#legend-broken")).to_contain_text("1 broken")
     page.locator("#tile-0").click()
     expect(page.locator("#artifact-text ins")).to_have_text("decent.")
+    assert violations(page) == []

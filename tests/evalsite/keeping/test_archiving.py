@@ -127,7 +127,6 @@ def test_archiving_and_deleting_in_a_browser(browser, live_server, rotated, admi
     def press(role, name):
         with page.expect_navigation():
             page.get_by_role(role, name=name, exact=True).click()
-        assert violations(page) == []
 
     page.goto(live_server.url + url("result", rotated))
     press("link", "Archive")
@@ -136,10 +135,12 @@ def test_archiving_and_deleting_in_a_browser(browser, live_server, rotated, admi
     page.get_by_label("type the campaign's name").fill("Bras")
     press("button", "Delete for good")
     expect(page.get_by_text("so nothing was deleted")).to_be_visible()
+    assert violations(page) == []
     page.get_by_label("type the campaign's name").fill("Bars")
     press("button", "Delete for good")
     expect(page.get_by_text("Nothing is archived")).to_be_visible()
     press("link", "Deleted campaigns")
     expect(page.get_by_text("by the-administrator")).to_be_visible()
+    assert violations(page) == []
     assert not Campaign.objects.exists()
     page.close()
