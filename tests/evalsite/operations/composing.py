@@ -18,7 +18,7 @@ from tests.support.servers import HOST, Postgres, Redis, find_program, free_port
 
 ROOT = Path(__file__).parents[3]
 SECRETS = ("COUNTERPROOF_SECRET_KEY", "POSTGRES_PASSWORD", "REDIS_PASSWORD")
-LAUNCH = "from pathlib import Path; from evalsite.campaigns.inputs import from_file; from_file.start_or_resume(Path({!r}))"
+LAUNCH = "from pathlib import Path; from evalsite.campaigns import from_file; from_file.start_or_resume(Path({!r}))"
 
 
 def new_secrets():
