@@ -68,7 +68,8 @@ def choose(request: HttpRequest, draft: Campaign) -> HttpResponse:
     if form.is_valid() and form.cleaned_data["preset"]:
         editing.save_values(draft, form.values(draft.draft, draft.data_file), {})
         draft.refresh_from_db()
-    context = {"campaign": draft, "form": form, "offers": offers, "is_hand_made": presets.is_hand_made(draft)}
+    context: dict[str, Any] = {"campaign": draft, "form": form, "offers": offers}
+    context["is_hand_made"] = presets.is_hand_made(draft)
     if not form.errors and form["preset"].value() in form.fitting:
         context |= review.findings(draft) | threat.preview_of(request, draft, draft.draft["threat"])
         context |= {"is_chosen": True, "sheet": context.get("sheet", [])[:1]}
