@@ -1,5 +1,7 @@
 import os
+import random
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from django.conf import settings
@@ -9,6 +11,7 @@ from tests.support.servers import HOST, Postgres, Redis, Seaweed, find_program
 from tests.support.watching import WatchedBrowser
 
 ROOT = Path(__file__).parent.parent
+CHANCE = random.Random()
 SLOWEST = (
     "tests/faults/",
     "tests/browser/",
@@ -42,6 +45,21 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not item.nodeid.startswith(SLOWEST))
     if settings.TEST_STACK == "team":  # the real command has its own stack, so these would only be repeated
         items[:] = [item for item in items if not any("installation" in name for name in item.fixturenames)]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    CHANCE.seed(item.name)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def seeded_studies():
+    """In this process, the order of items and the turns of controls are the same in every run."""
+    seeded = SimpleNamespace(SystemRandom=lambda: CHANCE, randbits=CHANCE.getrandbits)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("adjudication.drawing.secrets", seeded)
+        patch.setattr("adjudication.models.items.secrets", seeded)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

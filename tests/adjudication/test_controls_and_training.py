@@ -1,5 +1,3 @@
-import random
-
 import numpy as np
 import pytest
 from django.db import connection
@@ -18,8 +16,7 @@ def always_a_control(monkeypatch):
     monkeypatch.setattr(drawing, "is_time_for_control", lambda share: True)
 
 
-def test_controls_come_at_the_studys_share(monkeypatch):
-    monkeypatch.setattr("secrets.SystemRandom", lambda seeded=random.Random(0): seeded)  # noqa: B008
+def test_controls_come_at_the_studys_share():
     assert sum(drawing.is_time_for_control(0.2) for _ in range(10_000)) == pytest.approx(2000, abs=120)
 
 

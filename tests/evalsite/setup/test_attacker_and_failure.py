@@ -93,7 +93,9 @@ def test_beside_a_proof_only_the_short_attack_is_promised(client, draft):
 
 
 def test_development_cases_add_a_step(client, draft):
-    assert url("develop", draft) not in client.get(url("setup-threat", draft)).text
-    assert url("develop", draft) in client.get(url("setup-review", draft)).text
+    def links(step):
+        return client.get(url(step, draft)).text.count(f'href="{url("develop", draft)}"')
+
+    assert (links("setup-threat"), links("setup-review")) == (1, 2)  # one is the draft's tab
     submit(client, url("setup-threat", draft), {"data.development": "4:6"})
-    assert url("develop", draft) in client.get(url("setup-threat", draft)).text
+    assert links("setup-threat") == 2
