@@ -37,7 +37,7 @@ x-counterproof: &counterproof
 services:
   web:
     <<: *counterproof
-    command: [counterproof, web, --host, 0.0.0.0, --port, "8000", --web-processes, "${WEB_PROCESSES:-2}"]
+    command: [counterproof, web, --host, 0.0.0.0, --port, "8000", --web-processes, "${WEB_PROCESSES:-4}"]
     ports:
       - 127.0.0.1:${PORT:-8000}:8000
     healthcheck:

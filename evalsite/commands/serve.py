@@ -14,7 +14,7 @@ from evalsite.workers.pool import WorkerPool
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    web.add_arguments(parser, processes=1)
+    web.add_arguments(parser, processes=1, threads=8)
     parser.add_argument("--demo", action="store_true", help="load the demo campaigns, the first time")
     options.add_workers(parser, fewest=0)
 

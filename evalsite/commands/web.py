@@ -8,10 +8,13 @@ from evalsite.artifacts import reachability
 from evalsite.commands import options
 from evalsite.operations.web_server import WebServer
 
-THREADS = 8
+PROCESSES, THREADS = 4, 4
+"""A browser stays with the process that accepted it, so with fewer, one interpreter may get most of the readers."""
 
 
-def add_arguments(parser: argparse.ArgumentParser, processes: int = 2) -> None:
+def add_arguments(
+    parser: argparse.ArgumentParser, processes: int = PROCESSES, threads: int = THREADS
+) -> None:
     parser.add_argument("--port", type=int, default=8000, metavar="N", help="default: %(default)s")
     parser.add_argument(
         "--host", default="127.0.0.1", help="the address to listen on (default: loopback only)"
@@ -26,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser, processes: int = 2) -> None:
     parser.add_argument(
         "--web-threads",
         type=options.whole_number(1),
-        default=THREADS,
+        default=threads,
         metavar="N",
         help="requests at once in each process, each with a database connection (default: %(default)s)",
     )
