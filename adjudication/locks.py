@@ -9,8 +9,8 @@ keep others out. On SQLite, a transaction excludes all other writers anyway.
 """
 
 import zlib
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -46,6 +46,15 @@ def lock_study_of(owner: type[models.Model], pk: int) -> None:
     _refuse_if_sharing()
     if _has_locks():
         statements.fetch(f"SELECT {LOCK_STUDY % 'study_id'} FROM {owner._meta.db_table} WHERE id = %s", [pk])
+
+
+@contextmanager
+def pausing(study: Study) -> Iterator[None]:
+    """Hold the study only for this block, which writes nothing. A rollback is the one way to let go early."""
+    with transaction.atomic():
+        lock_study(study)
+        yield
+        transaction.set_rollback(True)
 
 
 def share_study(study: Study, reader: User, sources: Iterable[str] = ()) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from adjudication import blinding, consensus, settling
+from adjudication import blinding, consensus, locks, settling
 from adjudication.models import VOTES, Enrolment, Item, Judgment, Lease, Purpose, Round, Study
 from adjudication.settling import Basis, Settlement
 
@@ -50,6 +50,13 @@ def counting(study: Study) -> QuerySet[Judgment]:
         item__study=study, item__purpose=Purpose.QUESTION, round__in=[*VOTES, Round.ADJUDICATOR]
     )
     return given.exclude(reader__in=study.enrolments.filter(excluded=True).values("reader"))
+
+
+def horizon(lender: Study) -> int:
+    """An id up to which all of the lender's judgments have been stored. Answers do not commit in the order of ids."""
+    with locks.pausing(lender):
+        last: int = Judgment.objects.aggregate(last=Max("pk", default=0))["last"]
+    return last
 
 
 def lend(judgment: Judgment, pseudonym: str, origin: Mapping[str, Any], occasion: Mapping[str, Any]) -> Lent:

@@ -1,8 +1,6 @@
 """Who waits for whom on PostgreSQL, while one answer is stopped just before it commits."""
 
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from threading import Barrier, Event
+from threading import Barrier
 
 import pytest
 from django.db import connection
@@ -13,48 +11,13 @@ from adjudication.design import Mode
 from adjudication.leases import next_lease
 from adjudication.models import Judgment, Resolution
 from tests.adjudication.reading import add, study_with
-from tests.adjudication.threads import all_at_once
+from tests.adjudication.threads import all_at_once, settling, waiters
 from tests.support.processes import PATIENCE, wait_until
 
 pytestmark = [
     pytest.mark.django_db(transaction=True),
     pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer at a time"),
 ]
-WAITERS = """SELECT COUNT(*) FROM pg_locks JOIN pg_database ON database = pg_database.oid
-    WHERE datname = current_database() AND locktype = 'advisory' AND NOT granted"""
-
-
-def waiters():
-    with connection.cursor() as cursor:
-        cursor.execute(WAITERS)
-        return cursor.fetchone()[0]
-
-
-@contextmanager
-def settling(lease):
-    """Yields a way to start a call beside the answer. On leaving, all of them have ended."""
-    stopped, go_on = Event(), Event()
-
-    def stop(keys, **_):
-        if keys == [lease.item.key]:
-            stopped.set()
-            assert go_on.wait(PATIENCE)
-
-    def call(function, *arguments):
-        try:
-            return function(*arguments)
-        finally:
-            connection.close()
-
-    signals.items_resolved.connect(stop)
-    with ThreadPoolExecutor(4) as threads:
-        answer = threads.submit(call, record_answer, lease, 0)
-        try:
-            assert stopped.wait(PATIENCE)
-            yield lambda *arguments: threads.submit(call, *arguments)
-        finally:
-            go_on.set()
-    assert answer.result()
 
 
 def test_an_answer_holds_up_no_other_source(readers):

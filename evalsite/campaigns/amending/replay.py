@@ -71,11 +71,13 @@ def nothing_new(campaign: Campaign, old: Campaign) -> str:
 @transaction.atomic
 def start(campaign: Campaign, old: Campaign, by: User | None) -> Amendment | None:
     """None if nothing is new. Raises InputError, and changes nothing, unless the campaign is finished and fits."""
+    # First, or two campaigns that replay each other would wait for each other.
+    horizon = reusing.horizon(old.study) if old.study else 0
     campaign = amendments.lock_finished(campaign)
     if reason := misfit(campaign, old):
         raise InputError(reason)
     head = old.log.latest("number").sha256
-    haul = _haul(campaign, old, _counterparts(campaign, old))
+    haul = _haul(campaign, old, _counterparts(campaign, old), horizon)
     is_new = haul.artifacts or haul.labels or haul.last_judgment
     amendment = _amend(campaign, old, head, haul, by) if is_new else None
     _reuse_judgments(campaign, old)
@@ -142,12 +144,12 @@ def _counterparts(campaign: Campaign, old: Campaign) -> Counterparts:
     return {index: own[source, label] for index, source, label in cases if (source, label) in own}
 
 
-def _haul(campaign: Campaign, old: Campaign, counterparts: Counterparts) -> Haul:
+def _haul(campaign: Campaign, old: Campaign, counterparts: Counterparts, horizon: int) -> Haul:
     artifacts = dict(_artifacts(campaign, old, counterparts))
     stored = set(Candidate.objects.filter(case__campaign=campaign).values_list("case__index", "artifact"))
     fresh = {key: parameters for key, parameters in artifacts.items() if key not in stored}
     labels = _labels(campaign, old, counterparts)
-    return Haul(fresh, len(artifacts) - len(fresh), labels, _last_judgment(campaign, old))
+    return Haul(fresh, len(artifacts) - len(fresh), labels, _last_judgment(campaign, old, horizon))
 
 
 def _artifacts(
@@ -176,11 +178,11 @@ def _labels(campaign: Campaign, old: Campaign, counterparts: Counterparts) -> la
     }
 
 
-def _last_judgment(campaign: Campaign, old: Campaign) -> int | None:
+def _last_judgment(campaign: Campaign, old: Campaign, horizon: int) -> int | None:
     if not (old.study and campaign.study) or campaign.study.locked:
         return None
     covered = campaign.replays.filter(old=old).aggregate(last=Max("last_judgment"))["last"] or 0
-    later = reusing.reusable(old.study, campaign.study).filter(pk__gt=covered)
+    later = reusing.reusable(old.study, campaign.study).filter(pk__gt=covered, pk__lte=horizon)
     last: int | None = later.filter(item__source__in=campaign.cases.values("source")).aggregate(
         last=Max("pk")
     )["last"]
