@@ -102,12 +102,17 @@ def headline(campaign: Campaign, results: Results) -> str:
 
 def headline_from(protocol: Protocol, accuracy: RobustAccuracy, sampled: Sampled | None) -> str:
     where = f"{extent(accuracy)} of {counted(accuracy.cases, 'case')}"
-    sentence = f"{against(protocol)} {holding(protocol)} on {where}"
-    if accuracy.uncontested_ceiling < accuracy.ceiling:
-        lower = percent(accuracy.uncontested_ceiling, accuracy.cases, ROUND_CEILING)
-        sentence += f", or at most {lower} if every contested case kept its label"
+    sentence = f"{against(protocol)} {holding(protocol)} on {where}{if_contested(accuracy)}"
     sentence += "." if accuracy.floor or not accuracy.ceiling else "; no case is proved."
     return f"{sentence} {sampled_sentence(sampled)}" if sampled else sentence
+
+
+def if_contested(accuracy: RobustAccuracy) -> str:
+    """The clause that follows a ceiling which counts contested cases, or nothing."""
+    if accuracy.uncontested_ceiling == accuracy.ceiling:
+        return ""
+    lower = percent(accuracy.uncontested_ceiling, accuracy.cases, ROUND_CEILING)
+    return f", or at most {lower} if every contested case kept its label"
 
 
 def against(protocol: Protocol) -> str:

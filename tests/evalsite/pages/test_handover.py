@@ -7,6 +7,7 @@ import pytest
 
 import evalsite
 from evalsite.campaigns import lifecycle
+from evalsite.campaigns.models import Campaign, Status
 from evalsite.campaigns.words.glossary import TERMS
 from tests.evalsite.pages.looking import url, words
 from tests.evalsite.pages.test_diagnostics import BLIND, QUANTISED
@@ -25,6 +26,8 @@ def card(evaluator):
 def test_a_decided_campaign_has_one_figure_and_a_report_to_send(finished, evaluator, card):
     assert "Quote a robust accuracy of exactly 50%" in card(finished)
     assert "Not final" not in card(finished)
+    # Tables give 11.81% to 88.19% for 3 of 6.
+    assert "in the range 11.8% to 88.2%, with 95% confidence" in card(finished)
     response = evaluator.get(url("result", finished))
     assert "Right when clean83.33%" in words(response)
     link = re.search(r'href="([^"]*)">Download the report<', response.text)[1]
@@ -48,6 +51,28 @@ def test_unfinished_work_is_not_final(running, evaluator, card):
     assert "Not final. The work never finished on 6 cases." in card(running)
 
 
+def test_a_campaign_cancelled_after_its_last_case_is_not_final(finished, card):
+    Campaign.objects.update(status=Status.CANCELLED)
+    assert "Not final. The campaign was cancelled" in card(finished)
+
+
+def test_a_narrower_failure_event_is_pointed_out(evaluator, card):
+    campaign = campaigns.linf_campaign(evaluator.user, failure={"targets": [1]})
+    assert "counts only if the system is pushed to class 1" in card(campaign)
+
+
+def test_a_random_systems_figure_says_what_holding_means(evaluator, card):
+    noisy = {"stages": [{"kind": "noise"}]}
+    search = {"methods": ["attack"], "attacks": [{"kind": "pgd", "steps": 2}], "diagnostics": False}
+    cases = campaigns.LINF_CASES[:1]
+    told = card(
+        campaigns.linf_campaign(
+            evaluator.user, cases=cases, system=noisy, search=search, failure={"draws": 50}
+        )
+    )
+    assert "shown to fail at least 50% of the time" in told and "fair sample" not in told
+
+
 def test_a_failing_attack_is_not_final_and_is_told_once(evaluator, card):
     campaign = campaigns.linf_campaign(
         evaluator.user, cases=campaigns.LINF_CASES[1:3], system=QUANTISED, search=BLIND
@@ -60,7 +85,8 @@ def test_a_failing_attack_is_not_final_and_is_told_once(evaluator, card):
 
 
 def test_it_is_final_once_readers_have_judged(rotated, reader, card):
-    assert "at most 66.67%" in card(rotated) and "Finish the study" in card(rotated)
+    assert "at most 66.67% of 3 cases, or at most 0% if every contested" in card(rotated)
+    assert "Finish the study" in card(rotated)
     campaigns.judge_all(rotated, reader.user, campaigns.ACROSS)
     assert "at most 33.34%" in card(rotated) and "Not final" not in card(rotated)
 
