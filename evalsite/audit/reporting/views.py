@@ -13,6 +13,7 @@ from evalsite.audit.reporting import rendering, showing, spreadsheet
 from evalsite.audit.reporting.case_lists import Links
 from evalsite.campaigns import access
 from evalsite.campaigns.bridge import reuse
+from evalsite.campaigns.curves import requesting
 from evalsite.campaigns.deriving.counts import Document
 from evalsite.campaigns.guards import veil
 from evalsite.campaigns.guards.fetching import fetch_launched, frame
@@ -27,6 +28,8 @@ SLOTS = "sweep_panel", "withheld", "loading", "signing"
 @require_safe
 def report(request: HttpRequest, pk: int) -> HttpResponse:
     campaign, user = fetch_launched(request, pk), access.user_of(request)
+    if "swept" in request.GET and request.GET["swept"] == requesting.stamp_of(campaign):
+        return HttpResponse(status=204)
     document = showing.for_page(campaign, wait="whole" in request.GET)
     veiled = veil.hides_cases(request, campaign)
     if veiled:

@@ -9,6 +9,7 @@ from django.db.models import QuerySet, Sum
 from evalsite.campaigns import lifecycle
 from evalsite.campaigns.curves import storing
 from evalsite.campaigns.figures import curves
+from evalsite.campaigns.figures.progress import seems_unattended
 from evalsite.campaigns.history import log
 from evalsite.campaigns.inputs import held_out
 from evalsite.campaigns.jobs import chunks
@@ -117,6 +118,12 @@ def progress_of(campaign: Campaign) -> list[Progress]:
         done=Sum("results__cases", default=0), failed=Sum("results__errors", default=0)
     )
     return [Progress(sweep.request, sweep.done, sweep.failed) for sweep in sweeps.order_by("number")]
+
+
+def stamp_of(campaign: Campaign) -> str:
+    """Changes whenever a page that follows a sweep has something new to show."""
+    done = sum(each.done for each in progress_of(campaign))
+    return f"{campaign.status}-{seems_unattended(campaign)}-{done}"
 
 
 def describe(request: Request) -> str:

@@ -86,7 +86,10 @@ class Standing:
             yield self._add(Role.READER, "Nobody can read, so contested cases stay contested.")
         elif progress.starved:
             facts = f"The present readers cannot settle {counted(progress.starved, 'item')}"
-            yield self._add(Role.READER, f"{facts}: too few are left who have not seen the case.")
+            reason = (
+                f"each needs {counted(self.study.reads, 'reader')}, and nobody may read the same case twice"
+            )
+            yield self._add(Role.READER, f"{facts}: {reason}.")
         if progress.disputed:
             yield self._disputes()
 

@@ -23,6 +23,7 @@ def sweep_panel(context: template.RequestContext, campaign: Campaign) -> dict[st
         "campaign": campaign,
         "sweeps": [(requesting.describe(each.request), each) for each in requesting.progress_of(campaign)],
         "under_way": campaign.is_working and jobs.exists(),
+        "stamp": requesting.stamp_of(campaign),
         "unattended": seems_unattended(campaign),
         "is_evaluator": access.is_evaluator(access.user_of(request), campaign),
         "obstacle": requesting.obstacle(campaign),

@@ -263,5 +263,9 @@ def test_only_an_evaluator_can_press_the_button(client, rf):
         response = client.post(address, bad | {"next": "//elsewhere.invalid/"})
         assert (response.url, campaign.sweeps.count()) == (campaign.get_absolute_url(), 0)
     assert client.post(address, {"radii": "90/255", "next": "/here/"}).url == "/here/"
+    campaign.refresh_from_db()
+    report, poll = reverse("campaigns:report", args=[campaign.pk]), {"swept": requesting.stamp_of(campaign)}
+    assert client.get(report, poll).status_code == 204
     assert "3 open cases at 90/255" in panel(auditor)
+    assert "Finished." in client.get(report, poll).text
     assert "Finished" in panel(auditor)

@@ -142,6 +142,14 @@ def test_after_the_lock_every_change_is_an_amendment_with_a_reason(rotated, eval
     assert "Start judging" in words(reader.get("/"))
 
 
+def test_a_poll_brings_only_news_and_unblinds_nobody(rotated, evaluator, auditor, reader):
+    poll = {"version": evaluator.get(url("study", rotated)).context["version"]}
+    assert auditor.get(url("study", rotated), poll).status_code == 204
+    comment(rotated, reader.user, ACROSS, "smudged")
+    news = auditor.get(url("study", rotated), poll)
+    assert news.status_code == 200 and "smudged" not in news.text and not unblinded(auditor, rotated)
+
+
 def test_comments_are_veiled_from_someone_who_may_still_judge(rotated, evaluator, reader):
     members.grant(rotated, evaluator.user, Role.READER, None)
     case = comment(rotated, reader.user, ACROSS, "Plainly a turned bar")
