@@ -57,7 +57,7 @@ PRESETS = (
     Preset(
         "prove",
         "Prove small pixel changes",
-        "Proves that no small change can fool it on a case, or finds one that does.",
+        "Tries to prove that no small change can fool it on a case, or to find one that does.",
         {"family": "linf"},
         # A case that stays open can be given more time afterwards.
         {"methods": ["attack", "verify"], "time_limit": 5},
@@ -75,7 +75,7 @@ PRESETS = (
     Preset(
         "transforms",
         "Rotations and lighting",
-        "Turns, lightens and darkens each image. People then judge whether the failures kept their labels.",
+        "Turns, lightens and darkens each image. People judge whether the failures kept their labels. Proves nothing.",
         {
             "family": "semantic",
             "transforms": [
@@ -91,7 +91,7 @@ PRESETS = (
     Preset(
         "text",
         "Text edits",
-        "Adds typos and look-alike letters. People then judge whether the failures kept their labels.",
+        "Adds typos and look-alike letters. People judge whether the failures kept their labels. Proves nothing.",
         {"family": "text"},
         {"methods": ["greedy"]},
         _unless_texts,
