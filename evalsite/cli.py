@@ -1,6 +1,7 @@
 """The `counterproof` command. A subcommand that is not listed here goes to Django."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import keyword
@@ -53,6 +54,7 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
     os.environ.update(ONE_THREAD)
     collect_less_often()
+    atexit.register(_end_quickly)
     name, *arguments = sys.argv[1:] or ["--help"]
     try:
         if name in ("-h", "--help"):
@@ -74,6 +76,13 @@ def main() -> None:
 def collect_less_often() -> None:
     """Imports and bulk rows make many objects that live on, and by default Python rescans them again and again."""
     gc.set_threshold(50_000, 20, 20)
+
+
+def _end_quickly() -> None:
+    """Python would take every imported module apart, which is a fifth of a short command's time."""
+    if (registry := sys.modules.get("django.apps")) and registry.apps.ready:
+        importlib.import_module("django.db").connections.close_all()  # the collector will not do it now
+    gc.freeze()
 
 
 def _run(name: str, arguments: list[str]) -> int:
