@@ -1,11 +1,14 @@
+import gc
 import os
 import random
+import signal
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from django.conf import settings
 
+from evalsite.cli import collect_less_often
 from tests.support.processes import Installation
 from tests.support.servers import HOST, Postgres, Redis, Seaweed, find_program
 from tests.support.watching import WatchedBrowser
@@ -15,6 +18,7 @@ CHANCE = random.Random()
 SLOWEST = (
     "tests/faults/",
     "tests/browser/",
+    "tests/evalsite/artifacts/",
     "tests/evalsite/commands/",
     "tests/packaging/",
     "tests/docs/test_running.py",
@@ -23,6 +27,17 @@ SLOWEST = (
     "tests/evalsite/operations/test_compose.py",
     "tests/adjudication/test_reader_page.py",
 )
+
+
+def pytest_configure():
+    collect_less_often()
+    # A shell's background commands start with Ctrl-C ignored, and would pass that on to theirs.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """What has been imported stays to the end, so the collector need not look at it again."""
+    gc.freeze()
 
 
 def pytest_report_header():
@@ -92,7 +107,9 @@ def browser():
     """A real Chromium. Its event loop must end with the module, or Django refuses later database calls."""
     from playwright.sync_api import expect, sync_playwright
 
-    program = find_program("chromium", "COUNTERPROOF_CHROMIUM", ["chromium-browser", "google-chrome"])
+    # The headless shell is the same engine without the windows, and needs half the time.
+    others, shell = ["chromium-browser", "google-chrome"], ["chromium-headless-shell"]
+    program = find_program("chromium", "COUNTERPROOF_CHROMIUM", others, preferred=shell)
     quiet = [
         "--disable-background-networking",
         "--disable-component-update",

@@ -26,10 +26,10 @@ PATIENCE = 120
 INSTALLED_BY_CI = Path(__file__).parents[2] / ".tools" / "bin"
 
 
-def find_program(name, variable, elsewhere=()):
+def find_program(name, variable, elsewhere=(), preferred=()):
     """Skips the test if it is absent, or fails it where COUNTERPROOF_REQUIRED_PROGRAMS names the program."""
     chosen = os.environ.get(variable)
-    places = [chosen] if chosen else [name, INSTALLED_BY_CI / name, *elsewhere]
+    places = [chosen] if chosen else [*preferred, name, INSTALLED_BY_CI / name, *elsewhere]
     if program := next(filter(None, map(shutil.which, places)), None):
         return Path(program).absolute()
     reason = f"`{chosen or name}` was not found: install it, or set {variable} to its path"

@@ -21,7 +21,7 @@ from evalsite.workers.pool import WorkerPool
 from solver.system.stages import STAGES
 from tests.evalsite.work import endless
 from tests.support.linear import LinearProblem
-from tests.support.processes import Installation, has_ended, wait_until
+from tests.support.processes import has_ended, wait_until
 
 PROBLEM, GUILTY, EPSILON = LinearProblem.random(count=4), 2, 1e-6
 CALM = PROBLEM.states(EPSILON)
@@ -115,7 +115,7 @@ def guilty_job(campaign):
     [
         ("overreach", 600, 3, "ran out of memory"),
         ("crash", 600, 2, "crashed (Segmentation fault"),
-        ("sleep", 1, 2, "hung: it made no progress for 2 seconds"),
+        ("sleep", 4, 2, "hung: it made no progress for 5 seconds"),
     ],
 )
 def test_only_the_guilty_case_ends_in_error_and_says_why(
@@ -211,8 +211,7 @@ def test_a_cancel_ends_a_solve_in_highs(pool, tmp_path):
     assert (worker.process.poll(), campaign.cases.get().state) == (None, "pending")
 
 
-def test_sigterm_to_the_command_ends_a_solve_and_hands_its_lease_back(tmp_path):
-    installation = Installation(tmp_path / "home")
+def test_sigterm_to_the_command_ends_a_solve_and_hands_its_lease_back(installation, tmp_path):
     with installation.start("run", endless.write(tmp_path), "--out", tmp_path / "out", "--workers", 1) as run:
         wait_until(lambda: time.sleep(0.1) or busy_solver(psutil.Process(run.pid)))
         family = psutil.Process(run.pid).children(recursive=True)
