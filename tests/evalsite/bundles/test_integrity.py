@@ -59,7 +59,7 @@ def test_the_log_notices_any_change_to_what_the_machines_stored(verified, writte
 
 def test_verdicts_cover_their_judgments_and_the_lock_covers_the_rest(eventful, evaluator, written):
     edits = [
-        (layout.JUDGMENTS, changed(-1, choice=2)),
+        (layout.JUDGMENTS, lambda rows: changed(-1, choice=(rows[-1].choice + 1) % 3)(rows)),
         (layout.JUDGMENTS, changed(-1, blind=False)),
         (layout.JUDGMENTS, without(-1)),
         (layout.RESOLUTIONS, repeated(0)),
