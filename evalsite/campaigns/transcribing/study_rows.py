@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.db.models.lookups import Exact
 
 from adjudication.choices import from_columns
 from adjudication.compiling import Compiled
@@ -99,7 +100,9 @@ def stimuli(study: Study) -> Iterator[tuple[str, bytes]]:
 
 
 def _judged(items: Q, study_id: int) -> QuerySet[Judgment, Any]:
-    found = Judgment.objects.filter(items, reader__enrolments__study=study_id).order_by("pk")
+    # Adding nothing keeps SQLite from starting at the readers, and walking all of their judgments.
+    is_enrolled = Exact(F("reader__enrolments__study_id") + 0, study_id)
+    found = Judgment.objects.filter(items, is_enrolled).order_by("pk")
     first = "item__key", "reader__enrolments__number", "round", "answer", "unusable"
     same = "blind", "elsewhere", *HASHES, "mode", "edition__number", "instructions_sha256"
     return found.values_list(*first, "time_taken", "created", "comment", "attempt", "reused", *same)
