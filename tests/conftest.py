@@ -25,7 +25,7 @@ SLOWEST = (
     "tests/evalsite/work/test_processes.py",
     "tests/evalsite/keeping/test_moving.py",
     "tests/evalsite/operations/test_compose.py",
-    "tests/adjudication/test_reader_page.py",
+    "tests/adjudication/test_reader_",
 )
 
 
